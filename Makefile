@@ -1,0 +1,61 @@
+# `make` builds build/tensord and installs nothing. docs/development.md lists the other targets.
+BUILD ?= build
+CFLAGS ?= -O2 -g
+CXXFLAGS ?= $(CFLAGS)
+PKG_CONFIG ?= pkg-config
+# A list for -fsanitize=. Give such a build a BUILD folder of its own.
+SANITIZE ?=
+# CI sets it to -Werror; a newer compiler's warning must not stop a user's build.
+WERROR ?=
+
+LIBRARIES := libmicrohttpd libuv jansson libzip zlib
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wundef $(WERROR)
+COMMON := -pthread -ffp-contract=off -fno-math-errno -fstack-protector-strong $(WARNINGS) \
+	$(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
+INCLUDES := -D_GNU_SOURCE -I. -Iinclude $(addprefix -isystem ,$(wildcard /usr/include/dragonbox-*)) \
+	$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null)
+C_ONLY := -std=c17 -Wstrict-prototypes -Wmissing-prototypes
+CXX_ONLY := -std=c++17 -fno-exceptions -fno-rtti
+AVX2 := -DTD_AVX2 -mavx2 -mbmi -mbmi2 -mlzcnt -mpopcnt -mf16c
+COMPILE = $(CC) $(C_ONLY) $(COMMON) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+LINK = $(CC) $(COMMON) $(CFLAGS) -Wl,--as-needed,-z,relro,-z,now $(LDFLAGS)
+LDLIBS += $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -lm
+
+sources = $(sort $(shell find $(1) -name '*.c' -o -name '*.cpp'))
+objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
+KERNEL_SOURCES := $(call sources,ops/kernels)
+OBJECTS := $(call objects,$(filter-out server/main.c,$(call sources,ops server)))
+ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null)),)
+OBJECTS += $(KERNEL_SOURCES:%.c=$(BUILD)/obj/%.avx2.o)
+endif
+
+.PHONY: all clean
+all: $(BUILD)/tensord
+
+$(BUILD)/tensord: $(BUILD)/obj/server/main.o $(BUILD)/libtensord.a
+	$(LINK) -o $@ $^ $(LDLIBS)
+
+$(BUILD)/libtensord.a: $(OBJECTS)
+	@rm -f $@
+	@$(AR) rcs $@ $^
+
+# The kernels rely on the vectoriser, which gcc runs in full only at -O3.
+$(BUILD)/obj/ops/kernels/%.o: KERNEL_FLAGS := -O3
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D) && echo "CC $<"
+	@$(COMPILE) $(KERNEL_FLAGS) -c -o $@ $<
+
+$(BUILD)/obj/%.avx2.o: %.c
+	@mkdir -p $(@D) && echo "CC $< (AVX2)"
+	@$(COMPILE) $(KERNEL_FLAGS) $(AVX2) -c -o $@ $<
+
+$(BUILD)/obj/%.o: %.cpp
+	@mkdir -p $(@D) && echo "CXX $<"
+	@$(CXX) $(CXX_ONLY) $(COMMON) $(INCLUDES) $(CPPFLAGS) $(CXXFLAGS) -MMD -MP -c -o $@ $<
+
+clean:
+	rm -rf $(BUILD)
+
+include $(wildcard tests/*.mk)
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

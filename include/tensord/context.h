@@ -1,0 +1,94 @@
+// What a job lends to the code that it runs: memory, threads, a cancel flag and a place for the error.
+//
+// Functions that can fail return false or NULL with the error set. They need no clean-up path, since the
+// context owns every allocation. A context belongs to one thread; pieces of td_parallel only compute.
+#ifndef TENSORD_CONTEXT_H
+#define TENSORD_CONTEXT_H
+
+#include "tensord/error.h"
+
+#include <stdatomic.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// Every allocation is aligned to TD_ALIGNMENT. A tensor's data may be aligned to its element only.
+#define TD_ALIGNMENT 64
+
+#define TD_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define TD_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define TD_MAX(a, b) ((a) > (b) ? (a) : (b))
+
+typedef struct td_context td_context;
+typedef struct td_buffer td_buffer;
+
+// Works on items [begin, end). It runs on any thread, within 256 KiB of stack.
+typedef void td_piece_fn(void *argument, size_t begin, size_t end);
+
+typedef struct {
+    // Never waits. Returns uninitialised memory, or NULL with the error set.
+    void *(*allocate)(td_context *context, size_t size);
+    void (*release)(td_context *context, void *memory, size_t size);
+    // Calls `run` once for each of the pieces [i, i + 1) of [0, pieces), and returns when all have.
+    void (*parallel)(td_context *context, size_t pieces, td_piece_fn *run, void *argument);
+} td_host;
+
+struct td_context {
+    const td_host *host;
+    void *host_data;
+    bool simd;
+    // TD_OK, or the td_code with which another thread asks the job to stop.
+    atomic_int cancel;
+    td_error error;
+    // The op that is running.
+    const struct td_op *op;
+    // Live buffers, newest first, and the number of buffers made so far.
+    td_buffer *buffers;
+    uint64_t serial;
+};
+
+// Whether this CPU runs the AVX2 kernels. `simd` above may be true only if it does.
+bool td_simd_available(void);
+
+// Both set the error and give false: `return td_invalid(context, "stride is %d", stride);`
+#define td_fail(context, code, ...) (td_error_set(&(context)->error, code, __VA_ARGS__), false)
+#define td_invalid(context, ...) td_fail(context, TD_INVALID_ARGUMENT, __VA_ARGS__)
+
+// False, with the error set, once the job is cancelled. Serial loops ask about every megabyte.
+TD_CHECKED bool td_keep_going(td_context *context);
+
+// Covers [0, total) with pieces of `grain` items (the last may be shorter), on as many cores as are idle.
+// Piece number `begin / grain` is the same on every run. Stops between pieces when the job is cancelled.
+TD_CHECKED bool td_parallel(td_context *context, size_t total, size_t grain, td_piece_fn *run,
+                            void *argument);
+
+static inline size_t td_piece_count(size_t total, size_t grain) {
+    return total / grain + (total % grain != 0);
+}
+
+// Uninitialised room for `count` items, held until the scope around the call closes. The product is checked.
+TD_CHECKED void *td_allocate(td_context *context, size_t count, size_t item_size);
+TD_CHECKED void *td_allocate_zeroed(td_context *context, size_t count, size_t item_size);
+
+// A copy of the text, with a terminating zero.
+TD_CHECKED char *td_copy_text(td_context *context, const char *text, size_t length);
+
+// Drops the scope's hold on memory from td_allocate ahead of time. NULL is fine.
+void td_free(td_context *context, void *memory);
+
+// The buffer behind memory from td_allocate. A retained buffer outlives its scope. NULL is fine for all
+// three.
+td_buffer *td_buffer_of(const void *memory);
+void td_retain(td_buffer *buffer);
+void td_release(td_context *context, td_buffer *buffer);
+
+typedef uint64_t td_scope;
+
+td_scope td_scope_open(const td_context *context);
+
+// Drops the scope's hold on everything allocated since it was opened.
+void td_scope_close(td_context *context, td_scope scope);
+
+// Frees everything allocated since the scope was opened, retained or not. Scope 0 is the whole job.
+void td_scope_discard(td_context *context, td_scope scope);
+
+#endif

@@ -1,0 +1,140 @@
+// An op is a descriptor and one function. The descriptor feeds binding, errors and every description.
+#ifndef TENSORD_OP_H
+#define TENSORD_OP_H
+
+#include "tensord/tensor.h"
+
+// Enough for two numbers an axis.
+#define TD_MAX_INTEGERS (2 * TD_MAX_RANK)
+#define TD_MAX_VALUES 4096
+
+// Numbers that are still text, so that they are read once, straight into the dtype that the op needs.
+typedef struct td_literal td_literal;
+struct td_literal {
+    // Errors are TD_INVALID_ARGUMENT and give `name` and the position.
+    bool (*read)(td_context *context, const td_literal *literal, const char *name, td_dtype dtype,
+                 td_tensor *tensor);
+};
+
+// Something with a name, on its way into or out of an op.
+typedef struct {
+    const char *name;
+    // With `literal`, it gives the shape and the dtype that the text suggests, and has no data.
+    td_tensor tensor;
+    const td_literal *literal;
+    // Text in place of a tensor.
+    const char *word;
+    // It came in a file or as a tensor object, so alone it may fill the first argument under any name.
+    bool pipeable;
+} td_value;
+
+typedef struct {
+    td_value *items;
+    size_t count;
+    size_t capacity;
+} td_values;
+
+// Appends a zeroed value that borrows `name`. Earlier pointers into the list become invalid.
+TD_CHECKED td_value *td_values_add(td_context *context, td_values *values, const char *name);
+td_value *td_values_find(const td_values *values, const char *name);
+
+// The value as a tensor of its own dtype.
+TD_CHECKED bool td_value_read(td_context *context, const td_value *value, td_tensor *tensor);
+
+typedef enum {
+    TD_TENSOR,   // .tensor
+    TD_TENSORS,  // .values: NAME0, NAME1, ..., at least one, each with its tensor
+    TD_INTEGER,  // .integer
+    TD_LIST,     // .list and .length: integers, where a lone number is a list of one
+    TD_BOOLEAN,  // .integer: 0 or 1
+    TD_WORD,     // .integer: the index in `words`
+    TD_DTYPE,    // .integer: a td_dtype
+    TD_ANYTHING, // .values: every value of the request, each with its tensor
+    TD_UNBOUND,  // .value: as it came, for an op that passes it on
+} td_kind;
+
+// How a tensor argument gets its dtype.
+typedef enum {
+    // Its own.
+    TD_OWN_DTYPE,
+    // One dtype for all such arguments. Typed ones must agree; untyped ones follow them or promote together.
+    TD_SHARED_DTYPE,
+    // The shared dtype, by td_tensor_convert, without a say in it: fill values and bounds.
+    TD_FOLLOWS_DTYPE,
+    // int64, from any integer dtype.
+    TD_INDEX_DTYPE,
+} td_typing;
+
+typedef struct {
+    const char *name;
+    td_kind kind;
+    td_typing typing;
+    // What a TD_OWN_DTYPE or TD_SHARED_DTYPE tensor, or a TD_DTYPE, may be. 0 allows all. An untyped tensor
+    // whose own dtype is not among them takes the last that is.
+    td_dtype_set dtypes;
+    bool optional;
+    // The default as JSON, for descriptions. It makes the argument optional. The binder applies it for
+    // TD_INTEGER, TD_BOOLEAN, TD_WORD and TD_DTYPE; for other kinds the op does.
+    const char *fallback;
+    // For TD_WORD, ending in NULL.
+    const char *const *words;
+    const char *summary;
+} td_parameter;
+
+typedef struct {
+    bool present;
+    int64_t integer;
+    int length;
+    const int64_t *list;
+    td_tensor tensor;
+    td_values values;
+    const td_value *value;
+} td_argument;
+
+typedef struct {
+    const char *name;
+    const char *summary;
+} td_result;
+
+typedef enum {
+    // Untyped numbers with a point or an exponent are refused beside an integer tensor.
+    TD_ARITHMETIC = 1,
+    // Untyped operands are float64 unless a typed one stands beside them.
+    TD_PREFERS_FLOAT = 2,
+    // One result for each value of the TD_ANYTHING argument, under that value's name.
+    TD_ECHOES = 4,
+} td_op_flag;
+
+typedef struct td_op {
+    const char *name;
+    const char *summary;
+    // Both end in an entry with no name.
+    const td_parameter *parameters;
+    const td_result *results;
+    unsigned flags;
+    // A JSON request, and its exact reply without the final newline. The tests post it.
+    const char *example_request;
+    const char *example_reply;
+    // `arguments` and `results` follow the order of the lists above. `results` starts zeroed, and one
+    // whose data stays NULL is left out. A result may be a view of an argument. Errors get the op's name
+    // put before them, and all that is allocated and not returned is freed.
+    bool (*run)(td_context *context, const td_argument *arguments, td_tensor *results);
+} td_op;
+
+// The built-in ops, in the manual's order, ending in NULL.
+extern const td_op *const td_ops[];
+
+const td_op *td_op_find(const char *name);
+size_t td_op_parameter_count(const td_op *op);
+size_t td_op_result_count(const td_op *op);
+
+// The parameter that takes a value of this name, or NULL.
+const td_parameter *td_op_parameter(const td_op *op, const char *name);
+
+// The name under which a lone tensor enters the op.
+const char *td_op_first_name(const td_op *op);
+
+// Binds `inputs`, runs the op, and appends its results. Each result's buffer is retained for the caller.
+TD_CHECKED bool td_op_call(td_context *context, const td_op *op, const td_values *inputs, td_values *results);
+
+#endif

@@ -1,0 +1,31 @@
+// Every source file in this folder is compiled twice on x86-64: as portable C, and with AVX2, BMI2 and F16C.
+// It exports one table of functions and nothing else. Its header declares the table with TD_DECLARE_KERNELS,
+// and it defines the table as `const type TD_KERNELS(name)`. Both builds must give the same bits.
+#ifndef OPS_KERNELS_DISPATCH_H
+#define OPS_KERNELS_DISPATCH_H
+
+#include "tensord/context.h"
+
+#ifdef TD_AVX2
+#define TD_KERNELS(name) name##_avx2
+#else
+#define TD_KERNELS(name) name##_portable
+#endif
+
+#ifdef __x86_64__
+#define TD_SIMD_KERNELS(name) name##_avx2
+#else
+#define TD_SIMD_KERNELS(name) name##_portable
+#endif
+
+// Declares `name(context)`, which returns the table that the job uses.
+#define TD_DECLARE_KERNELS(type, name)                                                                       \
+    extern const type name##_portable, name##_avx2;                                                          \
+    static inline const type *name(const td_context *context) {                                              \
+        return context->simd ? &TD_SIMD_KERNELS(name) : &name##_portable;                                    \
+    }
+
+// For a function that is specialised by calling it with constants.
+#define TD_INLINE static inline __attribute__((always_inline))
+
+#endif

@@ -1,0 +1,27 @@
+#include "tensord/op.h"
+
+static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
+    (void)context;
+    const td_values *tensors = &arguments[0].values;
+    for (size_t i = 0; i < tensors->count; i++) {
+        results[i] = tensors->items[i].tensor;
+    }
+    return true;
+}
+
+const td_op td_op_identity = {
+    .name = "identity",
+    .summary = "Returns its tensors unchanged, which converts them between formats.",
+    .parameters =
+        (const td_parameter[]){
+            {.name = "x",
+             .kind = TD_ANYTHING,
+             .summary = "Any tensors, under any names. A nameless one is x."},
+            {0},
+        },
+    .results = (const td_result[]){{"x", "The same tensors, under the same names."}, {0}},
+    .flags = TD_ECHOES,
+    .example_request = "{\"x\":{\"dtype\":\"float32\",\"shape\":[2,2],\"data\":[1,2,3,4.5]}}",
+    .example_reply = "{\"x\":{\"dtype\":\"float32\",\"shape\":[2,2],\"data\":[[1.0,2.0],[3.0,4.5]]}}",
+    .run = run,
+};

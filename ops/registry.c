@@ -1,0 +1,27 @@
+// The list of ops. A new op adds one line.
+#include "tensord/op.h"
+
+#include <string.h>
+
+#define OPS(X)                                                                                               \
+    /* the core */                                                                                           \
+    X(identity)
+
+#define X(name) extern const td_op td_op_##name;
+OPS(X)
+#undef X
+
+const td_op *const td_ops[] = {
+#define X(name) &td_op_##name,
+    OPS(X)
+#undef X
+        NULL};
+
+const td_op *td_op_find(const char *name) {
+    for (const td_op *const *op = td_ops; *op; op++) {
+        if (strcmp((*op)->name, name) == 0) {
+            return *op;
+        }
+    }
+    return NULL;
+}

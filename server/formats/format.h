@@ -1,0 +1,41 @@
+// The body formats, behind one table.
+#ifndef SERVER_FORMATS_FORMAT_H
+#define SERVER_FORMATS_FORMAT_H
+
+#include "server/formats/call.h"
+
+typedef struct {
+    const uint8_t *data;
+    size_t size;
+    // What holds the bytes, for a tensor that borrows them; NULL for the request's own body.
+    td_buffer *buffer;
+} byte_span;
+
+typedef struct format format;
+
+typedef struct {
+    td_context *context;
+    const call_request *request;
+    // How many more bytes may be unpacked.
+    size_t unpack_allowance;
+    // What has been read so far. A nameless tensor has the name "".
+    td_values values;
+    // The format that a reply takes when none is asked for.
+    const format *own_format;
+} decoder;
+
+struct format {
+    const char *name;
+    const char *media_type;
+    // NULL for a format that cannot be told from its bytes.
+    bool (*recognise)(byte_span bytes);
+    bool (*decode)(decoder *in, byte_span bytes);
+    // Why it cannot hold these results ("holds one tensor"), or NULL where it can. The function may be NULL.
+    const char *(*objection)(const td_values *results);
+    // The caller sets the media type.
+    bool (*encode)(td_context *context, const call_request *request, const td_values *results, reply *out);
+};
+
+extern const format format_json, format_npy, format_npz, format_raw;
+
+#endif
