@@ -43,7 +43,7 @@ TD_CHECKED bool td_value_read(td_context *context, const td_value *value, td_ten
 
 typedef enum {
     TD_TENSOR,   // .tensor
-    TD_TENSORS,  // .values: NAME0, NAME1, ..., at least one, each with its tensor
+    TD_TENSORS,  // .values: x0, x1, ..., at least one, each with its tensor; the name is "x"
     TD_INTEGER,  // .integer
     TD_LIST,     // .list and .length: integers, where a lone number is a list of one
     TD_BOOLEAN,  // .integer: 0 or 1
@@ -70,7 +70,7 @@ typedef struct {
     td_kind kind;
     td_typing typing;
     // What a TD_OWN_DTYPE or TD_SHARED_DTYPE tensor, or a TD_DTYPE, may be. 0 allows all. An untyped tensor
-    // whose own dtype is not among them takes the last that is.
+    // whose own dtype is not among them is int64 if it may be, else the last of them.
     td_dtype_set dtypes;
     bool optional;
     // The default as JSON, for descriptions. It makes the argument optional. The binder applies it for

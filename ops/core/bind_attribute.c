@@ -1,0 +1,113 @@
+#include "ops/core/bind.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+static bool refuse(td_context *context, const td_value *value, const char *wanted) {
+    if (value->word) {
+        return td_invalid(context, "%s must be %s, not \"%.64s\"", value->name, wanted, value->word);
+    }
+    if (value->tensor.rank == 0) {
+        return td_invalid(context, "%s must be %s, not a number or a boolean", value->name, wanted);
+    }
+    return td_invalid(context, "%s must be %s, but has shape %s", value->name, wanted,
+                      td_tensor_shape_text(&value->tensor).text);
+}
+
+// A list of one counts too, since ONNX passes `k` that way.
+static bool bind_scalar(td_context *context, td_dtype dtype, td_argument *argument) {
+    const td_value *value = argument->value;
+    if (value->word || value->tensor.rank > 1 || value->tensor.count != 1) {
+        return refuse(context, value, dtype == TD_BOOL ? "true or false" : "one integer");
+    }
+    td_tensor tensor;
+    if (!bind_read_as(context, value, dtype, &tensor)) {
+        return false;
+    }
+    argument->integer = dtype == TD_BOOL ? *(const uint8_t *)tensor.data : *(const int64_t *)tensor.data;
+    return true;
+}
+
+static bool bind_integers(td_context *context, td_argument *argument) {
+    static const int64_t none[1];
+    const td_value *value = argument->value;
+    if (value->word && value->word[0] == '\0') {
+        argument->list = none;
+        return true;
+    }
+    if (value->word || value->tensor.rank > 1) {
+        return refuse(context, value, "a list of integers");
+    }
+    if (value->tensor.count > (size_t)TD_MAX_INTEGERS) {
+        return td_invalid(context, "%s has %zu entries, but a tensor has at most %d axes", value->name,
+                          value->tensor.count, TD_MAX_RANK);
+    }
+    if (!bind_read_as(context, value, TD_INT64, &argument->tensor)) {
+        return false;
+    }
+    argument->list = argument->tensor.data;
+    argument->length = (int)argument->tensor.count;
+    return true;
+}
+
+static bool find_word(const td_parameter *parameter, const char *text, size_t length, int64_t *found) {
+    if (parameter->kind == TD_DTYPE) {
+        td_dtype dtype = TD_BOOL;
+        bool known = td_dtype_parse(text, length, &dtype);
+        *found = dtype;
+        return known && (!parameter->dtypes || td_dtype_in(dtype, parameter->dtypes));
+    }
+    for (*found = 0; parameter->words[*found]; ++*found) {
+        const char *word = parameter->words[*found];
+        if (strlen(word) == length && strncasecmp(word, text, length) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool bind_word(td_context *context, const td_parameter *parameter, td_argument *argument) {
+    const td_value *value = argument->value;
+    if (value->word && find_word(parameter, value->word, strlen(value->word), &argument->integer)) {
+        return true;
+    }
+    if (parameter->kind == TD_DTYPE) {
+        return refuse(context, value,
+                      td_dtype_set_text(parameter->dtypes ? parameter->dtypes : TD_ALL_DTYPES).text);
+    }
+    bind_list choices = {{0}};
+    for (size_t i = 0; parameter->words[i]; i++) {
+        bind_list_add(&choices, i == 0 ? "one of " : "", parameter->words[i]);
+    }
+    return refuse(context, value, choices.text);
+}
+
+static bool apply_default(td_context *context, const td_parameter *parameter, td_argument *argument) {
+    const char *json = parameter->fallback;
+    if (parameter->kind == TD_WORD || parameter->kind == TD_DTYPE) {
+        return find_word(parameter, json + 1, strlen(json) - 2, &argument->integer) ||
+               td_fail(context, TD_INTERNAL, "the default of %s is not among its choices", parameter->name);
+    }
+    argument->integer = strcmp(json, "true") == 0 ? 1 : strtoll(json, NULL, 10);
+    return true;
+}
+
+bool bind_attribute(td_context *context, const td_parameter *parameter, td_argument *argument) {
+    if (!argument->present) {
+        return !parameter->fallback || apply_default(context, parameter, argument);
+    }
+    switch (parameter->kind) {
+    case TD_INTEGER:
+        return bind_scalar(context, TD_INT64, argument);
+    case TD_BOOLEAN:
+        return bind_scalar(context, TD_BOOL, argument);
+    case TD_LIST:
+        return bind_integers(context, argument);
+    case TD_WORD:
+    case TD_DTYPE:
+        return bind_word(context, parameter, argument);
+    default:
+        return true;
+    }
+}

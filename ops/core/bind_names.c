@@ -1,0 +1,127 @@
+#include "ops/core/bind.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define NOT_IN_SERIES SIZE_MAX
+
+// 12 for the name x12 in the series x.
+static size_t place_in_series(const char *series, const char *name) {
+    size_t length = strlen(series);
+    if (strncmp(series, name, length) != 0) {
+        return NOT_IN_SERIES;
+    }
+    const char *digits = name + length;
+    size_t count = strspn(digits, "0123456789");
+    if (count == 0 || count > 9 || digits[count] != '\0' || (digits[0] == '0' && count > 1)) {
+        return NOT_IN_SERIES;
+    }
+    return strtoul(digits, NULL, 10);
+}
+
+static bool takes(const td_parameter *parameter, const char *name) {
+    if (parameter->kind == TD_TENSORS) {
+        return place_in_series(parameter->name, name) != NOT_IN_SERIES;
+    }
+    return parameter->kind == TD_ANYTHING || strcmp(parameter->name, name) == 0;
+}
+
+const td_parameter *td_op_parameter(const td_op *op, const char *name) {
+    for (const td_parameter *parameter = op->parameters; parameter->name; parameter++) {
+        if (takes(parameter, name)) {
+            return parameter;
+        }
+    }
+    return NULL;
+}
+
+const char *td_op_first_name(const td_op *op) {
+    const td_parameter *first = op->parameters;
+    if (!first->name) {
+        return "x";
+    }
+    return first->kind == TD_TENSORS ? "x0" : first->name;
+}
+
+void bind_list_add(bind_list *list, const char *item, const char *suffix) {
+    size_t used = strlen(list->text);
+    (void)snprintf(list->text + used, sizeof list->text - used, "%s%.64s%s", used ? ", " : "", item, suffix);
+}
+
+static bool is_optional(const td_parameter *parameter) {
+    return parameter->optional || parameter->fallback;
+}
+
+static bool refuse_name(td_context *context, const td_op *op, const char *problem, const char *name) {
+    bind_list list = {{0}};
+    for (const td_parameter *parameter = op->parameters; parameter->name; parameter++) {
+        const char *suffix = is_optional(parameter) ? " (optional)" : "";
+        bind_list_add(&list, parameter->name, parameter->kind == TD_TENSORS ? "0, x1, ..." : suffix);
+    }
+    return td_invalid(context, "%s argument \"%.64s\"; the op takes %s", problem, name,
+                      list.text[0] ? list.text : "none");
+}
+
+static bool place(td_context *context, const td_op *op, const td_value *value, td_argument *arguments) {
+    const td_parameter *parameter = td_op_parameter(op, value->name);
+    if (!parameter) {
+        return refuse_name(context, op, "unknown", value->name);
+    }
+    td_argument *argument = &arguments[parameter - op->parameters];
+    bool takes_many = parameter->kind == TD_TENSORS || parameter->kind == TD_ANYTHING;
+    if (takes_many ? td_values_find(&argument->values, value->name) != NULL : argument->present) {
+        return refuse_name(context, op, "repeated", value->name);
+    }
+    argument->present = true;
+    argument->value = value;
+    if (!takes_many) {
+        return true;
+    }
+    td_value *copy = td_values_add(context, &argument->values, value->name);
+    if (copy) {
+        *copy = *value;
+    }
+    return copy != NULL;
+}
+
+static bool order_series(td_context *context, const td_op *op, const char *series, td_values *values) {
+    td_value *ordered = td_allocate_zeroed(context, values->count, sizeof *ordered);
+    if (!ordered) {
+        return false;
+    }
+    for (size_t i = 0; i < values->count; i++) {
+        size_t at = place_in_series(series, values->items[i].name);
+        if (at < values->count) {
+            ordered[at] = values->items[i];
+        }
+    }
+    for (size_t at = 0; at < values->count; at++) {
+        if (!ordered[at].name) {
+            char gap[64];
+            (void)snprintf(gap, sizeof gap, "%s%zu", series, at);
+            return refuse_name(context, op, "missing", gap);
+        }
+    }
+    *values = (td_values){ordered, values->count, values->count};
+    return true;
+}
+
+bool bind_names(td_context *context, const td_op *op, const td_values *inputs, td_argument *arguments) {
+    for (size_t i = 0; i < inputs->count; i++) {
+        if (!place(context, op, &inputs->items[i], arguments)) {
+            return false;
+        }
+    }
+    for (size_t i = 0; op->parameters[i].name; i++) {
+        const td_parameter *parameter = &op->parameters[i];
+        bool is_series = parameter->kind == TD_TENSORS;
+        if (!arguments[i].present && !is_optional(parameter)) {
+            return refuse_name(context, op, "missing", is_series ? "x0" : parameter->name);
+        }
+        if (is_series && !order_series(context, op, parameter->name, &arguments[i].values)) {
+            return false;
+        }
+    }
+    return true;
+}

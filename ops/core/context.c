@@ -1,0 +1,50 @@
+// Cancellation, the parallel-for and the choice of kernels.
+#include "tensord/context.h"
+
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+bool td_simd_available(void) {
+#ifdef __x86_64__
+    unsigned a, b, c, d;
+    bool f16c = __get_cpuid(1, &a, &b, &c, &d) && (c & bit_F16C);
+    return f16c && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
+#else
+    return false;
+#endif
+}
+
+bool td_keep_going(td_context *context) {
+    td_code reason = (td_code)atomic_load_explicit(&context->cancel, memory_order_relaxed);
+    return reason == TD_OK || td_fail(context, reason, "the job was cancelled");
+}
+
+typedef struct {
+    td_context *context;
+    size_t total;
+    size_t grain;
+    td_piece_fn *run;
+    void *argument;
+} split;
+
+static void run_pieces(void *argument, size_t first, size_t last) {
+    const split *work = argument;
+    for (size_t piece = first; piece < last; piece++) {
+        if (atomic_load_explicit(&work->context->cancel, memory_order_relaxed) != TD_OK) {
+            return;
+        }
+        size_t begin = piece * work->grain;
+        work->run(work->argument, begin, begin + TD_MIN(work->grain, work->total - begin));
+    }
+}
+
+bool td_parallel(td_context *context, size_t total, size_t grain, td_piece_fn *run, void *argument) {
+    split work = {context, total, TD_MAX(grain, 1), run, argument};
+    if (total > work.grain) {
+        context->host->parallel(context, td_piece_count(total, work.grain), run_pieces, &work);
+    } else {
+        run_pieces(&work, 0, total != 0);
+    }
+    return td_keep_going(context);
+}
