@@ -1,0 +1,20 @@
+// What /v1/ops says about an op, made from its descriptor. Each gives NULL where memory runs out.
+#ifndef SERVER_API_DESCRIBE_H
+#define SERVER_API_DESCRIBE_H
+
+#include "tensord/op.h"
+
+#include <jansson.h>
+
+// All but the example, whose numbers jansson would alter or refuse.
+json_t *describe_op(const td_op *op);
+
+// The replies to GET /v1/ops/{op} and GET /v1/ops, examples included. They end in a newline, and the caller
+// frees them. `ops` ends in NULL.
+char *describe_op_text(const td_op *op);
+char *describe_ops_text(const td_op *const *ops);
+
+// The op that `name` was probably meant to be, or NULL where none is close.
+const char *nearest_op_name(const td_op *const *ops, const char *name);
+
+#endif
