@@ -23,11 +23,11 @@ LDLIBS += $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -lm
 
 sources = $(sort $(shell find $(1) -name '*.c' -o -name '*.cpp'))
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
-KERNEL_SOURCES := $(call sources,ops/kernels)
-OBJECTS := $(call objects,$(filter-out server/main.c,$(call sources,ops server)))
-ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null)),)
-OBJECTS += $(KERNEL_SOURCES:%.c=$(BUILD)/obj/%.avx2.o)
-endif
+AVX2_SOURCES := $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null)),$(call sources,ops/kernels))
+OBJECTS := $(call objects,$(filter-out server/main.c,$(call sources,ops server))) \
+	$(AVX2_SOURCES:%.c=$(BUILD)/obj/%.avx2.o)
+# For a make that this one starts: every core, unless the caller chose with -j.
+PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 .PHONY: all clean
 all: $(BUILD)/tensord

@@ -1,0 +1,34 @@
+# `make lint` and `make format`. FILES="a.c b.sh" limits both to those files.
+FILES ?= .ci/run $(sort $(shell find include ops server tests -type f))
+RUFF ?= $(or $(shell command -v ruff),$(wildcard $(HOME)/.cache/tensord/peers/bin/ruff),ruff)
+TIDY = clang-tidy --quiet $* -- $(WARNINGS) $(INCLUDES) -fno-caret-diagnostics
+
+# $(call over,COMMAND,PATTERNS) runs the command on the FILES that match, if any do.
+over = $(if $(filter $(2),$(FILES)),@echo "$(notdir $(1))" && $(1) $(filter $(2),$(FILES)))
+
+.PHONY: lint lint-style lint-tidy format
+lint:
+	@$(MAKE) --no-print-directory --keep-going --output-sync $(PARALLEL) lint-style lint-tidy
+
+lint-style:
+	$(call over,clang-format --dry-run --Werror,%.c %.cpp %.h)
+	$(call over,shellcheck,%.sh .ci/run)
+	$(call over,$(RUFF) check --quiet,%.py)
+	$(call over,$(RUFF) format --quiet --diff,%.py)
+
+lint-tidy: $(addprefix tidy-c/,$(filter %.c,$(FILES))) $(addprefix tidy-cpp/,$(filter %.cpp,$(FILES))) \
+	$(addprefix tidy-avx2/,$(filter $(AVX2_SOURCES),$(FILES)))
+
+tidy-c/%:
+	@echo "clang-tidy $*" && $(TIDY) $(C_ONLY)
+
+tidy-cpp/%:
+	@echo "clang-tidy $*" && $(TIDY) $(CXX_ONLY)
+
+tidy-avx2/%:
+	@echo "clang-tidy $* (AVX2)" && $(TIDY) $(C_ONLY) $(AVX2)
+
+format:
+	$(call over,clang-format -i,%.c %.cpp %.h)
+	$(call over,$(RUFF) check --quiet --select I --fix,%.py)
+	$(call over,$(RUFF) format --quiet,%.py)
