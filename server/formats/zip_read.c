@@ -1,0 +1,181 @@
+#include "server/formats/zip_archive.h"
+#include "server/formats/zip_view.h"
+
+#include <inttypes.h>
+
+enum {
+    // libzip's copy of the directory is outside the budget.
+    MAX_DIRECTORY_SIZE = 1 << 20,
+    // Deflate spends at least two bits on 258 bytes.
+    MAX_DEFLATE_RATIO = 1032,
+    METHOD_ZSTD = 93,
+};
+
+typedef struct {
+    decoder *in;
+    zip_t *archive;
+    // The bytes before the directory that no member has claimed. Members that overlap run out of them.
+    uint64_t unclaimed;
+} reader;
+
+bool archive_recognise(byte_span bytes) {
+    return span_starts_with(bytes, "PK\3\4") || span_starts_with(bytes, ARCHIVE_END_MAGIC);
+}
+
+static const char *method_name(unsigned method) {
+    switch (method) {
+    case ZIP_CM_DEFLATE64:
+        return "Deflate64";
+    case ZIP_CM_BZIP2:
+        return "bzip2";
+    case ZIP_CM_LZMA:
+        return "LZMA";
+    case METHOD_ZSTD:
+        return "Zstandard";
+    case ZIP_CM_XZ:
+        return "xz";
+    default:
+        return "an unknown method";
+    }
+}
+
+static bool check_method(td_context *context, const zip_stat_t *entry) {
+    if (entry->encryption_method != ZIP_EM_NONE) {
+        return td_fail(context, TD_UNSUPPORTED_FORMAT, "it is encrypted; send an archive with no password");
+    }
+    return entry->comp_method == ZIP_CM_STORE || entry->comp_method == ZIP_CM_DEFLATE ||
+           td_fail(context, TD_UNSUPPORTED_FORMAT,
+                   "it is compressed with %s (zip method %u); only stored and deflated members are read",
+                   method_name(entry->comp_method), entry->comp_method);
+}
+
+static bool claim_bytes(reader *from, const zip_stat_t *entry) {
+    td_context *context = from->in->context;
+    if (entry->comp_size > from->unclaimed) {
+        return td_fail(context, TD_MALFORMED_BODY,
+                       "it claims %" PRIu64 " bytes of the archive, but only %" PRIu64 " are left",
+                       entry->comp_size, from->unclaimed);
+    }
+    from->unclaimed -= entry->comp_size;
+    bool stored = entry->comp_method == ZIP_CM_STORE;
+    if (stored ? entry->size != entry->comp_size : entry->size > entry->comp_size * MAX_DEFLATE_RATIO) {
+        return td_fail(context, TD_MALFORMED_BODY,
+                       "its %" PRIu64 " %s bytes cannot hold the %" PRIu64 " that it declares",
+                       entry->comp_size, stored ? "stored" : "deflated", entry->size);
+    }
+    return true;
+}
+
+static bool charge_inflation(decoder *in, const zip_stat_t *entry) {
+    if (entry->comp_method == ZIP_CM_STORE) {
+        return true;
+    }
+    if (entry->size > in->unpack_allowance) {
+        return td_fail(in->context, TD_TOO_LARGE,
+                       "it unpacks to %" PRIu64
+                       " bytes, but only %zu are left of the limit of %zu (max_body)",
+                       entry->size, in->unpack_allowance, in->request->max_body);
+    }
+    in->unpack_allowance -= entry->size;
+    return true;
+}
+
+// libzip checks the CRC only on a read past the end, so `data` has room for one byte more than `size`.
+static bool read_to_end(td_context *context, zip_file_t *file, uint8_t *data, size_t size) {
+    size_t done = 0;
+    zip_int64_t got;
+    do {
+        if (!td_keep_going(context)) {
+            return false;
+        }
+        got = zip_fread(file, data + done, TD_MIN(size + 1 - done, BINARY_STEP));
+        if (got < 0) {
+            return archive_fail(context, zip_file_get_error(file), "its data");
+        }
+        done += (size_t)got;
+    } while (got > 0 && done <= size);
+    return done == size ||
+           td_fail(context, TD_MALFORMED_BODY, "it holds %s than the %zu bytes that it declares",
+                   done < size ? "fewer" : "more", size);
+}
+
+static bool unpack(reader *from, const zip_stat_t *entry, archive_member *member) {
+    td_context *context = from->in->context;
+    if (!check_method(context, entry) || !claim_bytes(from, entry) || !charge_inflation(from->in, entry)) {
+        return false;
+    }
+    member->name = td_copy_text(context, entry->name, strlen(entry->name));
+    uint8_t *data = member->name ? td_allocate(context, entry->size + 1, 1) : NULL;
+    if (!data) {
+        return false;
+    }
+    member->bytes = (byte_span){data, entry->size, td_buffer_of(data)};
+    zip_file_t *file = zip_fopen_index(from->archive, entry->index, 0);
+    if (!file) {
+        return archive_fail(context, zip_get_error(from->archive), "its header");
+    }
+    bool whole = read_to_end(context, file, data, entry->size);
+    zip_fclose(file);
+    return whole;
+}
+
+static bool is_left_out(const zip_stat_t *entry) {
+    size_t length = strlen(entry->name);
+    bool folder = length > 0 && entry->name[length - 1] == '/';
+    return folder || strncmp(entry->name, "__MACOSX/", strlen("__MACOSX/")) == 0;
+}
+
+static bool check_entry_count(td_context *context, uint64_t entries) {
+    return entries <= TD_MAX_VALUES ||
+           td_fail(context, TD_TOO_LARGE, "the archive has %" PRIu64 " entries, above the limit of %d",
+                   entries, TD_MAX_VALUES);
+}
+
+static bool unpack_all(reader *from, archive_members *members) {
+    td_context *context = from->in->context;
+    // It can exceed the end record's count, which libzip takes modulo 65536.
+    size_t entries = (size_t)zip_get_num_entries(from->archive, 0);
+    if (!check_entry_count(context, entries)) {
+        return false;
+    }
+    members->items = td_allocate(context, entries, sizeof *members->items);
+    if (!members->items) {
+        return false;
+    }
+    for (size_t index = 0; index < entries; index++) {
+        zip_stat_t entry;
+        if (zip_stat_index(from->archive, index, 0, &entry) != 0) {
+            return archive_fail(context, zip_get_error(from->archive), "the zip directory");
+        }
+        if (!is_left_out(&entry) && !unpack(from, &entry, &members->items[members->count++])) {
+            td_error_prefix(&context->error, "member \"%.64s\"", entry.name);
+            return false;
+        }
+    }
+    return true;
+}
+
+bool archive_read(decoder *in, byte_span bytes, archive_members *members) {
+    *members = (archive_members){0};
+    archive_directory directory;
+    if (!archive_read_end(in->context, bytes, &directory) ||
+        !check_entry_count(in->context, directory.entries)) {
+        return false;
+    }
+    if (directory.size > MAX_DIRECTORY_SIZE) {
+        return td_fail(in->context, TD_TOO_LARGE,
+                       "the zip directory takes %" PRIu64 " bytes, above the limit of %d; use shorter names",
+                       directory.size, MAX_DIRECTORY_SIZE);
+    }
+    if (directory.entries == 0) {
+        return true;
+    }
+    archive_view view;
+    reader from = {in, archive_view_open(in->context, bytes, directory, &view), directory.offset};
+    if (!from.archive) {
+        return false;
+    }
+    bool unpacked = unpack_all(&from, members);
+    zip_discard(from.archive);
+    return unpacked;
+}
