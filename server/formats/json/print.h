@@ -1,0 +1,23 @@
+// Tensors as JSON text.
+#ifndef SERVER_FORMATS_JSON_PRINT_H
+#define SERVER_FORMATS_JSON_PRINT_H
+
+#include "server/formats/format.h"
+
+typedef enum { JSON_NESTED, JSON_FLAT } json_layout;
+
+// {"name":{"dtype":...,"shape":...,"data":...},...} and a newline.
+TD_CHECKED bool json_encode(td_context *context, const call_request *request, const td_values *results,
+                            reply *out);
+
+// The elements alone. Text that cannot fit in `max_memory` is refused before any is printed.
+TD_CHECKED bool json_print_data(td_context *context, const td_tensor *tensor, json_layout layout,
+                                size_t max_memory, reply *out);
+
+// A quoted string.
+TD_CHECKED bool json_print_string(td_context *context, const char *text, reply *out);
+
+// The dimensions, as in [2,3].
+TD_CHECKED bool json_print_shape(td_context *context, const td_tensor *tensor, reply *out);
+
+#endif

@@ -1,0 +1,45 @@
+// Numbers to and from decimal text. Nothing here allocates or follows the locale, and any thread may call it.
+#ifndef SERVER_FORMATS_NUMBER_H
+#define SERVER_FORMATS_NUMBER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct {
+    // Just past the number, or NULL where the text does not start with one.
+    const char *end;
+    // The number is finite and too large for the type. The value is then an infinity.
+    bool overflow;
+} number_parsed;
+
+// Each reads the longest number at the start of [text, end) and rounds it once, to nearest with ties to even.
+// The grammar is wider than JSON's: `01`, `.5`, `5.`, and `inf`, `infinity` and `nan` in any letter case are
+// numbers too. A leading `+` or space is not. A number too small for the type is a zero with its sign.
+number_parsed number_parse_float64(const char *text, const char *end, double *value);
+number_parsed number_parse_float32(const char *text, const char *end, float *value);
+number_parsed number_parse_float16(const char *text, const char *end, uint16_t *bits);
+number_parsed number_parse_bfloat16(const char *text, const char *end, uint16_t *bits);
+
+// No number's text is longer than NUMBER_MAX_TEXT, but printing may write to all of NUMBER_ROOM bytes.
+#define NUMBER_MAX_TEXT 24
+#define NUMBER_ROOM 48
+
+// Each writes unterminated text and returns its end. A float is the shortest text that reads back to the same
+// value of its type, laid out as by Python's repr: 2.0, -0.0, 6e-07, 1e+16. The others are "NaN", "Infinity"
+// and "-Infinity", with the quotes.
+char *number_print_float64(char *out, double value);
+char *number_print_float32(char *out, float value);
+char *number_print_float16(char *out, uint16_t bits);
+char *number_print_bfloat16(char *out, uint16_t bits);
+char *number_print_int64(char *out, int64_t value);
+char *number_print_uint64(char *out, uint64_t value);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
