@@ -1,0 +1,9 @@
+# Groups or cases to run, with wildcards: BENCH=core, BENCH='reorg sparse_*'. Empty runs them all.
+BENCH ?=
+# Timed runs for each figure, where the default will not do.
+BENCH_RUNS ?=
+
+.PHONY: bench
+bench: $(BUILD)/tensord
+	@python=$$(tests/peers/environment.sh) && PYTHONPATH=tests "$$python" -m bench \
+		$(if $(BENCH_RUNS),--runs '$(BENCH_RUNS)') $< $(foreach pattern,$(BENCH),'$(pattern)')

@@ -1,0 +1,1 @@
+"""The benchmark: tensord beside the libraries that its users would otherwise call."""

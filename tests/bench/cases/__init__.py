@@ -1,0 +1,10 @@
+"""The groups of cases. A group maps each case's name to the function that builds it when it is chosen."""
+
+from collections.abc import Callable, Mapping
+
+from bench.case import Case
+from bench.cases import core
+
+GROUPS: Mapping[str, Mapping[str, Callable[[], Case]]] = {
+    "core": core.CASES,
+}

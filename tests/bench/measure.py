@@ -1,0 +1,78 @@
+"""Times one case on tensord, on each peer and as a memcpy, and checks that the results agree."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from peers.daemon import Daemon, npy_bytes, npz_bytes
+
+from bench.case import Case, Variant, garbage
+from bench.timing import elapsed_milliseconds, median_milliseconds
+
+Tensors = Mapping[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Timing:
+    peer: str
+    variant: str
+    milliseconds: float
+
+
+@dataclass(frozen=True)
+class Measurement:
+    name: str
+    summary: str
+    tensord: float
+    memcpy: float
+    timings: list[Timing]
+
+    def fastest(self, peer: str | None = None) -> float | None:
+        return min((each.milliseconds for each in self.timings if peer in (None, each.peer)), default=None)
+
+
+def measure(name: str, case: Case, program: str, runs: int) -> Measurement:
+    expected, tensord = time_tensord(case, program, runs)
+    timings = [time_variant(name, variant, expected, runs) for variant in case.variants]
+    touched = sum(array.nbytes for array in (*case.tensors.values(), *expected.values()))
+    return Measurement(name, case.summary, tensord, time_memcpy(touched // 2, runs), timings)
+
+
+def time_tensord(case: Case, program: str, runs: int) -> tuple[Tensors, float]:
+    """A daemon for each case, so that none inherits another's buffers or runs beside the peers."""
+    body = npy_bytes(*case.tensors.values()) if len(case.tensors) == 1 else npz_bytes(case.tensors)
+    query = {**case.query, "format": "npz"}
+    with Daemon(program) as daemon:
+        compute = median_milliseconds(lambda: daemon.post(case.op, body, query).timing()["compute"], runs)
+        arrays = daemon.post(case.op, body, query).arrays()
+    return {result: arrays[result] for result in case.results}, compute
+
+
+def time_variant(name: str, variant: Variant, expected: Tensors, runs: int) -> Timing:
+    results = variant.run()
+    arrays = results if isinstance(results, tuple) else (results,)
+    for (result, ours), theirs in zip(expected.items(), arrays, strict=True):
+        if fault := difference(np.asarray(theirs), ours):
+            raise SystemExit(f"bench: {name}: `{result}` from {variant.peer} ({variant.name}) {fault}")
+    milliseconds = median_milliseconds(lambda: elapsed_milliseconds(variant.run), runs)
+    return Timing(variant.peer, variant.name, milliseconds)
+
+
+def difference(theirs: np.ndarray, ours: np.ndarray) -> str | None:
+    if (theirs.dtype, theirs.shape) != (ours.dtype, ours.shape):
+        return f"is {theirs.dtype} {theirs.shape}, but tensord's is {ours.dtype} {ours.shape}"
+    if not theirs.flags.c_contiguous:
+        return "is not row-major, so part of the job is left undone"
+    bits = f"u{ours.itemsize}"
+    wrong = np.flatnonzero(theirs.view(bits) != ours.view(bits))
+    if wrong.size:
+        at = wrong[0]
+        return (
+            f"has {theirs.flat[at]} at element {at}, but tensord's has {ours.flat[at]} ({wrong.size} differ)"
+        )
+    return None
+
+
+def time_memcpy(size: int, runs: int) -> float:
+    source, target = garbage((size,), np.uint8), garbage((size,), np.uint8)
+    return median_milliseconds(lambda: elapsed_milliseconds(lambda: np.copyto(target, source)), runs)

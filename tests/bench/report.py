@@ -1,0 +1,63 @@
+"""Measurements as Markdown tables."""
+
+from collections.abc import Iterable, Sequence
+
+from bench.measure import Measurement
+from bench.timing import FEWEST_RUNS, PATIENCE_SECONDS
+
+
+def legend(runs: int) -> str:
+    return (
+        f"- Times: milliseconds, the median of {runs} warm runs (fewer, down to {FEWEST_RUNS}, once they add up "
+        f"to {PATIENCE_SECONDS:g} s). tensord's is `compute` from `Server-Timing`.\n"
+        "- Each peer is shown at its fastest variant. Every variant's results equal tensord's bit for bit.\n"
+        "- memcpy: one thread reading and writing, in all, as many bytes as the op's inputs and results hold."
+    )
+
+
+def summary_table(measurements: Sequence[Measurement]) -> str:
+    """Each peer at its fastest variant."""
+    peers = list(dict.fromkeys(timing.peer for row in measurements for timing in row.timings))
+    header = ["case", "input", "tensord", *peers, "memcpy", "fastest peer ÷ tensord"]
+    rows = (
+        [
+            row.name,
+            row.summary,
+            figure(row.tensord),
+            *(figure(row.fastest(peer)) for peer in peers),
+            figure(row.memcpy),
+            ratio(row.fastest(), row.tensord),
+        ]
+        for row in measurements
+    )
+    return table(header, rows, text_columns=2)
+
+
+def variant_table(measurements: Sequence[Measurement]) -> str:
+    rows = (
+        [
+            row.name,
+            timing.peer,
+            timing.variant,
+            figure(timing.milliseconds),
+            ratio(timing.milliseconds, row.tensord),
+        ]
+        for row in measurements
+        for timing in row.timings
+    )
+    return table(["case", "peer", "variant", "ms", "÷ tensord"], rows, text_columns=3)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int) -> str:
+    rule = ["---"] * text_columns + ["---:"] * (len(header) - text_columns)
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, rule, *rows))
+
+
+def figure(milliseconds: float | None) -> str:
+    if milliseconds is None:
+        return "-"
+    return f"{milliseconds:.0f}" if milliseconds >= 100 else f"{milliseconds:#.3g}".rstrip(".")
+
+
+def ratio(peer: float | None, tensord: float) -> str:
+    return f"{peer / tensord:.2f}x" if peer and tensord else "-"
