@@ -1,0 +1,157 @@
+#include "server/api/describe.h"
+
+#include "server/spelling.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static const char *const kind_names[] = {
+    [TD_TENSOR] = "tensor", [TD_TENSORS] = "tensors",  [TD_INTEGER] = "integer",
+    [TD_LIST] = "integers", [TD_BOOLEAN] = "boolean",  [TD_WORD] = "word",
+    [TD_DTYPE] = "dtype",   [TD_ANYTHING] = "tensors", [TD_UNBOUND] = "tensor",
+};
+
+// Both take over `item`, and give NULL, with everything freed, where either is NULL.
+static json_t *with_item(json_t *array, json_t *item) {
+    if (json_array_append_new(array, item) != 0) {
+        json_decref(array);
+        return NULL;
+    }
+    return array;
+}
+
+static json_t *with_member(json_t *object, const char *key, json_t *item) {
+    if (json_object_set_new(object, key, item) != 0) {
+        json_decref(object);
+        return NULL;
+    }
+    return object;
+}
+
+static json_t *list_dtypes(td_dtype_set set) {
+    json_t *names = json_array();
+    for (td_dtype each = 0; each < TD_DTYPE_COUNT; each++) {
+        if (td_dtype_in(each, set)) {
+            names = with_item(names, json_string(td_dtype_name(each)));
+        }
+    }
+    return names;
+}
+
+static json_t *list_words(const char *const *words) {
+    json_t *list = json_array();
+    for (; *words; words++) {
+        list = with_item(list, json_string(*words));
+    }
+    return list;
+}
+
+static json_t *argument_without_default(const td_parameter *parameter) {
+    json_t *argument =
+        json_pack("{ss ss sb ss*}", "name", parameter->name, "kind", kind_names[parameter->kind], "required",
+                  !parameter->optional && !parameter->fallback, "summary", parameter->summary);
+    td_dtype_set dtypes = parameter->typing == TD_INDEX_DTYPE ? TD_INTEGERS : parameter->dtypes;
+    if (parameter->kind == TD_DTYPE) {
+        return with_member(argument, "choices", list_dtypes(dtypes ? dtypes : TD_ALL_DTYPES));
+    }
+    if (parameter->kind == TD_WORD) {
+        return with_member(argument, "choices", list_words(parameter->words));
+    }
+    if (dtypes && dtypes != TD_ALL_DTYPES) {
+        return with_member(argument, "dtypes", list_dtypes(dtypes));
+    }
+    return argument;
+}
+
+static json_t *describe_results(const td_op *op) {
+    json_t *results = json_array();
+    for (const td_result *result = op->results; result->name; result++) {
+        results = with_item(results, json_pack("{ss ss*}", "name", result->name, "summary", result->summary));
+    }
+    return results;
+}
+
+static json_t *describe_heading(const td_op *op) {
+    return json_pack("{ss ss*}", "name", op->name, "summary", op->summary);
+}
+
+json_t *describe_op(const td_op *op) {
+    json_t *arguments = json_array();
+    for (const td_parameter *parameter = op->parameters; parameter->name; parameter++) {
+        json_t *argument = argument_without_default(parameter);
+        if (parameter->fallback) {
+            argument =
+                with_member(argument, "default", json_loads(parameter->fallback, JSON_DECODE_ANY, NULL));
+        }
+        arguments = with_item(arguments, argument);
+    }
+    json_t *description = with_member(describe_heading(op), "arguments", arguments);
+    return with_member(description, "results", describe_results(op));
+}
+
+// Writes an object or an array without its brackets, so that ready text can stand beside it, and frees it.
+static bool write_inside(FILE *out, json_t *container) {
+    bool written = container && json_dumpf(container, out, JSON_COMPACT | JSON_EMBED) == 0;
+    json_decref(container);
+    return written;
+}
+
+static bool write_arguments(FILE *out, const td_op *op) {
+    for (const td_parameter *parameter = op->parameters; parameter->name; parameter++) {
+        if (fputs(parameter == op->parameters ? "{" : ",{", out) < 0 ||
+            !write_inside(out, argument_without_default(parameter)) ||
+            (parameter->fallback && fprintf(out, ",\"default\":%s", parameter->fallback) < 0) ||
+            fputs("}", out) < 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool write_example(FILE *out, const td_op *op) {
+    return !op->example_request || !op->example_reply ||
+           fprintf(out, ",\"example\":{\"request\":%s,\"reply\":%s}", op->example_request,
+                   op->example_reply) >= 0;
+}
+
+static bool write_op(FILE *out, const td_op *op) {
+    return fputs("{", out) >= 0 && write_inside(out, describe_heading(op)) &&
+           fputs(",\"arguments\":[", out) >= 0 && write_arguments(out, op) &&
+           fputs("],\"results\":[", out) >= 0 && write_inside(out, describe_results(op)) &&
+           fputs("]", out) >= 0 && write_example(out, op) && fputs("}", out) >= 0;
+}
+
+static char *describe_between(const char *before, const td_op *const *ops, const char *after) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    if (!out) {
+        return NULL;
+    }
+    bool written = fputs(before, out) >= 0;
+    for (size_t i = 0; written && ops[i]; i++) {
+        written = fputs(i ? "," : "", out) >= 0 && write_op(out, ops[i]);
+    }
+    written = written && fputs(after, out) >= 0;
+    if (fclose(out) != 0 || !written) {
+        free(text);
+        return NULL;
+    }
+    return text;
+}
+
+char *describe_op_text(const td_op *op) {
+    return describe_between("", (const td_op *const[]){op, NULL}, "\n");
+}
+
+char *describe_ops_text(const td_op *const *ops) {
+    return describe_between("{\"ops\":[", ops, "]}\n");
+}
+
+const char *nearest_op_name(const td_op *const *ops, const char *name) {
+    spelling guess = {.typed = name};
+    for (; *ops; ops++) {
+        spelling_offer(&guess, (*ops)->name);
+    }
+    return guess.best;
+}
