@@ -8,7 +8,7 @@ SANITIZE ?=
 # CI sets it to -Werror; a newer compiler's warning must not stop a user's build.
 WERROR ?=
 
-LIBRARIES := libmicrohttpd libuv jansson libzip zlib
+LIBRARIES := libmicrohttpd gnutls libuv jansson libzip zlib
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wundef $(WERROR)
 COMMON := -pthread -ffp-contract=off -fno-math-errno -fstack-protector-strong $(WARNINGS) \
 	$(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
@@ -26,14 +26,24 @@ objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 AVX2_SOURCES := $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null)),$(call sources,ops/kernels))
 OBJECTS := $(call objects,$(filter-out server/main.c,$(call sources,ops server))) \
 	$(AVX2_SOURCES:%.c=$(BUILD)/obj/%.avx2.o)
-# For a make that this one starts: every core, unless the caller chose with -j.
-PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+# A second make sees the packages that the first has installed. It takes every core unless -j says otherwise.
+REMAKE = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: all clean
+.PHONY: all run clean
 all: $(BUILD)/tensord
 
+# ARGS holds the daemon's flags.
+run:
+	@config/install-packages.sh build
+	@+$(REMAKE) --silent all
+	@settings=$$($(BUILD)/tensord $(ARGS) --print-config) && \
+		port=$$(echo "$$settings" | sed -n 's/.*"port": *\([0-9]*\).*/\1/p') && \
+		echo "Try: curl -d '[[0,1],[2,0]]' localhost:$$port/v1/ops/argwhere"
+	@exec $(BUILD)/tensord $(ARGS)
+
 $(BUILD)/tensord: $(BUILD)/obj/server/main.o $(BUILD)/libtensord.a
-	$(LINK) -o $@ $^ $(LDLIBS)
+	@echo "LINK $@"
+	@$(LINK) -o $@ $^ $(LDLIBS)
 
 $(BUILD)/libtensord.a: $(OBJECTS)
 	@rm -f $@

@@ -8,7 +8,7 @@ over = $(if $(filter $(2),$(FILES)),@echo "$(notdir $(1))" && $(1) $(filter $(2)
 
 .PHONY: lint lint-style lint-tidy format
 lint:
-	@$(MAKE) --no-print-directory --keep-going --output-sync $(PARALLEL) lint-style lint-tidy
+	@+$(REMAKE) --keep-going --output-sync lint-style lint-tidy
 
 lint-style:
 	$(call over,clang-format --dry-run --Werror,%.c %.cpp %.h)

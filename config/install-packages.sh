@@ -1,0 +1,55 @@
+#!/bin/sh
+# Usage: install-packages.sh build|test|check...
+# Installs the missing packages of those groups on Debian or Ubuntu, and lists the groups elsewhere.
+set -eu
+
+packages_of() {
+    case $1 in
+    build)
+        echo make gcc g++ pkg-config libmicrohttpd-dev libuv1-dev libjansson-dev libzip-dev zlib1g-dev \
+            libfast-float-dev libdragonbox-dev libdivide-dev
+        ;;
+    test) echo libcmocka-dev curl jq ;;
+    check) echo clang libclang-rt-dev llvm clang-format clang-tidy shellcheck ;;
+    *)
+        echo "$0: unknown group '$1'; the groups are build, test and check" >&2
+        exit 2
+        ;;
+    esac
+}
+
+is_installed() {
+    dpkg-query --show --showformat '${db:Status-Status}\n' "$1" 2>/dev/null | grep -qx installed
+}
+
+wanted=
+for group in "$@"; do
+    wanted="$wanted $(packages_of "$group")"
+done
+
+if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian or Ubuntu, so nothing is installed. tensord needs your system's counterparts of:"
+    echo " $wanted"
+    exit 0
+fi
+
+missing=
+for package in $wanted; do
+    is_installed "$package" || missing="$missing $package"
+done
+[ -n "$missing" ] || exit 0
+
+as_root=
+if [ "$(id -u)" != 0 ]; then
+    if ! command -v sudo >/dev/null; then
+        echo "Packages are missing, and there is no sudo. As root, run: apt-get install$missing" >&2
+        exit 1
+    fi
+    as_root=sudo
+fi
+
+echo "Installing missing packages with ${as_root:+sudo }apt-get:$missing"
+# One unreachable source fails the update, yet the others may hold all that is needed.
+$as_root apt-get update -qq || true
+# shellcheck disable=SC2086 # The list is split into words on purpose.
+$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $missing >/dev/null
