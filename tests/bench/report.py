@@ -8,8 +8,8 @@ from bench.timing import FEWEST_RUNS, PATIENCE_SECONDS
 
 def legend(runs: int) -> str:
     return (
-        f"- Times: milliseconds, the median of {runs} warm runs (fewer, down to {FEWEST_RUNS}, once they add up "
-        f"to {PATIENCE_SECONDS:g} s). tensord's is `compute` from `Server-Timing`.\n"
+        f"- Times: milliseconds, the median of {runs} warm runs (cut short, to no fewer than "
+        f"{FEWEST_RUNS}, after {PATIENCE_SECONDS:g} s). tensord's is `compute` from `Server-Timing`.\n"
         "- Each peer is shown at its fastest variant. Every variant's results equal tensord's bit for bit.\n"
         "- memcpy: one thread reading and writing, in all, as many bytes as the op's inputs and results hold."
     )

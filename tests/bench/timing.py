@@ -32,7 +32,7 @@ def elapsed_milliseconds(run: Callable[[], object]) -> float:
 
 
 def wait_until_quiet() -> None:
-    """Thread pools spin for a while after a job. That helps their own next run, and would slow anyone else's."""
+    """Thread pools spin for a while after a job. That helps their own next run and slows all others."""
     deadline = time.monotonic() + QUIET_LIMIT_SECONDS
     while time.monotonic() < deadline:
         used = time.process_time()

@@ -50,7 +50,7 @@ def dilate(shape: Shape, dtype: npt.DTypeLike, strides: Shape) -> Case:
 
 
 def dilate_variants(x: np.ndarray, strides: Shape) -> Iterator[Variant]:
-    """A kept buffer is cleared on every run, since the last request's shape and strides could have been any."""
+    """A kept buffer is cleared on every run, since the last request may have had other strides."""
     tensor = torch.from_numpy(x)
     shape = tuple((size - 1) * stride + 1 for size, stride in zip(x.shape, strides, strict=True))
     spread = tuple(slice(None, None, stride) for stride in strides)

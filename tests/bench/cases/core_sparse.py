@@ -85,7 +85,8 @@ def sort_variants(indices: np.ndarray, values: np.ndarray, shape: Shape) -> Iter
     )
     yield from onnx_variants(
         "TopK + Gather",
-        "keys = MatMul(i, step) least, order = TopK<largest = 0>(keys, k) j = Gather(i, order) w = Gather(v, order)",
+        "keys = MatMul(i, step) least, order = TopK<largest = 0>(keys, k) "
+        "j = Gather(i, order) w = Gather(v, order)",
         {"i": indices, "v": values},
         {"j": INT64, "w": values.dtype},
         step=step,
@@ -94,7 +95,7 @@ def sort_variants(indices: np.ndarray, values: np.ndarray, shape: Shape) -> Iter
 
 
 def packed_sort_variants(indices: np.ndarray, values: np.ndarray, shape: Shape) -> Iterator[Variant]:
-    """With each row's number in its key's low bits, NumPy's vectorised but unstable sort gives the stable order."""
+    """Row numbers in the keys' low bits make NumPy's vectorised, unstable sort give the stable order."""
     row_bits = (len(values) - 1).bit_length()
     if math.prod(shape) << row_bits >= 2**63:
         return
