@@ -1,0 +1,44 @@
+#!/bin/bash
+# The log, and stopping on a signal.
+source "$(dirname "$0")/lib.sh"
+
+start_daemon
+check_match "it says where it listens" "$(<daemon.log)" 'listening on http://127\.0\.0\.1:[1-9][0-9]*'
+post argwhere '[1]' -H 'X-Request-Id: first-id'
+request '/x%0Aforged%20line' -H 'X-Request-Id: second-id'
+stop_daemon
+check_contains "info logs a job" "$(grep first-id daemon.log)" POST /v1/ops/argwhere 200
+check_contains "info logs a refusal" "$(grep second-id daemon.log)" GET 404
+check_equal "a path cannot start a line of the log" "$(grep -c '^forged' daemon.log)" 0
+
+start_daemon --log-level warn
+post argwhere '[1]'
+stop_daemon
+check_equal "warn logs only where it listens" "$(grep -vc 'listening on' daemon.log)" 0
+
+start_daemon --log-format json
+post argwhere '[1]' -H 'X-Request-Id: json"id'
+request '/%22%5C%ff%0A'
+stop_daemon
+check_equal "json is one object a line" "$(jq -R 'fromjson | type' daemon.log 2>&1 | sort -u)" '"object"'
+check_contains "json logs a job" "$(grep argwhere daemon.log)" '"json\"id"' 200
+
+for signal in INT TERM; do
+    start_daemon
+    connect
+    idle=$socket
+    connect
+    send_head "$socket" identity 3
+    printf 12 >&"$socket"
+    eventually has_read_everything
+    kill -$signal "$daemon"
+    request /readyz --max-time 1
+    check_match "SIG$signal ends readiness" "$status" '503$|000$'
+    printf 3 >&"$socket"
+    receive "$socket"
+    check_reply "SIG$signal lets an upload finish" '{"x":{"dtype":"int64","shape":[],"data":123}}'
+    await_exit "SIG$signal stops the daemon with 0, despite an idle connection"
+    exec {idle}>&-
+done
+
+finish

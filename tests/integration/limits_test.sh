@@ -1,0 +1,93 @@
+#!/bin/bash
+# max_body, max_memory and max_queue.
+source "$(dirname "$0")/lib.sh"
+
+check_serving() {
+    post identity 1
+    check_reply "serving goes on $1" '{"x":{"dtype":"int64","shape":[],"data":1}}'
+}
+
+# zeros BYTES
+zeros() {
+    head -c "$1" /dev/zero >zeros.bin
+}
+
+start_daemon --max-body 64K
+zeros 65536
+post_raw identity zeros.bin uint8 65536
+check "a body of exactly max_body" cmp reply.body zeros.bin
+zeros 65537
+post_raw identity zeros.bin uint8 65537
+check_error "one byte more" 413 too_large max_body 65537
+post_raw identity zeros.bin uint8 65537 -H 'Transfer-Encoding: chunked'
+check_error "one byte more, chunked" 413 too_large max_body
+connect
+send_head "$socket" identity 1000000000000000 'Expect: 100-continue'
+receive "$socket"
+check_error "an enormous Content-Length is refused before the upload" 413 too_large max_body
+check_serving "after max_body"
+
+start_daemon --max-memory 32M
+post 'dilate?strides=5000000&format=raw' '[1,2]'
+check_error "a result beyond max_memory" 413 too_large max_memory
+post identity '{"shape":[20000000,0],"data":[]}'
+check_error "a reply beyond max_memory" 413 too_large max_memory
+zeros 40000000
+post_raw identity zeros.bin uint8 40000000
+check_error "a body beyond max_memory" 413 too_large max_memory
+statuses=''
+for stride in {2000001..2000010}; do
+    post "dilate?strides=$stride&format=raw" '[1,2]'
+    statuses+="$status:$(($(wc -c <reply.body) / 8 - stride)) "
+done
+check_equal "each job returns its memory" "$statuses" "$(repeat 10 '200:1 ')"
+
+# An upload that lacks its last byte holds its memory for as long as the test likes.
+start_daemon --max-memory 64M
+connect
+send_head "$socket" argwhere 30000001 'Tensor-Dtype: uint8' 'Tensor-Shape: 30000001' 'Accept: application/json'
+head -c 30000000 /dev/zero >&"$socket"
+eventually has_read_everything
+post 'dilate?strides=5000000&format=raw' '[1,2]'
+job_status=$status job_retry=$(header Retry-After)
+printf 1 >&"$socket"
+receive "$socket"
+check_match "of two jobs that cannot both fit, one finishes and one is told to retry" \
+    "$job_status:$job_retry $status:$(header Retry-After)" '^(200: 503:[0-9]+|503:[0-9]+ 200:)$'
+post 'dilate?strides=5000000&format=raw' '[1,2]'
+check_equal "the retry succeeds" "$status" 200
+
+# Six large uploads get their last byte while the daemon is paused, so that it finds them whole all at once.
+start_daemon --workers 1 --max-queue 2
+sockets=()
+for _ in {1..6}; do
+    connect
+    sockets+=("$socket")
+    send_head "$socket" argwhere 4000001 'Tensor-Dtype: uint8' 'Tensor-Shape: 4000001' 'Accept: application/json'
+    head -c 4000000 /dev/zero >&"$socket"
+done
+eventually has_read_everything
+kill -STOP "$daemon"
+eventually grep -q '^State:.T' "/proc/$daemon/status"
+for socket in "${sockets[@]}"; do
+    printf 1 >&"$socket"
+done
+kill -CONT "$daemon"
+served=0
+for socket in "${sockets[@]}"; do
+    receive "$socket"
+    if [[ $status == 200 ]]; then
+        served=$((served + 1))
+        check_reply "a queued job's answer" '{"indices":{"dtype":"int32","shape":[1,1],"data":[[4000000]]}}'
+    else
+        check_error "a job beyond max_queue" 503 overloaded max_queue
+        check_match "it has Retry-After" "$(header Retry-After)" '^[0-9]+$'
+    fi
+done
+check_equal "one job runs, two wait and the rest are refused" $served 3
+check_serving "after max_queue"
+
+start_daemon --max-queue 0
+check_serving "with no queue, while a worker is free"
+
+finish
