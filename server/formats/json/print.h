@@ -14,6 +14,10 @@ TD_CHECKED bool json_encode(td_context *context, const call_request *request, co
 TD_CHECKED bool json_print_data(td_context *context, const td_tensor *tensor, json_layout layout,
                                 size_t max_memory, reply *out);
 
+// Adds the least that the elements can print as to `*total`, and refuses a total above `max_memory`.
+TD_CHECKED bool json_count_least_size(td_context *context, const td_tensor *tensor, json_layout layout,
+                                      size_t max_memory, size_t *total);
+
 // A quoted string.
 TD_CHECKED bool json_print_string(td_context *context, const char *text, reply *out);
 

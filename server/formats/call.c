@@ -1,0 +1,138 @@
+#include "server/formats/call.h"
+
+#include "server/formats/formats.h"
+#include "server/formats/names.h"
+#include "server/formats/query.h"
+
+#include <string.h>
+#include <time.h>
+
+typedef struct {
+    td_context *context;
+    const call_request *request;
+    td_scope scope;
+    format_wishes wishes;
+    td_values inputs;
+    // The names given in `results=`; none asks for all.
+    td_values wanted;
+    // Each one's buffer is retained.
+    td_values results;
+    reply *out;
+} call;
+
+// The results of an op that echoes are known only once it has its inputs.
+static bool check_declared(td_context *context, const td_op *op, const char *name) {
+    name_list list = {{0}};
+    for (const td_result *result = op->results; result->name; result++) {
+        if ((op->flags & TD_ECHOES) || strcmp(result->name, name) == 0) {
+            return true;
+        }
+        name_list_add(&list, result->name);
+    }
+    return td_invalid(context, "%s: unknown result \"%.64s\"; the op returns %s", op->name, name, list.text);
+}
+
+static bool read_wanted(call *job, char *list) {
+    while (list) {
+        const char *name = strsep(&list, ",");
+        name += strspn(name, " ");
+        if (td_values_find(&job->wanted, name)) {
+            return td_invalid(job->context, "results names \"%.64s\" more than once", name);
+        }
+        if (!check_declared(job->context, job->request->op, name) ||
+            !td_values_add(job->context, &job->wanted, name)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool decode(call *job) {
+    td_context *context = job->context;
+    const call_request *request = job->request;
+    parsed_query query;
+    if (!query_parse(context, request->query, &query) || !read_wanted(job, query.results)) {
+        return false;
+    }
+    const format *asked = query.format ? formats_find(context, query.format) : NULL;
+    if (query.format && !asked) {
+        return false;
+    }
+    decoder in = {.context = context, .request = request, .unpack_allowance = request->max_body};
+    if (!formats_decode_body(&in)) {
+        return false;
+    }
+    job->wishes = (format_wishes){asked, request->headers[HEADER_ACCEPT], in.own_format};
+    job->inputs = in.values;
+    return query_merge(context, &query, request->op, &job->inputs);
+}
+
+static void release_tensors(td_context *context, const td_values *values) {
+    for (size_t i = 0; i < values->count; i++) {
+        td_release(context, values->items[i].tensor.buffer);
+    }
+}
+
+static bool keep_wanted(call *job) {
+    for (size_t i = 0; i < job->wanted.count; i++) {
+        td_value *wanted = &job->wanted.items[i];
+        const td_value *result = td_values_find(&job->results, wanted->name);
+        if (!result) {
+            return td_invalid(job->context, "%s: there is no result \"%.64s\"; this call returns %s",
+                              job->request->op->name, wanted->name, name_list_of(&job->results).text);
+        }
+        *wanted = *result;
+        td_retain(wanted->tensor.buffer);
+    }
+    release_tensors(job->context, &job->results);
+    job->results = job->wanted;
+    return true;
+}
+
+static bool compute(call *job) {
+    return td_op_call(job->context, job->request->op, &job->inputs, &job->results) &&
+           (job->wanted.count == 0 || keep_wanted(job));
+}
+
+static bool encode(call *job) {
+    td_context *context = job->context;
+    td_buffer *list = td_buffer_of(job->results.items);
+    td_retain(list);
+    // The inputs make room for the reply, unless the results borrow their names.
+    if (!(job->request->op->flags & TD_ECHOES)) {
+        td_scope_close(context, job->scope);
+    }
+    const format *chosen = formats_choose(context, job->wishes, &job->results);
+    if (!chosen || !chosen->encode(context, job->request, &job->results, job->out)) {
+        return false;
+    }
+    job->out->media_type = chosen->media_type;
+    release_tensors(context, &job->results);
+    td_release(context, list);
+    return true;
+}
+
+static uint64_t now_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
+}
+
+static bool run_stage(call *job, bool (*stage)(call *), uint64_t *elapsed_ns) {
+    uint64_t start = now_ns();
+    bool done = td_keep_going(job->context) && stage(job);
+    *elapsed_ns = now_ns() - start;
+    return done;
+}
+
+bool call_run(td_context *context, const call_request *request, reply *out, call_times *times) {
+    call job = {.context = context, .request = request, .scope = td_scope_open(context), .out = out};
+    if (run_stage(&job, decode, &times->decode_ns) && run_stage(&job, compute, &times->compute_ns) &&
+        run_stage(&job, encode, &times->encode_ns)) {
+        td_scope_close(context, job.scope);
+        return true;
+    }
+    td_scope_discard(context, job.scope);
+    *out = (reply){0};
+    return false;
+}

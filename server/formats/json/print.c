@@ -1,0 +1,110 @@
+// The JSON around a tensor's data: strings, shapes and the reply's object.
+#include "server/formats/json/print.h"
+
+#include "server/formats/json/json.h"
+#include "server/formats/number.h"
+
+#include <string.h>
+
+// The length of the well-formed UTF-8 character of two or more bytes at `text`, or 0.
+static size_t multibyte_length(const uint8_t *text, size_t size) {
+    uint8_t lead = text[0];
+    size_t length = 2U + (lead >= 0xE0) + (lead >= 0xF0);
+    if (lead < 0xC2 || lead > 0xF4 || length > size) {
+        return 0;
+    }
+    uint32_t code = lead & (0x7FU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((text[i] & 0xC0) != 0x80) {
+            return 0;
+        }
+        code = code << 6 | (text[i] & 0x3FU);
+    }
+    static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
+    bool is_surrogate = code >= 0xD800 && code <= 0xDFFF;
+    return code < least[length] || code > 0x10FFFF || is_surrogate ? 0 : length;
+}
+
+static char *quote_ascii(char *out, char c) {
+    static const char escaped[] = "\"\\\b\f\n\r\t";
+    static const char letters[] = "\"\\bfnrt";
+    if (c >= ' ' && c != '"' && c != '\\') {
+        *out++ = c;
+        return out;
+    }
+    *out++ = '\\';
+    const char *known = memchr(escaped, c, sizeof escaped - 1);
+    if (known) {
+        *out++ = letters[known - escaped];
+        return out;
+    }
+    out = mempcpy(out, "u00", 3);
+    *out++ = (char)('0' + c / 16);
+    *out++ = "0123456789abcdef"[c % 16];
+    return out;
+}
+
+char *json_quote(char *out, const char *text, size_t size) {
+    const uint8_t *bytes = (const uint8_t *)text;
+    *out++ = '"';
+    for (size_t at = 0; at < size;) {
+        if (bytes[at] < 0x80) {
+            out = quote_ascii(out, text[at++]);
+            continue;
+        }
+        size_t length = multibyte_length(bytes + at, size - at);
+        out = length ? mempcpy(out, bytes + at, length) : mempcpy(out, "\xEF\xBF\xBD", 3);
+        at += TD_MAX(length, 1);
+    }
+    *out++ = '"';
+    return out;
+}
+
+bool json_print_string(td_context *context, const char *text, reply *out) {
+    size_t size = strlen(text);
+    char *room = reply_reserve(context, out, JSON_QUOTED_SIZE(size));
+    return room && reply_commit(context, out, (size_t)(json_quote(room, text, size) - room));
+}
+
+bool json_print_shape(td_context *context, const td_tensor *tensor, reply *out) {
+    char text[TD_MAX_RANK * (NUMBER_MAX_TEXT + 1) + NUMBER_ROOM];
+    char *end = text;
+    *end++ = '[';
+    for (int axis = 0; axis < tensor->rank; axis++) {
+        if (axis > 0) {
+            *end++ = ',';
+        }
+        end = number_print_int64(end, tensor->shape[axis]);
+    }
+    *end++ = ']';
+    return reply_copy(context, out, text, (size_t)(end - text));
+}
+
+static bool print_result(td_context *context, const td_value *result, size_t max_memory, reply *out) {
+    const td_tensor *tensor = &result->tensor;
+    return json_print_string(context, result->name, out) && reply_text(context, out, ":{\"dtype\":\"") &&
+           reply_text(context, out, td_dtype_name(tensor->dtype)) &&
+           reply_text(context, out, "\",\"shape\":") && json_print_shape(context, tensor, out) &&
+           reply_text(context, out, ",\"data\":") &&
+           json_print_data(context, tensor, JSON_NESTED, max_memory, out) && reply_text(context, out, "}");
+}
+
+bool json_encode(td_context *context, const call_request *request, const td_values *results, reply *out) {
+    size_t least_size = 0;
+    for (size_t i = 0; i < results->count; i++) {
+        if (!json_count_least_size(context, &results->items[i].tensor, JSON_NESTED, request->max_memory,
+                                   &least_size)) {
+            return false;
+        }
+    }
+    if (!reply_text(context, out, "{")) {
+        return false;
+    }
+    for (size_t i = 0; i < results->count; i++) {
+        if (!reply_text(context, out, i > 0 ? "," : "") ||
+            !print_result(context, &results->items[i], request->max_memory, out)) {
+            return false;
+        }
+    }
+    return reply_text(context, out, "}\n");
+}

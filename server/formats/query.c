@@ -1,0 +1,177 @@
+#include "server/formats/query.h"
+
+#include "server/formats/json/json.h"
+#include "server/formats/names.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+// People type 1e+5 into a URL and mean the number, though `+` stands for a space.
+static bool ends_in_exponent_mark(const char *start, const char *end) {
+    return end - start >= 2 && (end[-1] == 'e' || end[-1] == 'E') && isdigit((unsigned char)end[-2]);
+}
+
+static bool percent_decode(td_context *context, char *text) {
+    char *out = text;
+    for (const char *in = text; *in; in++) {
+        char c = *in;
+        if (c == '%') {
+            if (!isxdigit((unsigned char)in[1]) || !isxdigit((unsigned char)in[2])) {
+                return td_invalid(context, "the query has the bad escape \"%.3s\"; a percent sign is %%25",
+                                  in);
+            }
+            c = (char)strtol((const char[]){in[1], in[2], '\0'}, NULL, 16);
+            in += 2;
+        } else if (c == '+' && !ends_in_exponent_mark(text, out)) {
+            c = ' ';
+        }
+        if (c == '\0') {
+            return td_invalid(context, "the query has %%00, which no name or value may hold");
+        }
+        *out++ = c;
+    }
+    *out = '\0';
+    return true;
+}
+
+typedef enum { KEY_FORMAT, KEY_RESULTS, KEY_TIMEOUT, KEY_COUNT } control_key;
+
+static bool add_pair(td_context *context, char *pair, char **controls, parsed_query *query) {
+    static const char *const keys[KEY_COUNT] = {"format", "results", "timeout_ms"};
+    char *text = strchr(pair, '=');
+    if (!text || text == pair) {
+        return td_invalid(context, "\"%.64s\" in the query is not of the form name=value", pair);
+    }
+    *text++ = '\0';
+    if (!percent_decode(context, pair) || !percent_decode(context, text)) {
+        return false;
+    }
+    for (size_t key = 0; key < KEY_COUNT; key++) {
+        if (strcmp(pair, keys[key]) == 0) {
+            bool repeated = controls[key] != NULL;
+            controls[key] = text;
+            return !repeated || td_invalid(context, "the query gives %s more than once", pair);
+        }
+    }
+    query->arguments[query->argument_count++] = (query_pair){pair, text};
+    return true;
+}
+
+bool query_parse(td_context *context, const char *text, parsed_query *query) {
+    *query = (parsed_query){0};
+    if (!*text) {
+        return true;
+    }
+    size_t size = strlen(text) + 1;
+    size_t most_pairs = 0;
+    for (size_t i = 0; i < size; i++) {
+        most_pairs += text[i] == '=';
+    }
+    query->arguments = td_allocate(context, most_pairs * sizeof(query_pair) + size, 1);
+    if (!query->arguments) {
+        return false;
+    }
+    char *rest = memcpy(query->arguments + most_pairs, text, size);
+    char *controls[KEY_COUNT] = {0};
+    while (rest) {
+        char *pair = strsep(&rest, "&");
+        if (*pair && !add_pair(context, pair, controls, query)) {
+            return false;
+        }
+    }
+    query->format = controls[KEY_FORMAT];
+    query->results = controls[KEY_RESULTS];
+    return true;
+}
+
+// The name after the `@` of a reference to the body, or NULL.
+static const char *referent(const query_pair *pair) {
+    return pair->text[0] == '@' ? pair->text + 1 : NULL;
+}
+
+// Whether a value of the body still enters under its own name when the query has references.
+static bool stays(const parsed_query *query, const td_op *op, const td_value *value) {
+    for (size_t i = 0; i < query->argument_count; i++) {
+        const query_pair *pair = &query->arguments[i];
+        const char *source = referent(pair);
+        if (source && (strcmp(source, value->name) == 0 || strcmp(pair->name, value->name) == 0)) {
+            return false;
+        }
+    }
+    const td_parameter *parameter = td_op_parameter(op, value->name);
+    return value->word || (parameter && parameter->kind != TD_ANYTHING);
+}
+
+static bool add_as(td_context *context, td_values *values, const td_value *value, const char *name) {
+    td_value *added = td_values_add(context, values, name);
+    if (added) {
+        *added = *value;
+        added->name = name;
+    }
+    return added != NULL;
+}
+
+static bool add_referent(td_context *context, td_values *values, const td_values *body,
+                         const query_pair *pair) {
+    const td_value *source = td_values_find(body, referent(pair));
+    if (!source) {
+        return td_invalid(context, "%.64s=%.64s names no tensor of the body, which holds %s", pair->name,
+                          pair->text, name_list_of(body).text);
+    }
+    for (const td_value *later = source + 1; later < body->items + body->count; later++) {
+        if (strcmp(later->name, source->name) == 0) {
+            return td_invalid(context, "%.64s=%.64s is ambiguous: the body has that name more than once",
+                              pair->name, pair->text);
+        }
+    }
+    return add_as(context, values, source, pair->name);
+}
+
+static bool keep_used(td_context *context, const parsed_query *query, const td_op *op, const td_values *body,
+                      td_values *values) {
+    *values = (td_values){0};
+    for (size_t i = 0; i < body->count; i++) {
+        const td_value *value = &body->items[i];
+        if (stays(query, op, value) && !add_as(context, values, value, value->name)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void name_lone_value(const td_op *op, td_value *value) {
+    if (!*value->name || (value->pipeable && !td_op_parameter(op, value->name))) {
+        value->name = td_op_first_name(op);
+    }
+}
+
+static bool has_references(const parsed_query *query) {
+    for (size_t i = 0; i < query->argument_count; i++) {
+        if (referent(&query->arguments[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool query_merge(td_context *context, const parsed_query *query, const td_op *op, td_values *values) {
+    // It is read only where there are references, and `values` is then a new list.
+    const td_values body = *values;
+    if (has_references(query)) {
+        if (!keep_used(context, query, op, &body, values)) {
+            return false;
+        }
+    } else if (values->count == 1) {
+        name_lone_value(op, values->items);
+    }
+    for (size_t i = 0; i < query->argument_count; i++) {
+        const query_pair *pair = &query->arguments[i];
+        byte_span text = {(const uint8_t *)pair->text, strlen(pair->text), td_buffer_of(query->arguments)};
+        if (!(referent(pair) ? add_referent(context, values, &body, pair)
+                             : json_add_text_value(context, values, pair->name, text))) {
+            return false;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,28 @@
+// The query string: the keys that control a call, and the arguments among the rest.
+#ifndef SERVER_FORMATS_QUERY_H
+#define SERVER_FORMATS_QUERY_H
+
+#include "tensord/op.h"
+
+typedef struct {
+    const char *name;
+    const char *text;
+} query_pair;
+
+// All text is percent-decoded, and held by the scope around query_parse.
+typedef struct {
+    // NULL where absent.
+    const char *format;
+    char *results;
+    query_pair *arguments;
+    size_t argument_count;
+} parsed_query;
+
+TD_CHECKED bool query_parse(td_context *context, const char *text, parsed_query *query);
+
+// Turns the body's values into the op's inputs: names a lone tensor, follows `x=@name`, and adds the query's
+// own values. Unknown, missing and repeated names are left for the binder to report.
+TD_CHECKED bool query_merge(td_context *context, const parsed_query *query, const td_op *op,
+                            td_values *values);
+
+#endif
