@@ -1,0 +1,127 @@
+// Every way in which a job is stopped from outside: deadlines, the drain, disconnects and shedding.
+#include "server/jobs/queues.h"
+
+#include <inttypes.h>
+
+#define NS_PER_MS 1000000U
+
+static td_code code_of(refusal reason) {
+    if (reason == REFUSED_DEADLINE) {
+        return TD_DEADLINE_EXCEEDED;
+    }
+    return reason == REFUSED_SHUTTING_DOWN ? TD_SHUTTING_DOWN : TD_OVERLOADED;
+}
+
+void refusal_explain(const scheduler *jobs, job *work) {
+    const settings *config = jobs->settings;
+    td_error *error = &work->context.error;
+    td_code code = code_of(work->refusal);
+    error->code = TD_OK;
+    switch (work->refusal) {
+    case REFUSED_DEADLINE:
+        td_error_set(error, code, "the job was stopped at its deadline of %" PRIu64 " ms (%s)",
+                     work->timeout_ms,
+                     work->timeout_ms == config->job_timeout_ms ? "the server's job_timeout" : "timeout_ms");
+        break;
+    case REFUSED_SHUTTING_DOWN:
+        td_error_set(error, code, "the server is shutting down and its drain_timeout has passed; try again");
+        break;
+    case REFUSED_QUEUE:
+        td_error_set(error, code, "the queue is full (max_queue is %" PRIu64 "); try again",
+                     config->max_queue);
+        break;
+    case REFUSED_MEMORY:
+        td_error_set(error, code, "an earlier job needs the memory (max_memory is %zu); try again",
+                     jobs->memory.limit);
+        break;
+    default:
+        td_error_set(error, code, "the job was stopped because the client closed its side of the connection");
+    }
+}
+
+void scheduler_cancel(scheduler *jobs, job *work, refusal reason) {
+    if (work->state == JOB_DONE || work->refusal != NOT_REFUSED) {
+        return;
+    }
+    work->refusal = reason;
+    if (work->state == JOB_RUNNING) {
+        work->context.cancel = (int)code_of(reason);
+    } else {
+        refusal_explain(jobs, work);
+        queues_finish(jobs, work);
+    }
+}
+
+static void cancel_one(scheduler *jobs, job *work, void *reason) {
+    scheduler_cancel(jobs, work, *(const refusal *)reason);
+}
+
+void scheduler_cancel_all(scheduler *jobs, refusal reason) {
+    queues_for_each(jobs, cancel_one, &reason);
+}
+
+static uint64_t deadline_of(const job *work) {
+    return work->queued_at_ns + TD_MIN(work->timeout_ms, UINT64_MAX / 2 / NS_PER_MS) * NS_PER_MS;
+}
+
+static void check_deadline(scheduler *jobs, job *work, void *now) {
+    if (work->state == JOB_UPLOADING) {
+        return;
+    }
+    if (deadline_of(work) <= *(const uint64_t *)now) {
+        scheduler_cancel(jobs, work, REFUSED_DEADLINE);
+    } else {
+        deadline_watch(jobs, work);
+    }
+}
+
+static void on_deadline(uv_timer_t *timer) {
+    scheduler *jobs = timer->data;
+    uint64_t now = uv_hrtime();
+    jobs->next_deadline_ns = UINT64_MAX;
+    queues_for_each(jobs, check_deadline, &now);
+}
+
+void deadline_watch(scheduler *jobs, const job *work) {
+    uint64_t deadline = deadline_of(work);
+    if (deadline < jobs->next_deadline_ns) {
+        uint64_t now = uv_hrtime();
+        jobs->next_deadline_ns = deadline;
+        uv_timer_start(&jobs->deadline_timer, on_deadline, (deadline - TD_MIN(now, deadline)) / NS_PER_MS + 1,
+                       0);
+    }
+}
+
+// Goes from the youngest job of the list back to `work`, and returns how much is still missing then.
+static size_t shed_list(scheduler *jobs, job_list *list, const job *work, size_t missing, bool for_real) {
+    for (job *other = TAILQ_LAST(list, job_list), *older; other && other != work && missing > 0;
+         other = older) {
+        older = TAILQ_PREV(other, job_list, link);
+        if (other->call.body_size > SMALL_BODY) {
+            missing -= TD_MIN(missing, other->account.used);
+            if (for_real) {
+                scheduler_cancel(jobs, other, REFUSED_MEMORY);
+            }
+        }
+    }
+    return missing;
+}
+
+static size_t shed(scheduler *jobs, const job *work, size_t missing, bool for_real) {
+    missing = shed_list(jobs, &jobs->uploading, work, missing, for_real);
+    return work->state == JOB_UPLOADING ? missing
+                                        : shed_list(jobs, &jobs->large.waiting, work, missing, for_real);
+}
+
+bool shed_for(scheduler *jobs, const job *work) {
+    size_t slice = jobs->memory.small_slice;
+    size_t needed = work->account.wanted - work->account.used + slice;
+    size_t missing = needed - TD_MIN(needed, budget_free_bytes(&jobs->memory));
+    // With every other large body gone, the job may take the small jobs' slice as well.
+    if (work->account.wanted == 0 || missing == 0 ||
+        shed(jobs, work, missing, false) > TD_MIN(slice, missing - 1)) {
+        return false;
+    }
+    shed(jobs, work, missing, true);
+    return true;
+}

@@ -1,0 +1,82 @@
+// Admission and the queues, on the loop thread. Only work that can start is handed to libuv's pool.
+#ifndef SERVER_JOBS_SCHEDULER_H
+#define SERVER_JOBS_SCHEDULER_H
+
+#include "server/jobs/job.h"
+#include "server/settings/settings.h"
+
+#include <uv.h>
+
+typedef TAILQ_HEAD(job_list, job) job_list;
+typedef struct scheduler scheduler;
+
+// One trip to the pool. Small jobs travel together, which saves a wake-up for each.
+typedef struct batch {
+    uv_work_t request;
+    scheduler *jobs;
+    struct lane *lane;
+    job *first;
+    struct batch *next_free;
+} batch;
+
+// Each lane may occupy `workers` threads, so small jobs never wait for large ones.
+typedef struct lane {
+    job_list waiting;
+    batch *free_batches;
+    size_t busy_batches;
+} lane;
+
+typedef struct {
+    // The job has left the scheduler, with a reply or an error. Not called for one that fails as it uploads.
+    void (*done)(job *work);
+    // The job will take long enough for its client to be worth watching.
+    void (*is_large)(job *work);
+} job_events;
+
+struct scheduler {
+    uv_loop_t *loop;
+    const settings *settings;
+    job_events events;
+    budget memory;
+    team crew;
+    bool simd;
+
+    job_list uploading;
+    lane small;
+    lane large;
+    job_list running;
+    batch *batches;
+    size_t waiting_count;
+    size_t running_count;
+
+    // A large job has failed for memory and none has succeeded since, so the running ones are left alone.
+    bool is_starved;
+    // The job that is being run again with the memory of all that wait behind it.
+    job *favoured;
+
+    uv_timer_t deadline_timer;
+    // When the timer fires, or UINT64_MAX.
+    uint64_t next_deadline_ns;
+};
+
+// Call before anything else uses libuv's pool. Call scheduler_stop whether or not it succeeds.
+TD_CHECKED bool scheduler_start(scheduler *jobs, uv_loop_t *loop, const settings *config, job_events events);
+
+// No job may be left.
+void scheduler_stop(scheduler *jobs);
+
+// A job goes: begin, upload any number of times, submit, and after `done`, end. It may end at any point at
+// which it is not running. A refused upload makes it JOB_DONE at once, with its error set.
+void scheduler_begin(scheduler *jobs, job *work);
+void scheduler_upload(scheduler *jobs, job *work, const void *data, size_t size);
+void scheduler_submit(scheduler *jobs, job *work);
+void scheduler_end(scheduler *jobs, job *work);
+
+// Starts what can start, and refuses what is beyond max_queue. Call it after a round of submissions.
+void scheduler_dispatch(scheduler *jobs);
+
+// Stops a job in any state. A running one stops within about a megabyte of work.
+void scheduler_cancel(scheduler *jobs, job *work, refusal reason);
+void scheduler_cancel_all(scheduler *jobs, refusal reason);
+
+#endif
