@@ -1,0 +1,139 @@
+// From a request to its route, and from its end to the log and the metrics.
+#include "server/api/describe.h"
+#include "server/api/routes.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define OP_MARK "{op}"
+
+typedef struct {
+    // The route for the path and the method, or NULL.
+    const route *found;
+    // What routes with this path take.
+    bool takes_get;
+    bool takes_post;
+    bool names_op;
+    char op_name[128];
+} match;
+
+static bool path_matches(const char *pattern, const char *path, match *result) {
+    const char *mark = strchr(pattern, '{');
+    if (!mark) {
+        return strcmp(pattern, path) == 0;
+    }
+    if (strncmp(pattern, path, (size_t)(mark - pattern)) != 0) {
+        return false;
+    }
+    const char *name = path + (mark - pattern);
+    size_t length = strcspn(name, "/");
+    if (length == 0 || strcmp(mark + strlen(OP_MARK), name + length) != 0) {
+        return false;
+    }
+    result->names_op = true;
+    memcpy(result->op_name, name, TD_MIN(length, sizeof result->op_name - 1));
+    return true;
+}
+
+static match match_route(const request *incoming) {
+    match result = {0};
+    const char *method = strcmp(incoming->method, "HEAD") == 0 ? "GET" : incoming->method;
+    for (const route *each = routes; each->method && !result.found; each++) {
+        if (path_matches(each->path, incoming->path, &result)) {
+            *(strcmp(each->method, "GET") == 0 ? &result.takes_get : &result.takes_post) = true;
+            result.found = strcmp(each->method, method) == 0 ? each : NULL;
+        }
+    }
+    return result;
+}
+
+static void fail_not_found(const server *daemon, request *incoming, const match *result) {
+    const char *name = result->names_op ? result->op_name : strrchr(incoming->path, '/');
+    const char *nearest = name ? nearest_op_name(daemon->ops, name + (*name == '/')) : NULL;
+    char hint[192] = "GET /v1/ops lists the ops";
+    if (nearest) {
+        (void)snprintf(hint, sizeof hint, "did you mean %s%s?", result->names_op ? "" : "/v1/ops/", nearest);
+    }
+    request_fail(incoming, TD_NOT_FOUND, "there is no %s \"%.200s\"; %s", result->names_op ? "op" : "route",
+                 result->names_op ? result->op_name : incoming->path, hint);
+}
+
+static void answer_other_method(request *incoming, const match *result) {
+    const char *with_get = result->takes_post ? "GET, HEAD, POST, OPTIONS" : "GET, HEAD, OPTIONS";
+    const char *allowed = result->takes_get ? with_get : "POST, OPTIONS";
+    request_add_header(incoming, "Allow", allowed);
+    if (strcmp(incoming->method, "OPTIONS") == 0) {
+        request_answer(incoming, 204, NULL, "");
+    } else {
+        request_fail(incoming, TD_METHOD_NOT_ALLOWED, "%.200s takes %s, not %s", incoming->path, allowed,
+                     incoming->method);
+    }
+}
+
+static bool authorize(const server *daemon, request *incoming) {
+    if (!daemon->settings.token_file) {
+        return true;
+    }
+    const char *authorization = request_header(incoming, "Authorization");
+    if (tokens_accept(&daemon->tokens, authorization)) {
+        return true;
+    }
+    request_add_header(incoming, "WWW-Authenticate", "Bearer");
+    request_fail(incoming, TD_UNAUTHORIZED, "%s; send the header \"Authorization: Bearer TOKEN\"",
+                 authorization ? "the token is not accepted" : "a token is needed");
+    return false;
+}
+
+// The op's place in the list is the request's tag. That of the final NULL stands for no op.
+static const td_op *find_op(const server *daemon, request *incoming, const char *name) {
+    incoming->tag = 0;
+    while (daemon->ops[incoming->tag] && strcmp(daemon->ops[incoming->tag]->name, name) != 0) {
+        incoming->tag++;
+    }
+    return daemon->ops[incoming->tag];
+}
+
+static void begin(void *data, request *incoming) {
+    server *daemon = data;
+    match result = match_route(incoming);
+    const td_op *op = find_op(daemon, incoming, result.op_name);
+    cors_add_headers(daemon->settings.cors_origin, incoming);
+    // A browser's preflight carries no token, and must pass for the real request to show its error.
+    bool is_options = strcmp(incoming->method, "OPTIONS") == 0;
+    if (!is_options && !(result.found && result.found->is_open) && !authorize(daemon, incoming)) {
+        return;
+    }
+    if (!(result.takes_get || result.takes_post) || (result.names_op && !op && !is_options)) {
+        fail_not_found(daemon, incoming, &result);
+    } else if (result.found) {
+        result.found->answer(daemon, incoming, op);
+    } else {
+        answer_other_method(incoming, &result);
+    }
+}
+
+static void finished(void *data, const request *done) {
+    server *daemon = data;
+    const td_error *error = request_error(done);
+    metrics_count_request(&daemon->metrics, done);
+    log_request(&(log_request_fields){
+        .request_id = done->id,
+        .method = done->method,
+        .path = done->uri,
+        .status = done->status,
+        .code = error->code == TD_OK ? NULL : td_code_name(error->code),
+        .error = error->code == TD_OK ? NULL : error->message,
+        .bytes_in = done->bytes_in,
+        .bytes_out = done->bytes_out,
+        .duration_ns = uv_hrtime() - done->began_ns,
+    });
+}
+
+static void refused(void *data, refusal reason) {
+    server *daemon = data;
+    daemon->metrics.refusals[reason]++;
+}
+
+http_handler api_handler(server *daemon) {
+    return (http_handler){begin, finished, refused, daemon};
+}

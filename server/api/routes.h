@@ -1,0 +1,35 @@
+// The table of routes, and the functions that answer them.
+#ifndef SERVER_API_ROUTES_H
+#define SERVER_API_ROUTES_H
+
+#include "server/http/request.h"
+#include "server/server.h"
+
+#define MEDIA_JSON "application/json"
+
+// `op` is the one that the path names, or NULL.
+typedef void route_fn(server *daemon, request *incoming, const td_op *op);
+
+typedef struct {
+    // HEAD goes wherever GET does.
+    const char *method;
+    // {op} stands for the name of an op.
+    const char *path;
+    route_fn *answer;
+    // It needs no token.
+    bool is_open;
+    const char *summary;
+} route;
+
+// Ends in an entry with no method.
+extern const route routes[];
+
+http_handler api_handler(server *daemon);
+
+route_fn answer_run_op, answer_list_ops, answer_describe_op;
+route_fn answer_home, answer_alive, answer_ready, answer_metrics;
+
+// Adds the CORS headers that the request's origin is due, if any.
+void cors_add_headers(const char *allowed_origins, request *incoming);
+
+#endif

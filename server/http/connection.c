@@ -1,0 +1,128 @@
+#include "server/http/connection.h"
+
+#include "server/http/listener.h"
+#include "server/http/tcp_progress.h"
+
+#include <stdlib.h>
+
+// A transfer must move 4 KiB a second, or a thousandth of the memory that it holds if that is more.
+#define MIN_BYTES_PER_SECOND 4096
+#define MAX_SECONDS_FOR_HELD 1000
+// A client that was idle for less is probably about to send.
+#define EVICTABLE_AFTER_MS 1000
+
+static void open_connection(http_server *http, struct MHD_Connection *library, void **slot) {
+    int socket = MHD_get_connection_info(library, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    connection *client = malloc(sizeof *client);
+    *slot = client;
+    if (!client) {
+        shutdown(socket, SHUT_RDWR);
+        return;
+    }
+    *client = (connection){.http = http, .library = library, .socket = socket};
+    TAILQ_INSERT_TAIL(&http->connections, client, link);
+    http->connection_count++;
+    connection_enter(client, CONNECTION_IDLE);
+}
+
+void connection_on_event(void *data, struct MHD_Connection *library, void **slot,
+                         enum MHD_ConnectionNotificationCode event) {
+    http_server *http = data;
+    connection *client = *slot;
+    if (event == MHD_CONNECTION_NOTIFY_STARTED) {
+        open_connection(http, library, slot);
+    } else if (client) {
+        if (client->must_linger) {
+            linger(http, client->socket);
+        }
+        TAILQ_REMOVE(&http->connections, client, link);
+        http->connection_count--;
+        free(client);
+        *slot = NULL;
+        listener_resume(http);
+    }
+}
+
+void connection_enter(connection *client, connection_phase phase) {
+    http_server *http = client->http;
+    if (client->phase == CONNECTION_CLOSING) {
+        return;
+    }
+    client->phase = phase;
+    if (phase != CONNECTION_READING_HEADERS) {
+        client->expires_ms = uv_now(http->loop) + http->settings->idle_timeout_ms;
+    }
+    if (phase == CONNECTION_IDLE) {
+        client->held_bytes = 0;
+        TAILQ_REMOVE(&http->connections, client, link);
+        TAILQ_INSERT_TAIL(&http->connections, client, link);
+    }
+}
+
+// libmicrohttpd then sees the end of the stream, and cleans up as for any client that left.
+static void cut(connection *client, refusal reason) {
+    http_server *http = client->http;
+    if (client->phase == CONNECTION_REPLYING) {
+        // Drops the unsent bytes, which the kernel would hold for minutes.
+        setsockopt(client->socket, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1},
+                   sizeof(struct linger));
+    }
+    shutdown(client->socket, SHUT_RDWR);
+    client->phase = CONNECTION_CLOSING;
+    client->must_linger = false;
+    if (reason != NOT_REFUSED) {
+        http->handler.refused(http->handler.data, reason);
+    }
+    http_wake(http);
+}
+
+// Bytes buy time at the minimum rate, up to idle_timeout ahead.
+static void sweep_transfer(connection *client, uint64_t now_ms) {
+    tcp_progress progress = tcp_progress_of(client->socket);
+    uint64_t moved = progress.bytes_moved - TD_MIN(progress.bytes_moved, client->credited_bytes);
+    uint64_t rate = TD_MAX(MIN_BYTES_PER_SECOND, client->held_bytes / MAX_SECONDS_FOR_HELD);
+    client->credited_bytes = progress.bytes_moved;
+    client->expires_ms =
+        TD_MIN(client->expires_ms + moved * 1000 / rate, now_ms + client->http->settings->idle_timeout_ms);
+    // libmicrohttpd misses a close that arrives together with data.
+    if (client->phase == CONNECTION_UPLOADING && progress.peer_closed && moved == 0 &&
+        !progress.has_unread_input) {
+        cut(client, NOT_REFUSED);
+    } else if (client->expires_ms < now_ms) {
+        cut(client, REFUSED_SLOW_CLIENT);
+    }
+}
+
+void connections_sweep(http_server *http) {
+    uint64_t now_ms = uv_now(http->loop);
+    connection *client;
+    TAILQ_FOREACH(client, &http->connections, link) {
+        if (client->phase == CONNECTION_UPLOADING || client->phase == CONNECTION_REPLYING) {
+            sweep_transfer(client, now_ms);
+        } else if (client->phase <= CONNECTION_READING_HEADERS && client->expires_ms < now_ms) {
+            cut(client, client->phase == CONNECTION_IDLE ? NOT_REFUSED : REFUSED_SLOW_CLIENT);
+        }
+    }
+}
+
+void connections_evict_one(http_server *http) {
+    connection *client;
+    TAILQ_FOREACH(client, &http->connections, link) {
+        if (client->phase <= CONNECTION_READING_HEADERS) {
+            uint64_t idle_since_ms = client->expires_ms - http->settings->idle_timeout_ms;
+            if (idle_since_ms + EVICTABLE_AFTER_MS <= uv_now(http->loop)) {
+                cut(client, REFUSED_CONNECTIONS);
+            }
+            return;
+        }
+    }
+}
+
+void http_close_idle(http_server *http) {
+    connection *client;
+    TAILQ_FOREACH(client, &http->connections, link) {
+        if (client->phase == CONNECTION_IDLE && !tcp_progress_of(client->socket).has_unread_input) {
+            cut(client, NOT_REFUSED);
+        }
+    }
+}

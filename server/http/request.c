@@ -1,0 +1,143 @@
+#include "server/http/request.h"
+
+#include "server/http/connection.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *request_header(const request *incoming, const char *name) {
+    return MHD_lookup_connection_value(incoming->connection->library, MHD_HEADER_KIND, name);
+}
+
+void request_add_header(request *incoming, const char *name, const char *value) {
+    if (incoming->header_count == REQUEST_MAX_HEADERS) {
+        request_fail(incoming, TD_INTERNAL, "the reply has no room for the header %s", name);
+        return;
+    }
+    incoming->headers[incoming->header_count++] = (reply_header){name, value};
+}
+
+void request_answer(request *incoming, unsigned status, const char *media_type, const char *text) {
+    incoming->status = status;
+    incoming->media_type = media_type;
+    incoming->text = text;
+}
+
+void request_answer_owned(request *incoming, const char *media_type, char *text) {
+    incoming->owned_text = text;
+    if (text) {
+        request_answer(incoming, MHD_HTTP_OK, media_type, text);
+    } else {
+        request_fail(incoming, TD_OVERLOADED, "the system has no memory for the reply; try again");
+    }
+}
+
+// A job holds no pointer into libmicrohttpd.
+static bool copy_headers(request *incoming) {
+    static const char *const names[] = {
+#define X(constant, name) name,
+        CALL_HEADERS(X)
+#undef X
+    };
+    const char **values = incoming->work.call.headers;
+    size_t size = 1;
+    for (size_t i = 0; i < CALL_HEADER_COUNT; i++) {
+        values[i] = request_header(incoming, names[i]);
+        size += values[i] ? strlen(values[i]) + 1 : 0;
+    }
+    char *at = incoming->header_copies = malloc(size);
+    if (!at) {
+        request_fail(incoming, TD_OVERLOADED, "the system has no memory for the request; try again");
+        return false;
+    }
+    for (size_t i = 0; i < CALL_HEADER_COUNT; i++) {
+        const char *value = values[i];
+        if (value) {
+            values[i] = at;
+            at = stpcpy(at, value) + 1;
+        }
+    }
+    return true;
+}
+
+static bool read_timeout(request *incoming, uint64_t *timeout_ms) {
+    static const char key[] = "timeout_ms";
+    const char *text = NULL;
+    *timeout_ms = UINT64_MAX;
+    if (MHD_lookup_connection_value_n(incoming->connection->library, MHD_GET_ARGUMENT_KIND, key,
+                                      sizeof key - 1, &text, NULL) != MHD_YES) {
+        return true;
+    }
+    text = text ? text : "";
+    *timeout_ms = strtoull(text, NULL, 10);
+    if (*timeout_ms == 0 || text[strspn(text, "0123456789")] != '\0') {
+        request_fail(incoming, TD_INVALID_ARGUMENT,
+                     "timeout_ms must be a whole number of milliseconds from 1 up, not \"%.64s\"", text);
+        return false;
+    }
+    return true;
+}
+
+static bool check_declared_size(request *incoming, const char *setting, uint64_t limit) {
+    if (incoming->work.declared_size > limit) {
+        request_fail(incoming, TD_TOO_LARGE, "the body has %zu bytes, but %s is %" PRIu64,
+                     incoming->work.declared_size, setting, limit);
+        return false;
+    }
+    return true;
+}
+
+void request_start_job(request *incoming, const td_op *op) {
+    http_server *http = incoming->connection->http;
+    job *work = &incoming->work;
+    uint64_t timeout_ms;
+    if (!check_declared_size(incoming, "max_body", http->settings->max_body) ||
+        !check_declared_size(incoming, "max_memory", http->settings->max_memory) ||
+        !read_timeout(incoming, &timeout_ms) || !copy_headers(incoming)) {
+        return;
+    }
+    scheduler_begin(http->jobs, work);
+    incoming->has_job = true;
+    work->owner = incoming;
+    work->call.op = op;
+    work->call.query = incoming->query;
+    work->timeout_ms = TD_MIN(work->timeout_ms, timeout_ms);
+}
+
+static void on_disconnect(uv_poll_t *watcher, int status, int events) {
+    (void)status, (void)events;
+    request *waiting = watcher->data;
+    uv_poll_stop(watcher);
+    scheduler_cancel(waiting->connection->http->jobs, &waiting->work, REFUSED_DISCONNECT);
+}
+
+// libmicrohttpd ignores a suspended connection. Without a watcher, the job simply runs to its end.
+static void watch_client(job *work) {
+    request *waiting = work->owner;
+    uv_poll_t *watcher = malloc(sizeof *watcher);
+    if (!watcher ||
+        uv_poll_init(waiting->connection->http->loop, watcher, waiting->connection->socket) != 0) {
+        free(watcher);
+        return;
+    }
+    watcher->data = waiting;
+    waiting->disconnect_watcher = watcher;
+    uv_poll_start(watcher, UV_DISCONNECT, on_disconnect);
+}
+
+static void free_watcher(uv_handle_t *watcher) {
+    free(watcher);
+}
+
+static void resume_client(job *work) {
+    request *waiting = work->owner;
+    if (waiting->disconnect_watcher) {
+        uv_close((uv_handle_t *)waiting->disconnect_watcher, free_watcher);
+        waiting->disconnect_watcher = NULL;
+    }
+    MHD_resume_connection(waiting->connection->library);
+    http_wake(waiting->connection->http);
+}
+
+const job_events http_job_events = {.done = resume_client, .is_large = watch_client};

@@ -1,0 +1,64 @@
+// One request, as the routes see it.
+#ifndef SERVER_HTTP_REQUEST_H
+#define SERVER_HTTP_REQUEST_H
+
+#include "server/http/http.h"
+
+#define REQUEST_MAX_HEADERS 8
+// As nginx logs it: the client left before the reply.
+#define STATUS_CLIENT_GONE 499
+
+struct request {
+    struct connection *connection;
+    char id[129];
+    char method[16];
+    // Decoded, and valid while the handler's `begin` runs.
+    const char *path;
+    // The handler's own, for its `finished`.
+    size_t tag;
+    uint64_t began_ns;
+    uint64_t bytes_in;
+    uint64_t bytes_out;
+
+    // Its context holds the error of any request, with a job or without.
+    job work;
+    bool has_job;
+    char *header_copies;
+    uv_poll_t *disconnect_watcher;
+    uint64_t discarding_since_ms;
+
+    // 0 until there is an answer.
+    unsigned status;
+    const char *media_type;
+    const char *text;
+    char *owned_text;
+    reply_header headers[REQUEST_MAX_HEADERS];
+    size_t header_count;
+
+    // As it was sent: the path, a zero in place of any `?`, and the query.
+    const char *query;
+    char uri[];
+};
+
+#define request_fail(incoming, code, ...) td_error_set(&(incoming)->work.context.error, code, __VA_ARGS__)
+
+static inline const td_error *request_error(const request *incoming) {
+    return &incoming->work.context.error;
+}
+
+// NULL where absent.
+const char *request_header(const request *incoming, const char *name);
+
+// Both texts must last as long as the request.
+void request_add_header(request *incoming, const char *name, const char *value);
+
+// `text` lasts as long as the request.
+void request_answer(request *incoming, unsigned status, const char *media_type, const char *text);
+
+// `text` came from malloc, or is NULL if that failed.
+void request_answer_owned(request *incoming, const char *media_type, char *text);
+
+// The body goes to a job that runs the op, and the job's outcome is the answer.
+void request_start_job(request *incoming, const td_op *op);
+
+#endif

@@ -1,0 +1,139 @@
+// From a request's outcome to a response. The request owns the bytes until it completes.
+#include "server/http/protocol.h"
+
+#include "server/formats/json/json.h"
+#include "server/http/connection.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// libmicrohttpd copies the list of parts into the connection's pool, so a longer one is read out instead.
+#define MAX_VECTOR_PARTS 256
+#define READ_BLOCK ((size_t)256 << 10)
+
+static struct MHD_Response *from_bytes(request *answered, const void *bytes, size_t size,
+                                       enum MHD_ResponseMemoryMode mode) {
+    answered->bytes_out = size;
+    return MHD_create_response_from_buffer(size, (void *)bytes, mode);
+}
+
+static struct MHD_Response *from_error(request *answered) {
+    const td_error *error = request_error(answered);
+    char text[JSON_QUOTED_SIZE(sizeof error->message) + 64];
+    char *end = json_quote(stpcpy(text, "{\"error\":"), error->message, strlen(error->message));
+    end = stpcpy(stpcpy(stpcpy(end, ",\"code\":\""), td_code_name(error->code)), "\"}\n");
+    request_answer(answered, td_code_status(error->code), "application/json", NULL);
+    if (answered->status == MHD_HTTP_SERVICE_UNAVAILABLE) {
+        request_add_header(answered, MHD_HTTP_HEADER_RETRY_AFTER, "1");
+    }
+    return from_bytes(answered, text, (size_t)(end - text), MHD_RESPMEM_MUST_COPY);
+}
+
+typedef struct {
+    const reply_part *part;
+    uint64_t part_start;
+} part_cursor;
+
+static ssize_t read_parts(void *data, uint64_t position, char *block, size_t room) {
+    part_cursor *cursor = data;
+    while (position >= cursor->part_start + cursor->part->size) {
+        cursor->part_start += cursor->part++->size;
+    }
+    size_t skipped = position - cursor->part_start;
+    size_t size = TD_MIN(room, cursor->part->size - skipped);
+    memcpy(block, (const char *)cursor->part->data + skipped, size);
+    return (ssize_t)size;
+}
+
+static struct MHD_Response *from_many_parts(const reply *out) {
+    part_cursor *cursor = malloc(sizeof *cursor);
+    if (!cursor) {
+        return NULL;
+    }
+    *cursor = (part_cursor){out->parts, 0};
+    struct MHD_Response *response =
+        MHD_create_response_from_callback(out->size, READ_BLOCK, read_parts, cursor, free);
+    if (!response) {
+        free(cursor);
+    }
+    return response;
+}
+
+static struct MHD_Response *from_reply(request *answered) {
+    const reply *out = &answered->work.reply;
+    request_answer(answered, MHD_HTTP_OK, out->media_type, NULL);
+    for (size_t i = 0; i < out->header_count; i++) {
+        request_add_header(answered, out->headers[i].name, out->headers[i].value);
+    }
+    answered->bytes_out = out->size;
+    if (out->part_count > MAX_VECTOR_PARTS) {
+        return from_many_parts(out);
+    }
+    struct MHD_IoVec parts[MAX_VECTOR_PARTS];
+    for (size_t i = 0; i < out->part_count; i++) {
+        parts[i] = (struct MHD_IoVec){out->parts[i].data, out->parts[i].size};
+    }
+    return MHD_create_response_from_iovec(parts, (unsigned)out->part_count, NULL, NULL);
+}
+
+// Milliseconds with three decimals. It runs four times a request, where printf shows in the profile.
+static char *put_duration(char *out, const char *label, uint64_t ns) {
+    char digits[24];
+    char *first = digits + sizeof digits;
+    for (uint64_t us = ns / 1000, place = 0; us > 0 || place < 4; us /= 10, place++) {
+        if (place == 3) {
+            *--first = '.';
+        }
+        *--first = (char)('0' + us % 10);
+    }
+    return mempcpy(stpcpy(out, label), first, (size_t)(digits + sizeof digits - first));
+}
+
+static bool add_timing(struct MHD_Response *response, const job *work) {
+    char text[160];
+    char *end = put_duration(text, "queue;dur=", work->queue_ns);
+    end = put_duration(end, ", decode;dur=", work->times.decode_ns);
+    end = put_duration(end, ", compute;dur=", work->times.compute_ns);
+    *put_duration(end, ", encode;dur=", work->times.encode_ns) = '\0';
+    return MHD_add_response_header(response, "Server-Timing", text);
+}
+
+static bool add_headers(struct MHD_Response *response, const request *answered) {
+    const connection *client = answered->connection;
+    bool added = MHD_add_response_header(response, "X-Request-Id", answered->id) &&
+                 (!answered->media_type ||
+                  MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, answered->media_type)) &&
+                 (!answered->has_job || add_timing(response, &answered->work));
+    if (client->http->is_closing || client->must_linger) {
+        added = added && MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION, "close");
+    }
+    for (size_t i = 0; i < answered->header_count; i++) {
+        added =
+            added && MHD_add_response_header(response, answered->headers[i].name, answered->headers[i].value);
+    }
+    return added;
+}
+
+static struct MHD_Response *from_outcome(request *answered) {
+    if (request_error(answered)->code != TD_OK) {
+        return from_error(answered);
+    }
+    return answered->has_job
+               ? from_reply(answered)
+               : from_bytes(answered, answered->text, strlen(answered->text), MHD_RESPMEM_PERSISTENT);
+}
+
+enum MHD_Result protocol_respond(request *answered) {
+    connection *client = answered->connection;
+    struct MHD_Response *response = from_outcome(answered);
+    if (!response) {
+        return MHD_NO;
+    }
+    client->held_bytes = answered->work.account.used;
+    connection_enter(client, CONNECTION_REPLYING);
+    enum MHD_Result queued = add_headers(response, answered)
+                                 ? MHD_queue_response(client->library, answered->status, response)
+                                 : MHD_NO;
+    MHD_destroy_response(response);
+    return queued;
+}

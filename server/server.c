@@ -1,0 +1,97 @@
+#include "server/server.h"
+
+#include "server/api/routes.h"
+
+#include <malloc.h>
+#include <stdlib.h>
+
+#define HOUSEKEEPING_MS 500
+#define CENTURY_MS ((uint64_t)100 * 365 * 24 * 3600 * 1000)
+
+static void keep_house(uv_timer_t *timer) {
+    server *daemon = timer->data;
+    budget_give_back(&daemon->jobs.memory);
+    bool is_idle = daemon->requests_at_housekeeping == daemon->metrics.request_count;
+    if (is_idle && !daemon->heap_is_trimmed) {
+#ifdef __GLIBC__
+        malloc_trim(0);
+#endif
+    }
+    daemon->heap_is_trimmed = is_idle;
+    daemon->requests_at_housekeeping = daemon->metrics.request_count;
+}
+
+static bool start(server *daemon, td_error *error) {
+    const settings *config = &daemon->settings;
+    daemon->ops = td_ops;
+    if (!scheduler_start(&daemon->jobs, &daemon->loop, config, http_job_events) ||
+        !metrics_init(&daemon->metrics, daemon->ops) || !server_watch_signals(daemon)) {
+        td_error_set(error, TD_INTERNAL, "the system refused the threads or the memory to start with");
+        return false;
+    }
+    if (config->token_file && !tokens_load(&daemon->tokens, config->token_file, error)) {
+        return false;
+    }
+    daemon->http = (http_server){
+        .loop = &daemon->loop, .settings = config, .jobs = &daemon->jobs, .handler = api_handler(daemon)};
+    http_address address;
+    if (!http_start(&daemon->http, &address, error)) {
+        return false;
+    }
+    uv_timer_init(&daemon->loop, &daemon->housekeeping_timer);
+    daemon->housekeeping_timer.data = daemon;
+    uv_timer_start(&daemon->housekeeping_timer, keep_house, HOUSEKEEPING_MS, HOUSEKEEPING_MS);
+    if (!address.is_loopback && !config->token_file) {
+        log_message(LOG_LEVEL_WARN,
+                    "host %s is beyond loopback and no token_file is set: whoever can reach it can use it",
+                    config->host);
+    }
+    log_always("listening on %s", address.url);
+    return true;
+}
+
+static void close_handle(uv_handle_t *handle, void *unused) {
+    (void)unused;
+    if (!uv_is_closing(handle)) {
+        uv_close(handle, NULL);
+    }
+}
+
+static void stop(server *daemon) {
+    if (daemon->http.loop) {
+        http_stop(&daemon->http);
+    }
+    uv_walk(&daemon->loop, close_handle, NULL);
+    uv_run(&daemon->loop, UV_RUN_DEFAULT);
+    uv_loop_close(&daemon->loop);
+    scheduler_stop(&daemon->jobs);
+    tokens_free(&daemon->tokens);
+    metrics_free(&daemon->metrics);
+}
+
+// A limit of 0 means none. A century keeps that from being a special case, and sums from overflowing.
+static uint64_t finite_limit(uint64_t ms) {
+    return ms == 0 ? CENTURY_MS : TD_MIN(ms, CENTURY_MS);
+}
+
+int server_run(const settings *config) {
+    server daemon = {.settings = *config};
+    daemon.settings.job_timeout_ms = finite_limit(config->job_timeout_ms);
+    daemon.settings.idle_timeout_ms = finite_limit(config->idle_timeout_ms);
+    int failure = uv_loop_init(&daemon.loop);
+    if (failure) {
+        log_message(LOG_LEVEL_ERROR, "cannot make the event loop: %s", uv_strerror(failure));
+        return EXIT_FAILURE;
+    }
+    td_error error = {0};
+    if (start(&daemon, &error)) {
+        uv_run(&daemon.loop, UV_RUN_DEFAULT);
+    } else {
+        log_message(LOG_LEVEL_ERROR, "%s", error.message);
+    }
+    stop(&daemon);
+    if (error.code == TD_OK) {
+        return EXIT_SUCCESS;
+    }
+    return error.code == TD_INVALID_ARGUMENT ? EXIT_USAGE : EXIT_FAILURE;
+}

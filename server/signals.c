@@ -1,0 +1,84 @@
+// What signals do: SIGINT and SIGTERM drain, a second one stops at once, and SIGHUP rereads the tokens.
+#include "server/server.h"
+
+#include <unistd.h>
+
+#define TICK_MS 10
+// A request may be on its way over a connection that looks idle.
+#define IDLE_GRACE_MS 200
+#define FLUSH_MS 1000
+
+static void enter(server *daemon, server_phase phase) {
+    daemon->phase = phase;
+    daemon->phase_began_ms = uv_now(&daemon->loop);
+}
+
+static void advance_stop(uv_timer_t *timer) {
+    server *daemon = timer->data;
+    uint64_t elapsed_ms = uv_now(&daemon->loop) - daemon->phase_began_ms;
+    if (daemon->phase == ANNOUNCING_STOP) {
+        if (elapsed_ms >= daemon->settings.drain_delay_ms) {
+            http_stop_accepting(&daemon->http);
+            enter(daemon, DRAINING);
+        }
+        return;
+    }
+    if (elapsed_ms >= IDLE_GRACE_MS) {
+        http_close_idle(&daemon->http);
+    }
+    if (daemon->phase == DRAINING && elapsed_ms >= daemon->settings.drain_timeout_ms) {
+        enter(daemon, CUTTING_OFF);
+        elapsed_ms = 0;
+    }
+    if (daemon->phase == CUTTING_OFF) {
+        scheduler_cancel_all(&daemon->jobs, REFUSED_SHUTTING_DOWN);
+    }
+    bool is_past_waiting =
+        daemon->phase == CUTTING_OFF && elapsed_ms >= FLUSH_MS && daemon->jobs.running_count == 0;
+    if (daemon->http.connection_count == 0 || is_past_waiting) {
+        // No job may be submitted in what is left of this turn of the loop.
+        uv_check_stop(&daemon->http.runner);
+        uv_stop(&daemon->loop);
+        log_message(LOG_LEVEL_INFO, "stopped");
+    }
+}
+
+static void on_stop_signal(uv_signal_t *handle, int number) {
+    server *daemon = handle->data;
+    if (daemon->phase != SERVING) {
+        _exit(128 + number);
+    }
+    log_message(LOG_LEVEL_INFO, "draining after %s; a second signal stops at once",
+                number == SIGINT ? "SIGINT" : "SIGTERM");
+    enter(daemon, ANNOUNCING_STOP);
+    daemon->http.is_closing = true;
+    uv_timer_start(&daemon->stop_timer, advance_stop, 0, TICK_MS);
+}
+
+static void on_hangup(uv_signal_t *handle, int number) {
+    (void)number;
+    server *daemon = handle->data;
+    td_error error = {0};
+    if (!daemon->settings.token_file) {
+        log_message(LOG_LEVEL_INFO, "SIGHUP: there is no token_file to reread");
+    } else if (tokens_load(&daemon->tokens, daemon->settings.token_file, &error)) {
+        log_message(LOG_LEVEL_INFO, "reread token_file");
+    } else {
+        log_message(LOG_LEVEL_ERROR, "%s; the earlier tokens stay", error.message);
+    }
+}
+
+bool server_watch_signals(server *daemon) {
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    uv_timer_init(&daemon->loop, &daemon->stop_timer);
+    daemon->stop_timer.data = daemon;
+    for (size_t i = 0; i < TD_COUNT(numbers); i++) {
+        uv_signal_t *handle = &daemon->signals[i];
+        handle->data = daemon;
+        if (uv_signal_init(&daemon->loop, handle) != 0 ||
+            uv_signal_start(handle, numbers[i] == SIGHUP ? on_hangup : on_stop_signal, numbers[i]) != 0) {
+            return false;
+        }
+    }
+    return true;
+}
