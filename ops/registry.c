@@ -5,6 +5,10 @@
 
 #define OPS(X)                                                                                               \
     /* the core */                                                                                           \
+    X(sparse_reshape)                                                                                        \
+    X(sparse_sort)                                                                                           \
+    X(sparse_validate)                                                                                       \
+    X(sparse_append)                                                                                         \
     X(identity)
 
 #define X(name) extern const td_op td_op_##name;

@@ -1,0 +1,64 @@
+// Loops that read rows of int64 coordinates.
+#ifndef OPS_KERNELS_SPARSE_ROWS_H
+#define OPS_KERNELS_SPARSE_ROWS_H
+
+#include "ops/kernels/dispatch.h"
+#include "tensord/sparse.h"
+
+// Runs `statement` with `rank` as a constant where the rank is a common one.
+#define SPARSE_WITH_RANK(value, statement)                                                                   \
+    switch (value) {                                                                                         \
+        SPARSE_RANK_CASE(case 1, 1, statement)                                                               \
+        SPARSE_RANK_CASE(case 2, 2, statement)                                                               \
+        SPARSE_RANK_CASE(case 3, 3, statement)                                                               \
+        SPARSE_RANK_CASE(case 4, 4, statement)                                                               \
+        SPARSE_RANK_CASE(case 5, 5, statement)                                                               \
+        SPARSE_RANK_CASE(default, value, statement)                                                          \
+    }
+#define SPARSE_RANK_CASE(label, value, statement)                                                            \
+    label : {                                                                                                \
+        const size_t rank = (size_t)(value);                                                                 \
+        statement;                                                                                           \
+        break;                                                                                               \
+    }
+
+// A row's key is the sum of coordinate * stride, less the bias, modulo 2^64.
+typedef struct {
+    int64_t shape[TD_MAX_RANK];
+    uint64_t strides[TD_MAX_RANK];
+    uint64_t bias;
+} sparse_linear_map;
+
+typedef struct {
+    int64_t low[TD_MAX_RANK];
+    int64_t high[TD_MAX_RANK];
+} sparse_ranges;
+
+typedef struct {
+    bool (*any_outside)(const int64_t *rows, size_t count, int axes, const int64_t *shape);
+    // TD_ROW_DESCENDS and TD_ROW_REPEATS of all the rows together. It reads the row before the first.
+    unsigned (*order_flaws)(const int64_t *rows, size_t count, int axes);
+    // Widens the ranges to hold the rows.
+    void (*widen)(const int64_t *rows, size_t count, int axes, sparse_ranges *ranges);
+    // Writes every key, and tells whether all the rows are inside the map's shape.
+    bool (*linearise)(const int64_t *rows, size_t count, int axes, const sparse_linear_map *map,
+                      uint64_t *keys);
+} sparse_row_table;
+
+TD_DECLARE_KERNELS(sparse_row_table, sparse_row_kernels)
+
+// The address may lie past the array, where pointer arithmetic is undefined.
+TD_INLINE void sparse_prefetch(const void *base, size_t offset) {
+    __builtin_prefetch((const void *)((uintptr_t)base + offset)); // NOLINT(performance-no-int-to-ptr)
+}
+
+// The number of rows with about this many coordinates.
+static inline size_t sparse_rows_in(size_t coordinates, int rank) {
+    return coordinates / (size_t)TD_MAX(rank, 1);
+}
+
+// Coordinates in a piece of td_parallel, and in a block that stays in the first cache.
+#define SPARSE_PIECE ((size_t)1 << 17)
+#define SPARSE_BLOCK ((size_t)1 << 10)
+
+#endif

@@ -1,0 +1,119 @@
+#include "ops/kernels/sparse_remap.h"
+#include "ops/kernels/stream.h"
+#include "ops/sparse/triple.h"
+
+#include <inttypes.h>
+
+enum { NEW_SHAPE = SPARSE_TRIPLE };
+
+static bool dense_size(td_context *context, const char *name, int rank, const int64_t *shape, int64_t *size) {
+    return td_shape_count(rank, shape, size) ||
+           td_invalid(context, "the dense size of %s %s does not fit int64", name,
+                      td_list_text(rank, shape).text);
+}
+
+static bool infer_axis(td_context *context, const td_argument *given, int axis, int64_t size,
+                       int64_t *shape) {
+    td_shape_text text = td_list_text(given->length, given->list);
+    int64_t known;
+    shape[axis] = 1;
+    bool fits = td_shape_count(given->length, shape, &known);
+    if (fits && known == 0) {
+        return td_invalid(context, "the -1 in new_shape %s is ambiguous beside a 0; write that dimension out",
+                          text.text);
+    }
+    if (size > 0 && (!fits || size % known != 0)) {
+        return td_invalid(
+            context,
+            "the -1 in new_shape %s cannot be inferred: the product of the other dimensions does "
+            "not divide the dense size, %" PRId64,
+            text.text, size);
+    }
+    shape[axis] = size > 0 ? size / known : 0;
+    return true;
+}
+
+static bool resolve_shape(td_context *context, const sparse_triple *old, const td_argument *given,
+                          int64_t *shape) {
+    int64_t size, new_size;
+    if (!sparse_check_shape(context, "new_shape", given, -1) ||
+        !dense_size(context, "shape", old->indices.rank, old->shape, &size)) {
+        return false;
+    }
+    int unknown = -1;
+    for (int axis = 0; axis < given->length; axis++) {
+        shape[axis] = given->list[axis];
+        if (shape[axis] == -1 && unknown >= 0) {
+            return td_invalid(context, "new_shape %s has -1 on axes %d and %d, but only one can be inferred",
+                              td_list_text(given->length, given->list).text, unknown, axis);
+        }
+        unknown = shape[axis] == -1 ? axis : unknown;
+    }
+    if ((unknown >= 0 && !infer_axis(context, given, unknown, size, shape)) ||
+        !dense_size(context, "new_shape", given->length, shape, &new_size)) {
+        return false;
+    }
+    return size == new_size ||
+           td_invalid(context, "shape %s has %" PRId64 " elements but new_shape %s has %" PRId64,
+                      td_list_text(old->indices.rank, old->shape).text, size,
+                      td_list_text(given->length, shape).text, new_size);
+}
+
+static bool remap(td_context *context, const sparse_triple *old, int rank, const int64_t *shape,
+                  td_sparse *moved) {
+    const td_sparse *from = &old->indices;
+    td_tensor rows;
+    if (!td_tensor_new(context, TD_INT64, 2, (const int64_t[]){(int64_t)from->count, rank}, &rows)) {
+        return false;
+    }
+    *moved = td_sparse_view(&rows, from->count, rank);
+    sparse_remap work = {.from = from, .to = rows.data, .stream = td_stream_pays(td_tensor_bytes(&rows))};
+    // The strides wrap only in an empty shape, where every row is outside.
+    uint64_t stride = 1;
+    for (int axis = from->rank - 1; axis >= 0; axis--) {
+        work.old_shape.shape[axis] = old->shape[axis];
+        work.old_shape.strides[axis] = stride;
+        stride *= (uint64_t)old->shape[axis];
+    }
+    td_unravel_prepare(&work.new_shape, rank, shape);
+    size_t grain = sparse_rows_in(SPARSE_PIECE / TD_CACHE_LINE, from->rank + rank) * TD_CACHE_LINE;
+    return td_parallel(context, from->count, grain, sparse_remap_kernels(context)->remap, &work) &&
+           (!work.outside || td_sparse_validate(context, from, "indices", old->shape));
+}
+
+static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
+    sparse_triple old;
+    int64_t shape[TD_MAX_RANK];
+    if (!sparse_triple_read(context, arguments, &old) ||
+        !resolve_shape(context, &old, &arguments[NEW_SHAPE], shape)) {
+        return false;
+    }
+    int rank = arguments[NEW_SHAPE].length;
+    sparse_triple reshaped = {old.indices, old.values, shape};
+    bool unchanged = rank == old.indices.rank && memcmp(shape, old.shape, (size_t)rank * sizeof *shape) == 0;
+    bool moved = unchanged ? td_sparse_validate(context, &old.indices, "indices", shape)
+                           : remap(context, &old, rank, shape, &reshaped.indices);
+    return moved && sparse_triple_write(context, &reshaped, results);
+}
+
+const td_op td_op_sparse_reshape = {
+    .name = "sparse_reshape",
+    .summary = "Gives a sparse tensor another shape of the same dense size: the same entries, in the same "
+               "order, at their new coordinates.",
+    .parameters =
+        (const td_parameter[]){
+            {SPARSE_INDICES_FIELDS},
+            {SPARSE_VALUES_FIELDS, .optional = true},
+            {SPARSE_SHAPE_FIELDS},
+            {.name = "new_shape",
+             .kind = TD_LIST,
+             .summary = "The shape wanted. One -1 is inferred, except beside a 0, and 0 means 0."},
+            {0},
+        },
+    .results = (const td_result[]){SPARSE_TRIPLE_RESULTS, {0}},
+    .example_request = "{\"indices\":[[0,2],[1,1]],\"values\":[10,20],\"shape\":[2,3],\"new_shape\":[3,-1]}",
+    .example_reply = "{\"indices\":{\"dtype\":\"int64\",\"shape\":[2,2],\"data\":[[1,0],[2,0]]},"
+                     "\"values\":{\"dtype\":\"int64\",\"shape\":[2],\"data\":[10,20]},"
+                     "\"shape\":{\"dtype\":\"int64\",\"shape\":[2],\"data\":[3,2]}}",
+    .run = run,
+};
