@@ -1,0 +1,84 @@
+// Tensor data in JSON: a number or nested lists of numbers, read in two passes. The first finds the end, the
+// shape and the kind of the numbers. The second checks the syntax and converts, a piece to a core.
+#ifndef SERVER_FORMATS_JSON_ARRAY_H
+#define SERVER_FORMATS_JSON_ARRAY_H
+
+#include "server/formats/json/cursor.h"
+#include "server/formats/json/element.h"
+#include "tensord/op.h"
+
+// The length of an axis that the first pass could not measure, which happens only in faulty text.
+#define JSON_UNKNOWN_LENGTH INT64_MAX
+
+// Where a piece starts: just after a comma.
+typedef struct {
+    const char *at;
+    size_t element;
+} json_split;
+
+typedef struct {
+    // At the first byte.
+    json_cursor source;
+    size_t size;
+    td_dtype suggested;
+    // The innermost lists are empty. Each counts as one element with no text, so `shape` ends in 1.
+    bool is_empty;
+    int rank;
+    int64_t shape[TD_MAX_RANK];
+    // For every piece but the first.
+    json_split *splits;
+    size_t split_count;
+} json_array;
+
+// The first pass, which moves the cursor past the data. It may leave faults for the second to find.
+TD_CHECKED bool json_array_survey(json_cursor *cursor, const char *name, json_array *array);
+
+// The second pass, with nothing stored.
+TD_CHECKED bool json_array_check(td_context *context, const json_array *array, const char *name);
+
+// The second pass. `tensor` is described with as many elements as the array has, and gets its data.
+// A value that the dtype cannot hold is TD_INVALID_ARGUMENT unless the text itself declared the dtype.
+TD_CHECKED bool json_array_read(td_context *context, const json_array *array, const char *name, bool declared,
+                                td_tensor *tensor);
+
+// Makes the array a value's tensor, or its literal where `dtype` is NULL. `declared` gives only a rank and a
+// shape, and may be NULL. A literal borrows the text.
+TD_CHECKED bool json_array_to_value(const json_array *array, const td_dtype *dtype, const td_tensor *declared,
+                                    td_value *value);
+
+// Reads a number, nested lists or a tensor object into a value that has its name.
+TD_CHECKED bool json_read_tensor(json_cursor *cursor, td_value *value);
+
+// The parts of a tensor object. A shape sets only `rank` and `shape`.
+TD_CHECKED bool json_read_dtype(json_cursor *cursor, const char *name, td_dtype *dtype);
+TD_CHECKED bool json_read_shape(json_cursor *cursor, const char *name, td_tensor *declared);
+
+// What messages call a tensor, which may be nameless.
+static inline const char *json_label(const char *name) {
+    return name[0] ? name : "the tensor";
+}
+
+typedef enum {
+    JSON_SOUND,
+    JSON_WANTS_OPEN,
+    JSON_WANTS_CLOSE,
+    JSON_WANTS_COMMA,
+    JSON_WANTS_ELEMENT,
+    JSON_BAD_VALUE,
+} json_fault_kind;
+
+// Where the second pass stopped: within the list on `axis`, or before it for JSON_WANTS_OPEN.
+typedef struct {
+    json_fault_kind kind;
+    const char *at;
+    int axis;
+    int64_t position[TD_MAX_RANK];
+} json_fault;
+
+// Both set the error and give false.
+bool json_report_syntax(td_context *context, const json_array *array, const char *name,
+                        const json_fault *fault);
+bool json_report_value(td_context *context, const json_array *array, const char *name,
+                       const json_fault *fault, td_dtype dtype, bool declared);
+
+#endif

@@ -1,0 +1,99 @@
+// The pieces of the JSON scanner. None reads past the text's end, and none recurses beyond JSON_MAX_DEPTH.
+#ifndef SERVER_FORMATS_JSON_CURSOR_H
+#define SERVER_FORMATS_JSON_CURSOR_H
+
+#include "tensord/context.h"
+
+#include <string.h>
+
+#define JSON_MAX_DEPTH 64
+
+typedef struct {
+    td_context *context;
+    const char *start;
+    const char *at;
+    const char *end;
+    // The code of an error in the text.
+    td_code code;
+    // The text was transcoded, and offsets in errors count the bytes of the original.
+    bool was_utf16;
+} json_cursor;
+
+// Not terminated.
+typedef struct {
+    const char *data;
+    size_t size;
+} json_text;
+
+// The arguments of "%.*s", cut short for a message.
+#define JSON_SHOWN(text) (int)TD_MIN((text).size, 64), (text).data
+
+// Starts at the first value of a body in UTF-8 or UTF-16, with or without a byte-order mark.
+TD_CHECKED bool json_open(td_context *context, const uint8_t *data, size_t size, json_cursor *cursor);
+
+// Whether the bytes start as JSON text does, in any encoding that json_open takes.
+bool json_starts_like_text(const uint8_t *data, size_t size);
+
+static inline bool json_is_space(char c) {
+    return c <= ' ' && (c == ' ' || c == '\n' || c == '\r' || c == '\t');
+}
+
+static inline const char *json_after_space(const char *at, const char *end) {
+    while (at < end && json_is_space(*at)) {
+        at++;
+    }
+    return at;
+}
+
+static inline bool json_starts_with(const char *at, const char *end, const char *word) {
+    return (size_t)(end - at) >= strlen(word) && memcmp(at, word, strlen(word)) == 0;
+}
+
+static inline bool json_text_is(json_text text, const char *word) {
+    return text.size == strlen(word) && memcmp(text.data, word, text.size) == 0;
+}
+
+// Skips whitespace and gives the next byte, or 0 at the end.
+static inline char json_peek(json_cursor *cursor) {
+    cursor->at = json_after_space(cursor->at, cursor->end);
+    return *(cursor->at < cursor->end ? cursor->at : "");
+}
+
+// Skips whitespace, and then `word` if it is next.
+static inline bool json_take(json_cursor *cursor, const char *word) {
+    json_peek(cursor);
+    bool found = json_starts_with(cursor->at, cursor->end, word);
+    cursor->at += found ? strlen(word) : 0;
+    return found;
+}
+
+// Both set an error that ends in the cursor's byte offset, and give false.
+bool json_fail(const json_cursor *cursor, const char *format, ...) TD_PRINTF(2, 3);
+bool json_expected(const json_cursor *cursor, const char *wanted);
+
+// Nothing but whitespace may be left.
+TD_CHECKED bool json_finish(json_cursor *cursor);
+
+// Gives the content, which is a view of the text unless it has escapes. \u0000 is refused.
+TD_CHECKED bool json_read_string(json_cursor *cursor, json_text *content);
+TD_CHECKED bool json_skip_string(json_cursor *cursor);
+
+// Writes a code point as UTF-8 and returns the end.
+char *json_put_utf8(char *out, uint32_t point);
+
+static inline uint32_t json_surrogate_pair(uint32_t high, uint32_t low) {
+    return 0x10000 + ((high & 0x3FF) << 10 | (low & 0x3FF));
+}
+
+// Checks the syntax of any value and gives its text.
+TD_CHECKED bool json_skip_value(json_cursor *cursor, json_text *span);
+
+// Both are called with the cursor at the value, and must move it past.
+typedef bool json_member_fn(json_cursor *cursor, json_text key, void *state);
+typedef bool json_item_fn(json_cursor *cursor, void *state);
+
+// `key` lasts until `visit` returns. A visitor that gives false ends the walk, with or without an error.
+TD_CHECKED bool json_each_member(json_cursor *cursor, json_member_fn *visit, void *state);
+TD_CHECKED bool json_each_item(json_cursor *cursor, json_item_fn *visit, void *state);
+
+#endif

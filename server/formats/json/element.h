@@ -1,0 +1,198 @@
+// One element of a tensor in text, from its token to its dtype. The common cases are inline.
+#ifndef SERVER_FORMATS_JSON_ELEMENT_H
+#define SERVER_FORMATS_JSON_ELEMENT_H
+
+#include "tensord/dtype.h"
+
+#include <string.h>
+
+#define ELEMENT_INLINE static inline __attribute__((always_inline))
+
+// So many digits always fit in 64 bits.
+#define ELEMENT_MAX_DIGITS 19
+
+typedef enum { ELEMENT_NONE, ELEMENT_NUMBER, ELEMENT_BOOLEAN, ELEMENT_NAN, ELEMENT_INFINITY } element_kind;
+
+// A number or a boolean is `digits` times ten to the `exponent`, unless it is so long that `digits` wrapped.
+typedef struct {
+    const char *begin;
+    const char *end;
+    uint64_t digits;
+    int64_t exponent;
+    element_kind kind;
+    bool negative;
+    bool is_long;
+} element;
+
+typedef enum { ELEMENT_FITS, ELEMENT_NOT_INTEGER, ELEMENT_OUT_OF_RANGE } element_fit;
+
+// Scans a number as C writes it, with `+1`, `.5`, `5.` and `007`, or one of JSON's words.
+bool element_scan_lenient(const char *at, const char *end, element *token);
+
+// The dtype of this element in an untyped tensor.
+td_dtype element_suggestion(const element *token);
+
+// Whether it is an integer that neither int64 nor uint64 holds.
+bool element_is_beyond_64_bits(const element *token);
+
+typedef struct {
+    char text[160];
+} element_text;
+
+// "300, which does not fit in uint8 (0 to 255)", for an element that element_store refused.
+element_text element_objection(const element *token, td_dtype dtype);
+
+// The uncommon cases of the functions below. They take and give copies, so that a token stays in registers.
+element element_scan_word(const char *at, const char *end);
+element_fit element_store_rare(element token, td_dtype dtype, void *data, size_t index);
+
+// Reads what follows an `e`. NULL where there is no digit.
+const char *element_scan_exponent(const char *at, const char *end, int64_t *exponent);
+
+extern const uint64_t element_integer_powers[9];
+extern const double element_float_powers[23];
+
+static inline bool element_is_digit(char c) {
+    return (unsigned)(c - '0') <= 9;
+}
+
+// Appends the run of digits, of at most eight, that starts the next eight bytes, and gives its length.
+ELEMENT_INLINE unsigned element_take_eight(const char *at, uint64_t *value) {
+    uint64_t bytes;
+    memcpy(&bytes, at, sizeof bytes);
+    bytes ^= 0x3030303030303030;
+    uint64_t others = ((bytes + 0x7676767676767676) | bytes) & 0x8080808080808080;
+    // The added bit makes eight digits count as seven, and `!others` adds the last, all without a branch.
+    unsigned count = (unsigned)__builtin_ctzll(others | (uint64_t)1 << 63) / 8 + !others;
+    bytes = bytes << (32 - 4 * count) << (32 - 4 * count);
+    bytes = (bytes * (10 << 8 | 1)) >> 8 & 0x00FF00FF00FF00FF;
+    bytes = (bytes * (100 << 16 | 1)) >> 16 & 0x0000FFFF0000FFFF;
+    *value = *value * element_integer_powers[count] + ((bytes * ((uint64_t)10000 << 32 | 1)) >> 32);
+    return count;
+}
+
+// Appends a run of digits to `value`, and gives the run's end.
+ELEMENT_INLINE const char *element_take_digits(const char *at, const char *end, uint64_t *value) {
+    if (end - at > 16) {
+        at += element_take_eight(at, value);
+        if (!element_is_digit(*at)) {
+            return at;
+        }
+        at += element_take_eight(at, value);
+    }
+    for (; at < end && element_is_digit(*at); at++) {
+        *value = *value * 10 + (uint64_t)(*at - '0');
+    }
+    return at;
+}
+
+// Scans a JSON number, a boolean, or NaN, Infinity or -Infinity with or without quotes.
+ELEMENT_INLINE bool element_scan(const char *at, const char *end, element *token) {
+    bool negative = at < end && *at == '-';
+    const char *first = at + negative;
+    if (first == end || !element_is_digit(*first)) {
+        *token = element_scan_word(at, end);
+        return token->kind != ELEMENT_NONE;
+    }
+    uint64_t digits = (uint64_t)(*first - '0');
+    const char *next = first + 1;
+    if (next < end && element_is_digit(*next)) {
+        if (digits == 0) {
+            return false;
+        }
+        next = element_take_digits(next, end, &digits);
+    }
+    int64_t length = next - first - (*first == '0');
+    int64_t exponent = 0;
+    if (next < end && *next == '.') {
+        const char *fraction = next + 1;
+        next = element_take_digits(fraction, end, &digits);
+        exponent = fraction - next;
+        length -= exponent;
+        if (exponent == 0) {
+            return false;
+        }
+    }
+    if (next < end && (*next | 0x20) == 'e') {
+        int64_t written = 0;
+        next = element_scan_exponent(next + 1, end, &written);
+        exponent += written;
+    }
+    *token = (element){at, next, digits, exponent, ELEMENT_NUMBER, negative, length > ELEMENT_MAX_DIGITS};
+    return next != NULL;
+}
+
+ELEMENT_INLINE uint64_t element_integer_limit(td_dtype dtype, bool negative) {
+    static const uint64_t highest[] = {
+        [TD_BOOL] = 1,
+        [TD_INT8] = INT8_MAX,
+        [TD_INT16] = INT16_MAX,
+        [TD_INT32] = INT32_MAX,
+        [TD_INT64] = INT64_MAX,
+        [TD_UINT8] = UINT8_MAX,
+        [TD_UINT16] = UINT16_MAX,
+        [TD_UINT32] = UINT32_MAX,
+        [TD_UINT64] = UINT64_MAX,
+    };
+    if (td_dtype_in(dtype, TD_SIGNED)) {
+        return highest[dtype] + negative;
+    }
+    return negative ? 0 : highest[dtype];
+}
+
+ELEMENT_INLINE element_fit element_store_integer(uint64_t magnitude, bool negative, td_dtype dtype,
+                                                 void *data, size_t index) {
+    if (magnitude > element_integer_limit(dtype, negative)) {
+        return ELEMENT_OUT_OF_RANGE;
+    }
+    uint64_t bits = (magnitude ^ -(uint64_t)negative) + negative;
+    if (dtype == TD_INT64 || dtype == TD_UINT64) {
+        ((uint64_t *)data)[index] = bits;
+    } else if (dtype == TD_INT32 || dtype == TD_UINT32) {
+        ((uint32_t *)data)[index] = (uint32_t)bits;
+    } else if (dtype == TD_INT16 || dtype == TD_UINT16) {
+        ((uint16_t *)data)[index] = (uint16_t)bits;
+    } else {
+        ((uint8_t *)data)[index] = (uint8_t)bits;
+    }
+    return ELEMENT_FITS;
+}
+
+// One multiplication or division gives the nearest double where both operands are exact, and is within two
+// units of it otherwise. That decides a float32 too, unless the double lies by a midpoint between two floats.
+ELEMENT_INLINE bool element_store_short_float(const element *token, td_dtype dtype, void *data,
+                                              size_t index) {
+    if (token->exponent < -22 || token->exponent > 19 || token->digits >> (dtype == TD_FLOAT64 ? 53 : 63)) {
+        return false;
+    }
+    double value = (double)(int64_t)token->digits;
+    value = token->exponent <= 0 ? value / element_float_powers[-token->exponent]
+                                 : value * element_float_powers[token->exponent];
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    bits |= (uint64_t)token->negative << 63;
+    memcpy(&value, &bits, sizeof value);
+    if (dtype == TD_FLOAT64) {
+        ((double *)data)[index] = value;
+        return true;
+    }
+    ((float *)data)[index] = (float)value; // Below 2^63 * 10^19, so it is finite.
+    return (bits & 0x1FFFFFFF) - (0x10000000 - 4) > 8;
+}
+
+// Stores the element at `data[index]`. Integers must be exact, and floats round to nearest but not to
+// infinity.
+ELEMENT_INLINE element_fit element_store(const element *token, td_dtype dtype, void *data, size_t index) {
+    if (token->kind <= ELEMENT_BOOLEAN && !token->is_long) {
+        if (!td_dtype_in(dtype, TD_FLOATS) && token->exponent == 0) {
+            return element_store_integer(token->digits, token->negative, dtype, data, index);
+        }
+        if ((dtype == TD_FLOAT32 || dtype == TD_FLOAT64) &&
+            element_store_short_float(token, dtype, data, index)) {
+            return ELEMENT_FITS;
+        }
+    }
+    return element_store_rare(*token, dtype, data, index);
+}
+
+#endif
