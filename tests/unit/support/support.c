@@ -2,6 +2,16 @@
 
 #include <string.h>
 
+int context_set_up(void **state) {
+    *state = test_context_new(true, 3);
+    return 0;
+}
+
+int context_tear_down(void **state) {
+    test_context_free(*state);
+    return 0;
+}
+
 // SplitMix64, which is sound from any seed.
 uint64_t random_bits(test_random *random) {
     uint64_t bits = random->state += 0x9E3779B97F4A7C15U;

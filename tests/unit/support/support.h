@@ -12,6 +12,11 @@
 #include "tensord/op.h"
 #include "tests/unit/support/host.h"
 
+// A test whose `*state` is a fresh context.
+#define context_test(name) cmocka_unit_test_setup_teardown(name, context_set_up, context_tear_down)
+int context_set_up(void **state);
+int context_tear_down(void **state);
+
 // A seeded generator: `test_random random = {seed};`
 typedef struct {
     uint64_t state;

@@ -1,0 +1,102 @@
+#include "server/jobs/budget.h"
+#include "tests/unit/support/support.h"
+
+#include <string.h>
+
+#define MIB ((size_t)1 << 20)
+
+static void never_fitting_differs_from_not_fitting_now(void **state) {
+    (void)state;
+    budget memory;
+    budget_init(&memory, 16 * MIB);
+    account first = {.budget = &memory}, second = {.budget = &memory};
+    td_error error = {0};
+    assert_null(account_allocate(&first, 16 * MIB + 1, &error));
+    assert_int_equal(error.code, TD_TOO_LARGE);
+
+    void *held = account_allocate(&first, 10 * MIB, &(td_error){0});
+    assert_non_null(held);
+    error = (td_error){0};
+    assert_null(account_allocate(&second, 10 * MIB, &error));
+    assert_int_equal(error.code, TD_OVERLOADED);
+    assert_int_equal(second.wanted, 10 * MIB);
+
+    account_release(&first, held, 10 * MIB);
+    held = account_allocate(&second, 16 * MIB, &(td_error){0});
+    assert_non_null(held);
+    assert_int_equal(memory.cache.bytes, 0);
+    account_release(&second, held, 16 * MIB);
+    budget_destroy(&memory);
+}
+
+static void large_jobs_leave_a_slice_to_small_ones(void **state) {
+    (void)state;
+    budget memory;
+    budget_init(&memory, 16 * MIB);
+    account first = {.budget = &memory}, second = {.budget = &memory},
+            small = {.budget = &memory, .is_small = true};
+    void *large = account_allocate(&first, 15 * MIB, &(td_error){0});
+    assert_null(account_allocate(&second, MIB / 2, &(td_error){0}));
+    void *little = account_allocate(&small, MIB / 2, &(td_error){0});
+    assert_non_null(little);
+    account_release(&first, large, 15 * MIB);
+    account_release(&small, little, MIB / 2);
+    budget_destroy(&memory);
+}
+
+static void released_pages_are_reused(void **state) {
+    (void)state;
+    budget memory;
+    budget_init(&memory, 64 * MIB);
+    account owner = {.budget = &memory};
+    assert_null(account_take_spare(&owner, 3 * MIB));
+    void *pages = account_allocate(&owner, 4 * MIB, &(td_error){0});
+    account_release(&owner, pages, 4 * MIB);
+    assert_ptr_equal(account_take_spare(&owner, 3 * MIB), pages);
+    assert_int_equal(memory.used, 3 * MIB);
+    account_release(&owner, pages, 3 * MIB);
+    page_cache_trim(&memory.cache, SIZE_MAX, UINT64_MAX);
+    assert_int_equal(memory.cache.bytes, 0);
+}
+
+static void random_resizes_keep_the_bytes_and_the_limit(void **state) {
+    (void)state;
+    test_random random = {1};
+    budget memory;
+    budget_init(&memory, 8 * MIB);
+    struct {
+        account owner;
+        uint8_t *data;
+        size_t size;
+    } blocks[6] = {0};
+    for (int round = 0; round < 600; round++) {
+        int at = (int)random_between(&random, 0, TD_COUNT(blocks) - 1);
+        size_t size = (size_t)random_between(&random, 1, 1 << random_between(&random, 4, 22));
+        blocks[at].owner.budget = &memory;
+        uint8_t *moved =
+            account_resize(&blocks[at].owner, blocks[at].data, blocks[at].size, size, &(td_error){0});
+        if (moved) {
+            size_t kept = TD_MIN(size, blocks[at].size);
+            assert_true(kept == 0 || (moved[0] == at && moved[kept - 1] == at));
+            assert_int_equal((uintptr_t)moved % TD_ALIGNMENT, 0);
+            blocks[at].data = memset(moved, at, size);
+            blocks[at].size = size;
+        }
+        assert_true(memory.used + memory.cache.bytes <= memory.limit);
+    }
+    for (size_t at = 0; at < TD_COUNT(blocks); at++) {
+        account_release(&blocks[at].owner, blocks[at].data, blocks[at].size);
+    }
+    assert_int_equal(memory.used, 0);
+    budget_destroy(&memory);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(never_fitting_differs_from_not_fitting_now),
+        cmocka_unit_test(large_jobs_leave_a_slice_to_small_ones),
+        cmocka_unit_test(released_pages_are_reused),
+        cmocka_unit_test(random_resizes_keep_the_bytes_and_the_limit),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

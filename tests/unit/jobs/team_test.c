@@ -1,0 +1,71 @@
+#include "server/jobs/team.h"
+#include "tests/unit/support/support.h"
+
+#include <sched.h>
+
+#define PIECES 50
+#define ROUNDS 200
+
+typedef struct {
+    team *crew;
+    unsigned visits[PIECES];
+} caller;
+
+static void visit(void *argument, size_t begin, size_t end) {
+    ((caller *)argument)->visits[begin] += (unsigned)(end - begin);
+}
+
+static void *run_rounds(void *argument) {
+    caller *self = argument;
+    for (int round = 0; round < ROUNDS; round++) {
+        team_enter(self->crew);
+        team_run(self->crew, PIECES, visit, self);
+        team_leave(self->crew);
+    }
+    return NULL;
+}
+
+static void jobs_side_by_side_get_each_piece_once(void **state) {
+    (void)state;
+    for (size_t cores = 1; cores <= 4; cores++) {
+        team crew;
+        assert_true(team_start(&crew, cores));
+        caller callers[2] = {{.crew = &crew}, {.crew = &crew}};
+        pthread_t other;
+        assert_int_equal(pthread_create(&other, NULL, run_rounds, &callers[0]), 0);
+        run_rounds(&callers[1]);
+        pthread_join(other, NULL);
+        team_stop(&crew);
+        for (size_t piece = 0; piece < PIECES; piece++) {
+            assert_int_equal(callers[0].visits[piece], ROUNDS);
+            assert_int_equal(callers[1].visits[piece], ROUNDS);
+        }
+    }
+}
+
+// Neither piece returns until both have begun, so the test hangs unless a helper joins.
+static void meet(void *argument, size_t begin, size_t end) {
+    (void)begin, (void)end;
+    atomic_int *arrived = argument;
+    for (++*arrived; *arrived < 2;) {
+        sched_yield();
+    }
+}
+
+static void an_idle_core_helps(void **state) {
+    (void)state;
+    team crew;
+    atomic_int arrived = 0;
+    assert_true(team_start(&crew, 2));
+    team_enter(&crew);
+    team_run(&crew, 2, meet, &arrived);
+    team_leave(&crew);
+    team_stop(&crew);
+    assert_int_equal(arrived, 2);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(jobs_side_by_side_get_each_piece_once),
+                                       cmocka_unit_test(an_idle_core_helps)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
