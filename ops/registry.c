@@ -5,6 +5,9 @@
 
 #define OPS(X)                                                                                               \
     /* the core */                                                                                           \
+    X(dilate)                                                                                                \
+    X(reorg)                                                                                                 \
+    X(argwhere)                                                                                              \
     X(sparse_reshape)                                                                                        \
     X(sparse_sort)                                                                                           \
     X(sparse_validate)                                                                                       \

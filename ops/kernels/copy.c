@@ -1,0 +1,173 @@
+#include "ops/kernels/copy.h"
+
+#include "ops/kernels/weave.h"
+
+TD_INLINE char *to_at(char *to, copy_axis axis, size_t index) {
+    return to + (ptrdiff_t)index * axis.to_step;
+}
+
+TD_INLINE const char *from_at(const char *from, copy_axis axis, size_t index) {
+    return from + (ptrdiff_t)index * axis.from_step;
+}
+
+typedef enum { GATHER, ROWS, FILL, REVERSE } row_kind;
+
+TD_INLINE void gather_row(char *to, const char *from, copy_axis x, size_t width) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < x.size; i++) {
+        memcpy(to_at(to, x, i), from_at(from, x, i), width);
+    }
+}
+
+TD_INLINE void reverse_row(char *restrict to, const char *restrict from, size_t count, size_t width) {
+    for (size_t i = 0; i < count; i++) {
+        memcpy(to + i * width, from - i * width, width);
+    }
+}
+
+TD_INLINE void copy_rows(char *to, const char *from, copy_block block, row_kind kind, size_t width) {
+    for (size_t z = 0; z < block.z.size; z++) {
+        for (size_t y = 0; y < block.y.size; y++) {
+            char *row = to_at(to_at(to, block.z, z), block.y, y);
+            const char *source = from_at(from_at(from, block.z, z), block.y, y);
+            if (kind == ROWS) {
+                td_move_run(row, source, block.x.size * width);
+            } else if (kind == FILL) {
+                td_fill_run(row, td_pattern_of(source, width), block.x.size * width);
+            } else if (kind == REVERSE) {
+                reverse_row(row, source, block.x.size, width);
+            } else {
+                gather_row(row, source, block.x, width);
+            }
+        }
+    }
+}
+
+static void gather(char *to, const char *from, const copy_block *block) {
+    TD_BY_WIDTH(block->width, copy_rows, to, from, *block, GATHER);
+}
+
+static void rows(char *to, const char *from, const copy_block *block) {
+    copy_rows(to, from, *block, ROWS, block->width);
+}
+
+static void fill(char *to, const char *from, const copy_block *block) {
+    TD_BY_WIDTH(block->width, copy_rows, to, from, *block, FILL);
+}
+
+static void reverse(char *to, const char *from, const copy_block *block) {
+    TD_BY_WIDTH(block->width, copy_rows, to, from, *block, REVERSE);
+}
+
+TD_INLINE void weave_ways(char *to, const char *from, copy_block block, td_weave_kind kind, size_t ways,
+                          size_t width) {
+    td_weave how = {kind, width, ways, kind == TD_WEAVE ? block.x.from_step : block.y.to_step, 0};
+    size_t count = kind == TD_WEAVE ? block.y.size : block.x.size;
+    for (size_t z = 0; z < block.z.size; z++) {
+        td_weave_run(to_at(to, block.z, z), from_at(from, block.z, z), count, how);
+    }
+}
+
+TD_INLINE void weave_block(char *to, const char *from, const copy_block *block, td_weave_kind kind) {
+    size_t ways = kind == TD_WEAVE ? block->x.size : block->y.size;
+    if (ways == 2) {
+        TD_BY_WIDTH(block->width, weave_ways, to, from, *block, kind, 2);
+    } else if (ways == 3) {
+        TD_BY_WIDTH(block->width, weave_ways, to, from, *block, kind, 3);
+    } else {
+        TD_BY_WIDTH(block->width, weave_ways, to, from, *block, kind, 4);
+    }
+}
+
+static void weave(char *to, const char *from, const copy_block *block) {
+    weave_block(to, from, block, TD_WEAVE);
+}
+
+static void unweave(char *to, const char *from, const copy_block *block) {
+    weave_block(to, from, block, TD_UNWEAVE);
+}
+
+typedef uint8_t square_row __attribute__((vector_size(COPY_SQUARE_BYTES)));
+
+// Byte `i` of the elements of two rows taken in turn, from byte `start` of each.
+#define ZIP_BYTE(i, w, start)                                                                                \
+    ((start) + (i) / (2 * (w)) * (w) + (i) % (w) + (i) / (w) % 2 * COPY_SQUARE_BYTES)
+#define ZIP_4(i, w, s)                                                                                       \
+    ZIP_BYTE(i, w, s), ZIP_BYTE((i) + 1, w, s), ZIP_BYTE((i) + 2, w, s), ZIP_BYTE((i) + 3, w, s)
+#define ZIP_16(w, s) ZIP_4(0, w, s), ZIP_4(4, w, s), ZIP_4(8, w, s), ZIP_4(12, w, s)
+#ifdef __clang__
+#define ZIP(a, b, start, width) __builtin_shufflevector(a, b, ZIP_16(width, start))
+#else
+#define ZIP(a, b, start, width) __builtin_shuffle(a, b, (square_row){ZIP_16(width, start)})
+#endif
+
+// Zipping row i with row i + side / 2, log2(side) times over, transposes the square.
+TD_INLINE void transpose_square(char *to, size_t to_step, const char *from, ptrdiff_t from_step,
+                                size_t width) {
+    size_t side = COPY_SQUARE_BYTES / width;
+    square_row square[COPY_SQUARE_BYTES], zipped[COPY_SQUARE_BYTES];
+    for (size_t i = 0; i < side; i++) {
+        memcpy(&square[i], from + (ptrdiff_t)i * from_step, sizeof(square_row));
+    }
+#pragma GCC unroll 4
+    for (int round = 0; round < __builtin_ctzll(side); round++) {
+        for (size_t i = 0; i < side / 2; i++) {
+            zipped[2 * i] = TD_BY_WIDTH(width, ZIP, square[i], square[i + side / 2], 0);
+            zipped[2 * i + 1] = TD_BY_WIDTH(width, ZIP, square[i], square[i + side / 2], 8);
+        }
+        for (size_t i = 0; i < side; i++) {
+            square[i] = zipped[i];
+        }
+    }
+    for (size_t i = 0; i < side; i++) {
+        memcpy(to + i * to_step, &square[i], sizeof(square_row));
+    }
+}
+
+#define TILE_ROWS 64
+#define TILE_ROW_BYTES 256
+
+// Goes through a block on the stack, so that both sides see whole lines however their rows collide in the
+// cache. The squares at the edges overlap their neighbours.
+TD_INLINE void transpose_tile(char *to, const char *from, copy_axis x, copy_axis y, size_t width) {
+    _Alignas(TD_CACHE_LINE) char stage[TILE_ROWS][TILE_ROW_BYTES];
+    size_t side = COPY_SQUARE_BYTES / width;
+    for (size_t next_x = 0; next_x < x.size; next_x += side) {
+        size_t i = TD_MIN(next_x, x.size - side);
+        for (size_t next_y = 0; next_y < y.size; next_y += side) {
+            size_t j = TD_MIN(next_y, y.size - side);
+            transpose_square(&stage[j][i * width], TILE_ROW_BYTES, from_at(from, x, i) + j * width,
+                             x.from_step, width);
+        }
+    }
+    for (size_t j = 0; j < y.size; j++) {
+        memcpy(to_at(to, y, j), stage[j], x.size * width);
+    }
+}
+
+TD_INLINE void transpose_block(char *to, const char *from, copy_block block, size_t width) {
+    size_t side = COPY_SQUARE_BYTES / width;
+    if (block.x.size < side || block.y.size < side) {
+        gather(to, from, &block);
+        return;
+    }
+    copy_axis x = block.x, y = block.y;
+    for (size_t z = 0; z < block.z.size; z++) {
+        for (size_t next_y = 0; next_y < block.y.size; next_y += TILE_ROWS) {
+            size_t j = TD_MIN(next_y, block.y.size - side);
+            y.size = TD_MIN(TILE_ROWS, block.y.size - j);
+            for (size_t next_x = 0; next_x < block.x.size; next_x += TILE_ROW_BYTES / width) {
+                size_t i = TD_MIN(next_x, block.x.size - side);
+                x.size = TD_MIN(TILE_ROW_BYTES / width, block.x.size - i);
+                transpose_tile(to_at(to_at(to, block.z, z), y, j) + i * width,
+                               from_at(from_at(from, block.z, z), x, i) + j * width, x, y, width);
+            }
+        }
+    }
+}
+
+static void transpose(char *to, const char *from, const copy_block *block) {
+    TD_BY_WIDTH(block->width, transpose_block, to, from, *block);
+}
+
+const copy_table TD_KERNELS(copy_kernels) = {gather, rows, fill, reverse, weave, unweave, transpose};

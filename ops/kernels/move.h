@@ -1,0 +1,115 @@
+// Moving elements by their width alone, whatever their dtype and alignment.
+#ifndef OPS_KERNELS_MOVE_H
+#define OPS_KERNELS_MOVE_H
+
+#include "ops/kernels/stream.h"
+
+#ifdef TD_AVX2
+#define TD_VECTOR_BYTES 32
+#else
+#define TD_VECTOR_BYTES 16
+#endif
+
+// X(width, unsigned type)
+#define TD_WIDTHS(X) X(1, uint8_t) X(2, uint16_t) X(4, uint32_t) X(8, uint64_t)
+
+// Calls `function(arguments..., width)` with the width as a constant.
+#define TD_BY_WIDTH(width, function, ...)                                                                    \
+    ((width) == 1   ? function(__VA_ARGS__, 1)                                                               \
+     : (width) == 2 ? function(__VA_ARGS__, 2)                                                               \
+     : (width) == 4 ? function(__VA_ARGS__, 4)                                                               \
+                    : function(__VA_ARGS__, 8))
+
+// Keeps gcc from unrolling a short loop before the vectoriser sees it.
+#ifdef __clang__
+#define TD_VECTOR_LOOP _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define TD_VECTOR_LOOP _Pragma("GCC ivdep") _Pragma("GCC unroll 1")
+#endif
+
+// Hardware prefetchers stop at every 4 KiB page and run too close behind to hide the latency of memory.
+#define TD_PREFETCH_DISTANCE 2048
+
+// Both take any address, mapped or not.
+TD_INLINE void td_will_read(const void *near, size_t ahead) {
+    __builtin_prefetch((const void *)((uintptr_t)near + ahead), 0); // NOLINT(performance-no-int-to-ptr)
+}
+
+TD_INLINE void td_will_write(const void *near, size_t ahead) {
+    __builtin_prefetch((const void *)((uintptr_t)near + ahead), 1); // NOLINT(performance-no-int-to-ptr)
+}
+
+// The element, repeated over 8 bytes.
+TD_INLINE uint64_t td_pattern_of(const void *element, size_t width) {
+    uint64_t bits = 0;
+    memcpy(&bits, element, width);
+    return bits * (UINT64_MAX / (UINT64_MAX >> (64 - 8 * width)));
+}
+
+typedef uint64_t td_vector __attribute__((vector_size(TD_VECTOR_BYTES)));
+
+TD_INLINE void td_move_vectors(char *to, const char *from, size_t bytes) {
+    for (size_t at = 0; at < bytes; at += sizeof(td_vector)) {
+        td_vector vector;
+        memcpy(&vector, from + at, sizeof vector);
+        memcpy(to + at, &vector, sizeof vector);
+    }
+}
+
+// Copies from `size` to twice `size` bytes as two moves, which may overlap.
+TD_INLINE void td_move_ends(char *to, const char *from, size_t bytes, size_t size) {
+    memcpy(to, from, size);
+    memcpy(to + bytes - size, from + bytes - size, size);
+}
+
+// Copies 1 to 64 bytes.
+TD_INLINE void td_move_short(char *to, const char *from, size_t bytes) {
+    if (bytes >= 32) {
+        td_move_ends(to, from, bytes, 32);
+    } else if (bytes >= 16) {
+        td_move_ends(to, from, bytes, 16);
+    } else if (bytes >= 8) {
+        td_move_ends(to, from, bytes, 8);
+    } else if (bytes >= 4) {
+        td_move_ends(to, from, bytes, 4);
+    } else if (bytes >= 2) {
+        td_move_ends(to, from, bytes, 2);
+    } else {
+        *to = *from;
+    }
+}
+
+// memcpy of at least one byte, for a run that is followed by more of its kind.
+TD_INLINE void td_move_run(char *to, const char *from, size_t bytes) {
+    if (bytes <= TD_CACHE_LINE) {
+        td_move_short(to, from, bytes);
+        return;
+    }
+    size_t last = bytes - TD_CACHE_LINE;
+    for (size_t at = 0; at < last; at += TD_CACHE_LINE) {
+        td_will_read(from + at, TD_PREFETCH_DISTANCE);
+        td_will_write(to + at, TD_PREFETCH_DISTANCE);
+        td_move_vectors(to + at, from + at, TD_CACHE_LINE);
+    }
+    td_move_vectors(to + last, from + last, TD_CACHE_LINE);
+}
+
+// Fills a whole number of elements, at least one, with their td_pattern_of.
+TD_INLINE void td_fill_run(char *to, uint64_t pattern, size_t bytes) {
+    td_vector line[TD_CACHE_LINE / sizeof(td_vector)];
+    for (size_t i = 0; i < TD_COUNT(line); i++) {
+        line[i] = (td_vector){0} + pattern;
+    }
+    if (bytes <= TD_CACHE_LINE) {
+        td_move_short(to, (const char *)line, bytes);
+        return;
+    }
+    size_t last = bytes - TD_CACHE_LINE;
+    for (size_t at = 0; at < last; at += TD_CACHE_LINE) {
+        td_will_write(to + at, TD_PREFETCH_DISTANCE);
+        td_move_vectors(to + at, (const char *)line, TD_CACHE_LINE);
+    }
+    td_move_vectors(to + last, (const char *)line, TD_CACHE_LINE);
+}
+
+#endif
