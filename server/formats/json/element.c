@@ -13,9 +13,26 @@
 #define SHOWN_CHARACTERS 40
 
 const uint64_t element_integer_powers[9] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
-const double element_float_powers[23] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                         1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
-                                         1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+
+#define BIT_LENGTH(value) (64 - __builtin_clzll(value))
+#define RECIPROCAL(places, fives)                                                                            \
+    {                                                                                                        \
+        (uint64_t)((((unsigned __int128)1 << (63 + BIT_LENGTH(fives))) - 1) / (fives)),                      \
+            BIT_LENGTH(fives) + (places)-2                                                                   \
+    }
+#define FOUR_RECIPROCALS(places, fives)                                                                      \
+    RECIPROCAL(places, fives), RECIPROCAL((places) + 1, (fives)*5ULL),                                       \
+        RECIPROCAL((places) + 2, (fives)*25ULL), RECIPROCAL((places) + 3, (fives)*125ULL)
+
+const element_reciprocal element_reciprocals[ELEMENT_MAX_PLACES + 1] = {
+    FOUR_RECIPROCALS(0, 1),
+    FOUR_RECIPROCALS(4, 625),
+    FOUR_RECIPROCALS(8, 390625),
+    FOUR_RECIPROCALS(12, 244140625),
+    FOUR_RECIPROCALS(16, 152587890625),
+    FOUR_RECIPROCALS(20, 95367431640625),
+    FOUR_RECIPROCALS(24, 59604644775390625),
+};
 
 const char *element_scan_exponent(const char *at, const char *end, int64_t *exponent) {
     bool negative = at < end && *at == '-';
@@ -29,13 +46,7 @@ const char *element_scan_exponent(const char *at, const char *end, int64_t *expo
     return at == first ? NULL : at;
 }
 
-element element_scan_word(const char *at, const char *end) {
-    if (json_starts_with(at, end, "true")) {
-        return (element){.begin = at, .end = at + 4, .digits = 1, .kind = ELEMENT_BOOLEAN};
-    }
-    if (json_starts_with(at, end, "false")) {
-        return (element){.begin = at, .end = at + 5, .kind = ELEMENT_BOOLEAN};
-    }
+element element_scan_non_finite(const char *at, const char *end) {
     bool quoted = json_starts_with(at, end, "\"");
     bool negative = json_starts_with(at + quoted, end, "-");
     const char *word = at + quoted + negative;

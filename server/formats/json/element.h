@@ -3,6 +3,7 @@
 #define SERVER_FORMATS_JSON_ELEMENT_H
 
 #include "tensord/dtype.h"
+#include "tensord/half.h"
 
 #include <string.h>
 
@@ -10,6 +11,8 @@
 
 // So many digits always fit in 64 bits.
 #define ELEMENT_MAX_DIGITS 19
+// The highest power of five that does.
+#define ELEMENT_MAX_PLACES 27
 
 typedef enum { ELEMENT_NONE, ELEMENT_NUMBER, ELEMENT_BOOLEAN, ELEMENT_NAN, ELEMENT_INFINITY } element_kind;
 
@@ -43,14 +46,21 @@ typedef struct {
 element_text element_objection(const element *token, td_dtype dtype);
 
 // The uncommon cases of the functions below. They take and give copies, so that a token stays in registers.
-element element_scan_word(const char *at, const char *end);
+element element_scan_non_finite(const char *at, const char *end);
 element_fit element_store_rare(element token, td_dtype dtype, void *data, size_t index);
 
 // Reads what follows an `e`. NULL where there is no digit.
 const char *element_scan_exponent(const char *at, const char *end, int64_t *exponent);
 
 extern const uint64_t element_integer_powers[9];
-extern const double element_float_powers[23];
+
+// 10^-n is a little above `factor` / 2^(`shift` + 65), by at most 1 in `factor`, whose top bit is set.
+typedef struct {
+    uint64_t factor;
+    int shift;
+} element_reciprocal;
+
+extern const element_reciprocal element_reciprocals[ELEMENT_MAX_PLACES + 1];
 
 static inline bool element_is_digit(char c) {
     return (unsigned)(c - '0') <= 9;
@@ -86,12 +96,26 @@ ELEMENT_INLINE const char *element_take_digits(const char *at, const char *end, 
     return at;
 }
 
+// One path for both words, since a branch between them is unpredictable in a mask.
+ELEMENT_INLINE bool element_scan_boolean(const char *at, const char *end, element *token) {
+    if (end - at < 4) {
+        return false;
+    }
+    bool is_true = memcmp(at, "true", 4) == 0;
+    bool is_false = end - at > 4 && (*at == 'f') & (memcmp(at + 1, "alse", 4) == 0);
+    *token = (element){.begin = at, .end = at + 4 + is_false, .digits = is_true, .kind = ELEMENT_BOOLEAN};
+    return is_true != is_false;
+}
+
 // Scans a JSON number, a boolean, or NaN, Infinity or -Infinity with or without quotes.
 ELEMENT_INLINE bool element_scan(const char *at, const char *end, element *token) {
     bool negative = at < end && *at == '-';
     const char *first = at + negative;
     if (first == end || !element_is_digit(*first)) {
-        *token = element_scan_word(at, end);
+        if (element_scan_boolean(at, end, token)) {
+            return true;
+        }
+        *token = element_scan_non_finite(at, end);
         return token->kind != ELEMENT_NONE;
     }
     uint64_t digits = (uint64_t)(*first - '0');
@@ -158,26 +182,34 @@ ELEMENT_INLINE element_fit element_store_integer(uint64_t magnitude, bool negati
     return ELEMENT_FITS;
 }
 
-// One multiplication or division gives the nearest double where both operands are exact, and is within two
-// units of it otherwise. That decides a float32 too, unless the double lies by a midpoint between two floats.
+// One multiplication puts the number between two close bounds. Where both round to the same float, so does
+// the number. False otherwise, which is rare. The scanner has the digits already, so this saves reading them
+// twice.
 ELEMENT_INLINE bool element_store_short_float(const element *token, td_dtype dtype, void *data,
                                               size_t index) {
-    if (token->exponent < -22 || token->exponent > 19 || token->digits >> (dtype == TD_FLOAT64 ? 53 : 63)) {
+    if (token->exponent < -ELEMENT_MAX_PLACES || token->exponent > 0) {
         return false;
     }
-    double value = (double)(int64_t)token->digits;
-    value = token->exponent <= 0 ? value / element_float_powers[-token->exponent]
-                                 : value * element_float_powers[token->exponent];
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    bits |= (uint64_t)token->negative << 63;
-    memcpy(&value, &bits, sizeof value);
+    const element_reciprocal *power = &element_reciprocals[-token->exponent];
+    int zeros = __builtin_clzll(token->digits | 1);
+    int64_t low = (int64_t)((unsigned __int128)(token->digits << zeros) * power->factor >> 65);
+    int64_t high = low + 2 * (low != 0);
+    uint64_t scale_bits = (uint64_t)token->negative << 63 | (uint64_t)(1023 - power->shift - zeros) << 52;
+    double scale;
+    memcpy(&scale, &scale_bits, sizeof scale);
     if (dtype == TD_FLOAT64) {
-        ((double *)data)[index] = value;
-        return true;
+        ((double *)data)[index] = (double)low * scale;
+        return (double)low == (double)high;
     }
-    ((float *)data)[index] = (float)value; // Below 2^63 * 10^19, so it is finite.
-    return (bits & 0x1FFFFFFF) - (0x10000000 - 4) > 8;
+    float single = (float)((double)(float)low * scale);
+    if (dtype == TD_FLOAT32) {
+        ((float *)data)[index] = single;
+        return (float)low == (float)high;
+    }
+    // Rounding twice goes wrong only from a midpoint between two 16-bit floats, whose last 12 bits are zero.
+    uint16_t half = dtype == TD_FLOAT16 ? td_float_to_float16(single) : td_float_to_bfloat16(single);
+    ((uint16_t *)data)[index] = half;
+    return low == 0 || ((td_float_bits(single) & 0xFFF) != 0 && (half & 0x7FFF) < 0x7C00);
 }
 
 // Stores the element at `data[index]`. Integers must be exact, and floats round to nearest but not to
@@ -187,8 +219,7 @@ ELEMENT_INLINE element_fit element_store(const element *token, td_dtype dtype, v
         if (!td_dtype_in(dtype, TD_FLOATS) && token->exponent == 0) {
             return element_store_integer(token->digits, token->negative, dtype, data, index);
         }
-        if ((dtype == TD_FLOAT32 || dtype == TD_FLOAT64) &&
-            element_store_short_float(token, dtype, data, index)) {
+        if (td_dtype_in(dtype, TD_FLOATS) && element_store_short_float(token, dtype, data, index)) {
             return ELEMENT_FITS;
         }
     }

@@ -17,7 +17,7 @@ typedef struct {
     int depth;
     // The axes from this one on have had their first list closed, and `sizes` holds its number of elements.
     int measured;
-    size_t sizes[TD_MAX_RANK];
+    size_t *sizes;
     size_t commas;
     size_t split_capacity;
     uint64_t previous_digits;
@@ -83,26 +83,28 @@ static void classify(survey *state, const char *at, const char *block, uint64_t 
     state->previous_digits = digits;
 }
 
-// Gives the bits before the array's last bracket, or all of them. A brace stops it with `depth` above 0.
+// Gives the bits before the array's last bracket, or all of them. A brace or too deep a list stops it early.
 static inline uint64_t follow_brackets(survey *state, const char *block, uint64_t commas) {
     int depth = state->depth;
-    uint64_t inside = UINT64_MAX;
     for (uint64_t marks = find(block, 0x20, '{', '}'); marks; marks &= marks - 1) {
         int index = __builtin_ctzll(marks);
-        uint64_t before = ((uint64_t)1 << index) - 1;
-        bool is_bracket = block[index] == '[' || block[index] == ']';
-        depth += (block[index] == '[') - (block[index] == ']');
-        if (depth < state->measured) {
-            state->measured = depth;
-            state->sizes[depth] = state->commas + count_bits(commas & before) + 1;
+        int step = '\\' - block[index]; // The backslash lies between '[' and ']'.
+        depth += step;
+        if (depth > 0 && depth >= state->measured && depth <= state->array->rank) {
+            continue;
         }
-        if (depth == 0 || depth > state->array->rank || !is_bracket) {
-            inside = before;
-            break;
+        uint64_t before = ((uint64_t)1 << index) - 1;
+        if (step != -1) {
+            return before;
+        }
+        state->measured = depth;
+        state->sizes[depth] = state->commas + count_bits(commas & before) + 1;
+        if (depth == 0) {
+            return before;
         }
     }
     state->depth = depth;
-    return inside;
+    return UINT64_MAX;
 }
 
 static bool add_split(survey *state, json_split split) {
@@ -204,7 +206,8 @@ bool json_array_survey(json_cursor *cursor, const char *name, json_array *array)
         plausible = survey_scalar(cursor, array);
     } else {
         array->is_empty = json_peek(cursor) == ']';
-        survey state = {.array = array, .depth = array->rank, .measured = array->rank};
+        size_t sizes[TD_MAX_RANK];
+        survey state = {.array = array, .sizes = sizes, .depth = array->rank, .measured = array->rank};
         if (!scan_blocks(&state, cursor)) {
             return false;
         }

@@ -1,4 +1,5 @@
 #include "server/formats/json/array.h"
+#include "server/formats/number.h"
 #include "tests/unit/formats/json_read_support.h"
 
 #include <inttypes.h>
@@ -141,6 +142,10 @@ static void rounds_floats_as_the_c_library_does(void **state) {
         char text[100] = "";
         int size =
             snprintf(text, 64, round % 3 ? "%.*g" : "%.*f", (int)random_between(&random, 1, 22), value);
+        if (round % 7 == 0) { // By a midpoint between two doubles.
+            long double fine = (long double)random_bits(&random) / 0x1p44L;
+            size = snprintf(text, 64, "%.19Lg", ((long double)(double)fine + nextafter((double)fine, 0)) / 2);
+        }
         element token;
         float single, single_expected = strtof(text, NULL);
         double wide, wide_expected = strtod(text, NULL);
@@ -150,6 +155,25 @@ static void rounds_floats_as_the_c_library_does(void **state) {
         assert_int_equal(element_store(&token, TD_FLOAT64, &wide, 0), ELEMENT_FITS);
         assert_memory_equal(&single, &single_expected, sizeof single);
         assert_memory_equal(&wide, &wide_expected, sizeof wide);
+    }
+}
+
+static void rounds_around_every_midpoint_of_16_bit_floats(void **state) {
+    (void)state;
+    for (uint32_t round = 0; round < 8 * 0x7F80; round++) {
+        uint16_t below = (uint16_t)(round / 8), actual, expected;
+        bool is_brain = round % 2 || below >= 0x7BFF;
+        float (*widen)(uint16_t) = is_brain ? td_bfloat16_to_float : td_float16_to_float;
+        char text[64];
+        double midpoint = (double)widen(below) / 2 + (double)widen(below + (below < 0x7F7F)) / 2;
+        const char *end = text + sprintf(text, "%.*g", (int)(4 + round % 15), midpoint);
+        number_parsed parsed =
+            (is_brain ? number_parse_bfloat16 : number_parse_float16)(text, end, &expected);
+        element token;
+        assert_true(element_scan(text, end, &token));
+        element_fit fit = element_store(&token, is_brain ? TD_BFLOAT16 : TD_FLOAT16, &actual, 0);
+        assert_int_equal(fit, parsed.overflow ? ELEMENT_OUT_OF_RANGE : ELEMENT_FITS);
+        assert_int_equal(actual, expected);
     }
 }
 
@@ -218,6 +242,7 @@ int main(void) {
         cmocka_unit_test(reads_any_nesting_and_reports_the_earliest_fault),
         CONTEXT_TEST(agrees_with_a_plain_parser_on_every_short_text),
         cmocka_unit_test(rounds_floats_as_the_c_library_does),
+        cmocka_unit_test(rounds_around_every_midpoint_of_16_bit_floats),
         CONTEXT_TEST(suggests_a_dtype_wherever_the_deciding_element_stands),
         cmocka_unit_test(scans_numbers_as_c_writes_them),
         CONTEXT_TEST(skips_any_value_to_a_limited_depth),
