@@ -100,9 +100,9 @@ static void put_key(log_line *line, const char *key) {
     put(line, json ? "\":" : "=");
 }
 
-void log_line_begin(log_line *line, log_format format, log_level level, bool bare, const char *message) {
-    bool json = format == LOG_FORMAT_JSON;
-    line->format = format;
+void log_line_begin(log_line *line, log_format style, log_level level, bool bare, const char *message) {
+    bool json = style == LOG_FORMAT_JSON;
+    line->format = style;
     line->size = 0;
     if (json || !bare) {
         put(line, json ? "{\"time\":\"" : "");

@@ -18,7 +18,7 @@ typedef struct {
 } log_line;
 
 // With `bare`, the text format leaves out the time and the level.
-void log_line_begin(log_line *line, log_format format, log_level level, bool bare, const char *message);
+void log_line_begin(log_line *line, log_format style, log_level level, bool bare, const char *message);
 
 // Adds nothing for a NULL or empty text.
 void log_line_text(log_line *line, const char *key, const char *text);

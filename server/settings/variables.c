@@ -14,14 +14,14 @@ static bool starts_with(const char *text, const char *start) {
 
 // What Kubernetes injects for a Service named tensord or tensord-something.
 static bool describes_service(const char *entry) {
-    static const char *const patterns[] = {"*_SERVICE_HOST=*", "*_SERVICE_PORT[_=]*", "*_PORT_[0-9]*_*=*",
-                                           "*_PORT=tcp://*",   "*_PORT=udp://*",      "*_PORT=sctp://*"};
-    for (size_t i = 0; i < sizeof patterns / sizeof *patterns; i++) {
-        if (fnmatch(patterns[i], entry, 0) == 0) {
-            return true;
-        }
-    }
-    return false;
+    size_t length = strcspn(entry, "=");
+    char name[256];
+    (void)snprintf(name, sizeof name, "%.*s", (int)length, entry);
+    const char *value = entry + length;
+    bool is_address =
+        starts_with(value, "=tcp://") || starts_with(value, "=udp://") || starts_with(value, "=sctp://");
+    return strstr(name, "_SERVICE_HOST") || strstr(name, "_SERVICE_PORT") ||
+           fnmatch("*_PORT_[0-9]*_*", name, 0) == 0 || (is_address && fnmatch("*_PORT", name, 0) == 0);
 }
 
 static bool warn(settings *loaded, const char *name, size_t length, const char *reason, const char *hint) {
