@@ -25,13 +25,14 @@ TD_INLINE void reverse_row(char *restrict to, const char *restrict from, size_t 
     }
 }
 
+// For ROWS, `width` is the unit of td_move_run.
 TD_INLINE void copy_rows(char *to, const char *from, copy_block block, row_kind kind, size_t width) {
     for (size_t z = 0; z < block.z.size; z++) {
         for (size_t y = 0; y < block.y.size; y++) {
             char *row = to_at(to_at(to, block.z, z), block.y, y);
             const char *source = from_at(from_at(from, block.z, z), block.y, y);
             if (kind == ROWS) {
-                td_move_run(row, source, block.x.size * width);
+                td_move_run(row, source, block.x.size * block.width, width);
             } else if (kind == FILL) {
                 td_fill_run(row, td_pattern_of(source, width), block.x.size * width);
             } else if (kind == REVERSE) {
@@ -48,7 +49,7 @@ static void gather(char *to, const char *from, const copy_block *block) {
 }
 
 static void rows(char *to, const char *from, const copy_block *block) {
-    copy_rows(to, from, *block, ROWS, block->width);
+    TD_BY_RUN(block->x.size * block->width, copy_rows, to, from, *block, ROWS);
 }
 
 static void fill(char *to, const char *from, const copy_block *block) {
@@ -126,22 +127,43 @@ TD_INLINE void transpose_square(char *to, size_t to_step, const char *from, ptrd
 
 #define TILE_ROWS 64
 #define TILE_ROW_BYTES 256
+#define ROWS_AHEAD 16
+
+// A tile's rows are too short and too far apart for the hardware to see them coming.
+TD_INLINE void prefetch_rows(const char *first, ptrdiff_t step, size_t begin, size_t end, size_t bytes) {
+    for (size_t row = begin; row < end; row++) {
+        for (size_t at = 0; at < bytes + TD_CACHE_LINE - 1; at += TD_CACHE_LINE) {
+            td_will_read(first, row * (size_t)step + TD_MIN(at, bytes - 1));
+        }
+    }
+}
 
 // Goes through a block on the stack, so that both sides see whole lines however their rows collide in the
 // cache. The squares at the edges overlap their neighbours.
 TD_INLINE void transpose_tile(char *to, const char *from, copy_axis x, copy_axis y, size_t width) {
     _Alignas(TD_CACHE_LINE) char stage[TILE_ROWS][TILE_ROW_BYTES];
     size_t side = COPY_SQUARE_BYTES / width;
+    bool scattered = y.size * width >= TD_CACHE_LINE;
     for (size_t next_x = 0; next_x < x.size; next_x += side) {
         size_t i = TD_MIN(next_x, x.size - side);
+        if (scattered) {
+            prefetch_rows(from, x.from_step, i + ROWS_AHEAD, i + ROWS_AHEAD + side, y.size * width);
+        } else {
+            td_will_read(from_at(from, x, i), TD_PREFETCH_DISTANCE);
+        }
         for (size_t next_y = 0; next_y < y.size; next_y += side) {
             size_t j = TD_MIN(next_y, y.size - side);
             transpose_square(&stage[j][i * width], TILE_ROW_BYTES, from_at(from, x, i) + j * width,
                              x.from_step, width);
         }
     }
+    size_t last = x.size * width - COPY_SQUARE_BYTES;
     for (size_t j = 0; j < y.size; j++) {
-        memcpy(to_at(to, y, j), stage[j], x.size * width);
+        // The same row of the next tile.
+        prefetch_rows(to + x.size * width, y.to_step, j, j + 1, x.size * width);
+        for (size_t next = 0; next < last + COPY_SQUARE_BYTES; next += COPY_SQUARE_BYTES) {
+            memcpy(to_at(to, y, j) + TD_MIN(next, last), &stage[j][TD_MIN(next, last)], COPY_SQUARE_BYTES);
+        }
     }
 }
 

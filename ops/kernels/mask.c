@@ -220,14 +220,22 @@ TD_INLINE void add_batch(const mask_decoder *decoder, batch found, char *rows, s
     for (size_t i = 0; i < found.count;) {
         enter_segment(decoder, found.first + found.positions[i], &current);
         segment held = current;
+        const char *table = (const char *)decoder->table;
         size_t shift = found.first - held.begin;
         size_t limit = held.end - found.first;
-        do {
+        for (; i + 4 <= found.count && found.positions[i + 3] < limit; i += 4) {
+            for (size_t line = 0; line < 4 * entry_bytes; line += TD_CACHE_LINE) {
+                td_will_write(rows, TD_PREFETCH_DISTANCE + line);
+            }
+            for (size_t k = 0; k < 4; k++, rows += row_bytes) {
+                add_entry(rows, held.corner, table + (found.positions[i + k] + shift) * entry_bytes,
+                          entry_bytes);
+            }
+        }
+        for (; i < found.count && found.positions[i] < limit; i++, rows += row_bytes) {
             td_will_write(rows, TD_PREFETCH_DISTANCE);
-            add_entry(rows, held.corner,
-                      (const char *)decoder->table + (found.positions[i] + shift) * entry_bytes, entry_bytes);
-            rows += row_bytes;
-        } while (++i < found.count && found.positions[i] < limit);
+            add_entry(rows, held.corner, table + (found.positions[i] + shift) * entry_bytes, entry_bytes);
+        }
     }
 }
 

@@ -56,42 +56,31 @@ TD_INLINE void td_move_vectors(char *to, const char *from, size_t bytes) {
     }
 }
 
-// Copies from `size` to twice `size` bytes as two moves, which may overlap.
-TD_INLINE void td_move_ends(char *to, const char *from, size_t bytes, size_t size) {
-    memcpy(to, from, size);
-    memcpy(to + bytes - size, from + bytes - size, size);
-}
+// Calls `function(arguments..., unit)` with the constant that td_move_run needs for runs of this many bytes.
+// A loop over short runs then has no branch on their length.
+#define TD_BY_RUN(bytes, function, ...)                                                                      \
+    ((bytes) > TD_CACHE_LINE ? function(__VA_ARGS__, TD_CACHE_LINE)                                          \
+     : (bytes) >= 32         ? function(__VA_ARGS__, 32)                                                     \
+     : (bytes) >= 16         ? function(__VA_ARGS__, 16)                                                     \
+     : (bytes) >= 8          ? function(__VA_ARGS__, 8)                                                      \
+     : (bytes) >= 4          ? function(__VA_ARGS__, 4)                                                      \
+     : (bytes) >= 2          ? function(__VA_ARGS__, 2)                                                      \
+                             : function(__VA_ARGS__, 1))
 
-// Copies 1 to 64 bytes.
-TD_INLINE void td_move_short(char *to, const char *from, size_t bytes) {
-    if (bytes >= 32) {
-        td_move_ends(to, from, bytes, 32);
-    } else if (bytes >= 16) {
-        td_move_ends(to, from, bytes, 16);
-    } else if (bytes >= 8) {
-        td_move_ends(to, from, bytes, 8);
-    } else if (bytes >= 4) {
-        td_move_ends(to, from, bytes, 4);
-    } else if (bytes >= 2) {
-        td_move_ends(to, from, bytes, 2);
-    } else {
-        *to = *from;
-    }
-}
-
-// memcpy of at least one byte, for a run that is followed by more of its kind.
-TD_INLINE void td_move_run(char *to, const char *from, size_t bytes) {
-    if (bytes <= TD_CACHE_LINE) {
-        td_move_short(to, from, bytes);
+// memcpy of at least one byte, in moves of `unit` bytes, the last of which may overlap the one before.
+TD_INLINE void td_move_run(char *to, const char *from, size_t bytes, size_t unit) {
+    size_t last = bytes - unit;
+    if (unit < TD_CACHE_LINE) {
+        memcpy(to, from, unit);
+        memcpy(to + last, from + last, unit);
         return;
     }
-    size_t last = bytes - TD_CACHE_LINE;
-    for (size_t at = 0; at < last; at += TD_CACHE_LINE) {
+    for (size_t at = 0; at < last; at += unit) {
         td_will_read(from + at, TD_PREFETCH_DISTANCE);
         td_will_write(to + at, TD_PREFETCH_DISTANCE);
-        td_move_vectors(to + at, from + at, TD_CACHE_LINE);
+        td_move_vectors(to + at, from + at, unit);
     }
-    td_move_vectors(to + last, from + last, TD_CACHE_LINE);
+    td_move_vectors(to + last, from + last, unit);
 }
 
 // Fills a whole number of elements, at least one, with their td_pattern_of.
@@ -101,7 +90,7 @@ TD_INLINE void td_fill_run(char *to, uint64_t pattern, size_t bytes) {
         line[i] = (td_vector){0} + pattern;
     }
     if (bytes <= TD_CACHE_LINE) {
-        td_move_short(to, (const char *)line, bytes);
+        TD_BY_RUN(bytes, td_move_run, to, (const char *)line, bytes);
         return;
     }
     size_t last = bytes - TD_CACHE_LINE;
