@@ -1,12 +1,19 @@
 // The only C++ in the project. It uses headers alone, so the program links without the C++ library.
 #include "server/formats/number.h"
 
+// The libraries' assertions about their own arithmetic would run for every number.
+#ifndef NDEBUG
+#define NDEBUG
+#endif
+
 #include "tensord/half.h"
 
+#include <algorithm>
 #include <atomic>
 #include <cmath>
 #include <cstdio>
 #include <cstring>
+#include <limits>
 
 #include <dragonbox/dragonbox.h>
 #include <fast_float/fast_float.h>
@@ -14,6 +21,7 @@
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "digits are assembled in little-endian words");
 
 #define INLINE inline __attribute__((always_inline))
+#define FLATTEN __attribute__((flatten))
 
 namespace {
 
@@ -113,30 +121,41 @@ INLINE int digit_count(uint64_t value) {
     return estimate + ((value | 1) >= ten_power.of[estimate]);
 }
 
-// The last `count` of a value's 8 digits. It splits the value into halves, quarters and digits within a word.
-INLINE char *write_up_to_8(char *out, uint32_t value, int count) {
+constexpr uint64_t E8 = 100000000;
+constexpr uint64_t ZERO_CHARACTERS = 0x3030303030303030;
+
+// A value's 8 digits, one a byte and the first lowest. It splits halves, quarters and digits within the word.
+INLINE uint64_t spread_digits(uint32_t value) {
     uint64_t fours = value / 10000 | uint64_t(value % 10000) << 32;
     uint64_t hundreds = (fours * 10486 >> 20) & 0x0000007F0000007F;
     uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
     uint64_t tens = (twos * 103 >> 10) & 0x000F000F000F000F;
-    uint64_t word = (tens | (twos - 10 * tens) << 8 | 0x3030303030303030) >> (8 * (8 - count));
-    memcpy(out, &word, sizeof word);
+    return tens | (twos - 10 * tens) << 8;
+}
+
+INLINE void write_spread(char *out, uint64_t digits) {
+    digits |= ZERO_CHARACTERS;
+    memcpy(out, &digits, sizeof digits);
+}
+
+// The last `count` of a value's 8 digits.
+INLINE char *write_up_to_8(char *out, uint32_t value, int count) {
+    write_spread(out, spread_digits(value) >> (8 * (8 - count)));
     return out + count;
 }
 
 INLINE char *write_digits(char *out, uint64_t value, int count) {
-    constexpr uint64_t e8 = 100000000;
     if (count <= 8) {
         return write_up_to_8(out, uint32_t(value), count);
     }
-    uint64_t high = value / e8;
+    uint64_t high = value / E8;
     if (count > 16) {
-        out = write_up_to_8(out, uint32_t(high / e8), count - 16);
-        out = write_up_to_8(out, uint32_t(high % e8), 8);
+        out = write_up_to_8(out, uint32_t(high / E8), count - 16);
+        out = write_up_to_8(out, uint32_t(high % E8), 8);
     } else {
         out = write_up_to_8(out, uint32_t(high), count - 8);
     }
-    return write_up_to_8(out, uint32_t(value % e8), 8);
+    return write_up_to_8(out, uint32_t(value % E8), 8);
 }
 
 template <size_t size> INLINE char *write_text(char *out, const char (&text)[size]) {
@@ -151,35 +170,63 @@ INLINE char *write_exponent(char *out, int exponent) {
     return write_up_to_8(out, magnitude, magnitude < 100 ? 2 : 3);
 }
 
-INLINE char *write_decimal(char *out, decimal number) {
-    int count = digit_count(number.significand);
-    int point = count + number.exponent; // The digits before the point.
-    if (point < -3 || point > 16) {
-        char *end = write_digits(out + 1, number.significand, count);
-        out[0] = out[1];
-        out[1] = '.';
-        return write_exponent(count == 1 ? out + 1 : end, point - 1);
-    }
-    if (number.exponent >= 0) {
-        write_text(write_digits(out, number.significand, count), "0000000000000000");
-        return write_text(out + point, ".0");
-    }
-    // One path for 0.0012 and 1.2, since a branch between them is unpredictable: write the digits one place
-    // to the right, over zeros, then move the whole part back.
-    int whole = point > 1 ? point : 1;
-    write_text(out, "00000000");
-    char *end = write_digits(out + 1 + whole - point, number.significand, count);
-    char carried = '.';
-    for (int i = whole; i >= 0; i--) {
-        char displaced = out[i];
-        out[i] = carried;
-        carried = displaced;
-    }
-    return end;
+// A number's digits at a fixed width, so that laying them out takes no loop and few unpredictable branches.
+struct digit_string {
+    char head;
+    // The 16 digits after the first, spread, and how many are left of them without the zeros at their end.
+    uint64_t tail[2];
+    int tail_count;
+    // The number of digits before the point.
+    int point;
+};
+
+INLINE int count_without_zeros(uint64_t digits) {
+    return (70 - __builtin_clzll(2 * digits + 1)) / 8;
 }
 
-template <typename T> INLINE decimal shortest(T magnitude) {
-    auto number = jkj::dragonbox::to_decimal(magnitude, jkj::dragonbox::policy::sign::ignore);
+// `width` is 9 or 17, and no less than the number of digits.
+template <int width> INLINE digit_string digits_of(decimal number) {
+    int count = digit_count(number.significand);
+    uint64_t padded = number.significand * ten_power.of[width - count];
+    uint64_t front = width == 9 ? padded : padded / E8;
+    uint64_t first = spread_digits(uint32_t(front) % uint32_t(E8));
+    uint64_t second = width == 9 ? 0 : spread_digits(uint32_t(padded % E8));
+    return {char('0' + uint32_t(front) / uint32_t(E8)),
+            {first, second},
+            second ? 8 + count_without_zeros(second) : count_without_zeros(first),
+            count + number.exponent};
+}
+
+INLINE void write_tail(char *out, const digit_string &digits, int skipped) {
+    auto tail = (__uint128_t(digits.tail[1]) << 64 | digits.tail[0]) >> (8 * skipped);
+    write_spread(out, uint64_t(tail));
+    write_spread(out + 8, uint64_t(tail >> 64));
+}
+
+INLINE char *lay_out(char *out, const digit_string &digits) {
+    int point = digits.point;
+    if (point >= -3 && point <= 1) { // 1.2 and 0.0012
+        write_text(out, "0.000000");
+        out[(2 - point) & -int(point != 1)] = digits.head;
+        write_tail(out + 3 - point, digits, 0);
+        return out + std::max(3 - point + digits.tail_count, 3);
+    }
+    out[0] = digits.head;
+    if (point > 1 && point <= 16) {
+        write_tail(out + 1, digits, 0);
+        out[point] = '.';
+        write_tail(out + point + 1, digits, point - 1);
+        return out + 2 + std::max(digits.tail_count, point);
+    }
+    out[1] = '.';
+    write_tail(out + 2, digits, 0);
+    return write_exponent(out + 1 + (digits.tail_count > 0) + digits.tail_count, point - 1);
+}
+
+// The significand may end in zeros.
+template <typename T> INLINE decimal shortest(T value) {
+    namespace policy = jkj::dragonbox::policy;
+    auto number = jkj::dragonbox::to_decimal(value, policy::sign::ignore, policy::trailing_zero::ignore);
     return {number.significand, number.exponent};
 }
 
@@ -192,18 +239,19 @@ template <typename T, typename Shorten> INLINE char *print(char *out, T value, S
     }
     *out = '-';
     out += std::signbit(value);
-    return value == 0 ? write_text(out, "0.0") : write_decimal(out, shorten());
+    return value == 0 ? write_text(out, "0.0")
+                      : lay_out(out, digits_of<std::numeric_limits<T>::max_digits10>(shorten()));
 }
 
 bool reads_back(decimal number, const half_type &type, uint16_t half) {
     char text[NUMBER_ROOM];
     uint16_t read;
-    parse_half(text, write_decimal(text, number), type, &read);
+    parse_half(text, lay_out(text, digits_of<17>(number)), type, &read);
     return read == half;
 }
 
 // Tries the two neighbours of the value with one digit, then two, and so on, the nearer one first.
-decimal search_shortest(const half_type &type, uint16_t half) {
+__attribute__((noinline)) decimal search_shortest(const half_type &type, uint16_t half) {
     decimal full = shortest(double(type.widen(half)));
     for (int dropped = digit_count(full.significand) - 1; dropped > 0; dropped--) {
         uint64_t unit = ten_power.of[dropped];
@@ -211,9 +259,6 @@ decimal search_shortest(const half_type &type, uint16_t half) {
         bool above_is_nearer = 2 * (full.significand % unit) + below % 2 > unit;
         for (int turn = 0; turn < 2; turn++) {
             decimal number = {below + (above_is_nearer == (turn == 0)), full.exponent + dropped};
-            if (number.significand == 10) {
-                number = {1, number.exponent + 1};
-            }
             if (reads_back(number, type, half)) {
                 return number;
             }
@@ -258,19 +303,19 @@ number_parsed number_parse_bfloat16(const char *text, const char *end, uint16_t 
     return parse_half(text, end, bfloat16, bits);
 }
 
-char *number_print_float64(char *out, double value) {
+FLATTEN char *number_print_float64(char *out, double value) {
     return print(out, value, [=] { return shortest(value); });
 }
 
-char *number_print_float32(char *out, float value) {
+FLATTEN char *number_print_float32(char *out, float value) {
     return print(out, value, [=] { return shortest(value); });
 }
 
-char *number_print_float16(char *out, uint16_t bits) {
+FLATTEN char *number_print_float16(char *out, uint16_t bits) {
     return print_half(out, bits, float16, float16_table);
 }
 
-char *number_print_bfloat16(char *out, uint16_t bits) {
+FLATTEN char *number_print_bfloat16(char *out, uint16_t bits) {
     return print_half(out, bits, bfloat16, bfloat16_table);
 }
 
@@ -278,7 +323,8 @@ char *number_print_uint64(char *out, uint64_t value) {
     return write_digits(out, value, digit_count(value));
 }
 
-char *number_print_int64(char *out, int64_t value) {
+FLATTEN char *number_print_int64(char *out, int64_t value) {
     *out = '-';
-    return number_print_uint64(out + (value < 0), value < 0 ? 0 - uint64_t(value) : uint64_t(value));
+    uint64_t sign = 0 - uint64_t(value < 0);
+    return number_print_uint64(out + (value < 0), (uint64_t(value) ^ sign) - sign);
 }
