@@ -153,7 +153,7 @@ bool json_add_text_value(td_context *context, td_values *values, const char *nam
     if (json_take(&cursor, "null") && json_after_space(cursor.at, cursor.end) == cursor.end) {
         return true;
     }
-    td_value *value = add_once(context, values, name);
+    td_value *value = td_values_add(context, values, name);
     if (value && read_text(context, content, value)) {
         return true;
     }
