@@ -1,0 +1,106 @@
+// Every op's example and every format, taken from their tables, so that new ones join by themselves.
+#include "server/formats/formats.h"
+#include "tests/unit/support/calls.h"
+#include "tests/unit/support/support.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static void every_example_gets_its_reply(void **state) {
+    (void)state;
+    for (const td_op *const *op = td_ops; *op; op++) {
+        for (int simd = 0; simd < 2; simd++) {
+            td_context *context = test_context_new(simd, 1);
+            call_request request = text_request((*op)->name, "", (*op)->example_request);
+            reply out = successful_call(context, &request);
+            char *text = reply_as_text(context, &out);
+            assert_int_equal(text[out.size - 1], '\n');
+            text[out.size - 1] = '\0';
+            assert_string_equal(text, (*op)->example_reply);
+            test_context_free(context);
+        }
+    }
+}
+
+// Fails each of the call's allocations in turn. Returns false where the format cannot hold the results.
+static bool fail_each_allocation(const call_request *request) {
+    td_context *context = test_context_new(true, 2);
+    test_host *host = test_host_of(context);
+    bool held = call_run(context, request, &(reply){0}, &(call_times){0});
+    if (!held && context->error.code != TD_NOT_ACCEPTABLE) {
+        fail_msg("%s?%s: %s", request->op->name, request->query, context->error.message);
+    }
+    td_scope_discard(context, 0);
+    size_t allocations = host->allocations;
+    assert_true(allocations > 0);
+    for (host->fail_at = 1; host->fail_at <= allocations; host->fail_at++) {
+        context->error = (td_error){0};
+        host->allocations = 0;
+        if (call_run(context, request, &(reply){0}, &(call_times){0}) ||
+            context->error.code != TD_OVERLOADED) {
+            fail_msg("%s?%s with allocation %zu failing gave %s: %s", request->op->name, request->query,
+                     host->fail_at, td_code_name(context->error.code), context->error.message);
+        }
+        assert_int_equal(host->used, 0);
+    }
+    test_context_free(context);
+    return held;
+}
+
+typedef struct {
+    char text[128];
+} query_text;
+
+static query_text asking_for(const format *wanted, const char *result) {
+    query_text query;
+    (void)snprintf(query.text, sizeof query.text, "format=%s%s%s", wanted->name, result ? "&results=" : "",
+                   result ? result : "");
+    return query;
+}
+
+static void every_example_survives_failing_allocations_in_every_reply_format(void **state) {
+    (void)state;
+    for (const format *const *entry = formats; *entry; entry++) {
+        size_t held = 0;
+        for (const td_op *const *op = td_ops; *op; op++) {
+            query_text query = asking_for(*entry, NULL);
+            call_request request = text_request((*op)->name, query.text, (*op)->example_request);
+            if (!fail_each_allocation(&request) && !((*op)->flags & TD_ECHOES)) {
+                query = asking_for(*entry, (*op)->results[0].name);
+                (void)fail_each_allocation(&request);
+            } else {
+                held++;
+            }
+        }
+        assert_true(held > 0);
+    }
+}
+
+static void every_request_format_survives_failing_allocations(void **state) {
+    (void)state;
+    test_random random = {7};
+    for (const format *const *entry = formats; *entry; entry++) {
+        td_context *context = test_context_new(false, 1);
+        td_values tensors = {0};
+        // Large enough for its JSON to be read and printed in pieces.
+        add_tensor(context, &tensors, "x",
+                   random_tensor(context, &random, TD_INT32, 2, (int64_t[]){300, 100}));
+        call_request request = text_request("identity", "", "");
+        reply body = {0};
+        assert_true((*entry)->encode(context, &request, &tensors, &body));
+        pipe_reply(context, &body, &request);
+        assert_true(fail_each_allocation(&request));
+        request.query = *entry == &format_json ? "y=@x&z=1,2&results=z,y" : "z=1,2&format=json";
+        assert_true(fail_each_allocation(&request));
+        test_context_free(context);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_example_gets_its_reply),
+        cmocka_unit_test(every_example_survives_failing_allocations_in_every_reply_format),
+        cmocka_unit_test(every_request_format_survives_failing_allocations),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
