@@ -11,6 +11,11 @@ static const char *const kind_names[] = {
     [TD_DTYPE] = "dtype",   [TD_ANYTHING] = "tensors", [TD_UNBOUND] = "tensor",
 };
 
+// json_pack's own way to skip a NULL, "s*", also skips a text that it failed to allocate.
+static const char *or_empty(const char *text) {
+    return text ? text : "";
+}
+
 // Both take over `item`, and give NULL, with everything freed, where either is NULL.
 static json_t *with_item(json_t *array, json_t *item) {
     if (json_array_append_new(array, item) != 0) {
@@ -48,8 +53,8 @@ static json_t *list_words(const char *const *words) {
 
 static json_t *argument_without_default(const td_parameter *parameter) {
     json_t *argument =
-        json_pack("{ss ss sb ss*}", "name", parameter->name, "kind", kind_names[parameter->kind], "required",
-                  !parameter->optional && !parameter->fallback, "summary", parameter->summary);
+        json_pack("{ss ss sb ss}", "name", parameter->name, "kind", kind_names[parameter->kind], "required",
+                  !parameter->optional && !parameter->fallback, "summary", or_empty(parameter->summary));
     td_dtype_set dtypes = parameter->typing == TD_INDEX_DTYPE ? TD_INTEGERS : parameter->dtypes;
     if (parameter->kind == TD_DTYPE) {
         return with_member(argument, "choices", list_dtypes(dtypes ? dtypes : TD_ALL_DTYPES));
@@ -66,13 +71,14 @@ static json_t *argument_without_default(const td_parameter *parameter) {
 static json_t *describe_results(const td_op *op) {
     json_t *results = json_array();
     for (const td_result *result = op->results; result->name; result++) {
-        results = with_item(results, json_pack("{ss ss*}", "name", result->name, "summary", result->summary));
+        results = with_item(results,
+                            json_pack("{ss ss}", "name", result->name, "summary", or_empty(result->summary)));
     }
     return results;
 }
 
 static json_t *describe_heading(const td_op *op) {
-    return json_pack("{ss ss*}", "name", op->name, "summary", op->summary);
+    return json_pack("{ss ss}", "name", op->name, "summary", or_empty(op->summary));
 }
 
 json_t *describe_op(const td_op *op) {

@@ -26,16 +26,18 @@ static void the_text_keeps_numbers_as_written(void **state) {
     (void)state;
     char *text = describe_op_text(&sample);
     assert_string_equal(
-        text, "{\"name\":\"sample\",\"summary\":\"Says \\\"hi\\\".\",\"arguments\":["
-              "{\"name\":\"x\",\"kind\":\"tensor\",\"required\":true,\"summary\":\"In.\","
-              "\"dtypes\":[\"int8\",\"float32\"]},"
-              "{\"name\":\"fill\",\"kind\":\"tensor\",\"required\":false,\"default\":0.1},"
-              "{\"name\":\"axes\",\"kind\":\"integers\",\"required\":false},"
-              "{\"name\":\"mode\",\"kind\":\"word\",\"required\":false,\"choices\":[\"a\",\"b\"],\"default\":"
-              "\"a\"},"
-              "{\"name\":\"to\",\"kind\":\"dtype\",\"required\":true,\"choices\":[\"int64\"]}],"
-              "\"results\":[{\"name\":\"y\",\"summary\":\"Out.\"}],"
-              "\"example\":{\"request\":{\"x\":[1.24,2.0]},\"reply\":{\"y\":18446744073709551615}}}\n");
+        text,
+        "{\"name\":\"sample\",\"summary\":\"Says \\\"hi\\\".\",\"arguments\":["
+        "{\"name\":\"x\",\"kind\":\"tensor\",\"required\":true,\"summary\":\"In.\","
+        "\"dtypes\":[\"int8\",\"float32\"]},"
+        "{\"name\":\"fill\",\"kind\":\"tensor\",\"required\":false,\"summary\":\"\",\"default\":0.1},"
+        "{\"name\":\"axes\",\"kind\":\"integers\",\"required\":false,\"summary\":\"\"},"
+        "{\"name\":\"mode\",\"kind\":\"word\",\"required\":false,\"summary\":\"\",\"choices\":[\"a\",\"b\"],"
+        "\"default\":"
+        "\"a\"},"
+        "{\"name\":\"to\",\"kind\":\"dtype\",\"required\":true,\"summary\":\"\",\"choices\":[\"int64\"]}],"
+        "\"results\":[{\"name\":\"y\",\"summary\":\"Out.\"}],"
+        "\"example\":{\"request\":{\"x\":[1.24,2.0]},\"reply\":{\"y\":18446744073709551615}}}\n");
     free(text);
 }
 
