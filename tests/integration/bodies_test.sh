@@ -22,9 +22,9 @@ for opening in '[' '{"x":' '{"data":' '[{"x":'; do
     post identity @deep.json
     check_match "200000 levels of $opening" "$status $reply" '^400 .*"(malformed_body|invalid_argument)"'
 done
-printf '[1,\x002]' >nul.json
+printf '[1,2,3,4,\x005]' >nul.json
 post identity @nul.json
-check_error "a NUL in JSON" 400 malformed_body 3
+check_error "a NUL in JSON" 400 malformed_body 'byte 9'
 post argwhere ''
 check_error "no body" 400 invalid_argument missing '"x"'
 
