@@ -182,9 +182,8 @@ ELEMENT_INLINE element_fit element_store_integer(uint64_t magnitude, bool negati
     return ELEMENT_FITS;
 }
 
-// One multiplication puts the number between two close bounds. Where both round to the same float, so does
-// the number. False otherwise, which is rare. The scanner has the digits already, so this saves reading them
-// twice.
+// One multiplication puts the number between `low` and `low + 2`, times `scale`. False in the rare case that
+// this leaves its rounding open. The scanner has the digits already, so this saves reading them twice.
 ELEMENT_INLINE bool element_store_short_float(const element *token, td_dtype dtype, void *data,
                                               size_t index) {
     if (token->exponent < -ELEMENT_MAX_PLACES || token->exponent > 0) {
@@ -193,18 +192,22 @@ ELEMENT_INLINE bool element_store_short_float(const element *token, td_dtype dty
     const element_reciprocal *power = &element_reciprocals[-token->exponent];
     int zeros = __builtin_clzll(token->digits | 1);
     int64_t low = (int64_t)((unsigned __int128)(token->digits << zeros) * power->factor >> 65);
-    int64_t high = low + 2 * (low != 0);
     uint64_t scale_bits = (uint64_t)token->negative << 63 | (uint64_t)(1023 - power->shift - zeros) << 52;
     double scale;
     memcpy(&scale, &scale_bits, sizeof scale);
     if (dtype == TD_FLOAT64) {
         ((double *)data)[index] = (double)low * scale;
-        return (double)low == (double)high;
+        return (double)low == (double)(low + 2 * (low != 0));
     }
-    float single = (float)((double)(float)low * scale);
+    double near = (double)low * scale;
+    float single = (float)near;
     if (dtype == TD_FLOAT32) {
         ((float *)data)[index] = single;
-        return (float)low == (float)high;
+        // `near` is within a unit of the number, so only a midpoint between two floats could come between
+        // them.
+        uint64_t bits;
+        memcpy(&bits, &near, sizeof bits);
+        return ((bits - 0x10000000 + 2) & 0x1FFFFFFF) > 4;
     }
     // Rounding twice goes wrong only from a midpoint between two 16-bit floats, whose last 12 bits are zero.
     uint16_t half = dtype == TD_FLOAT16 ? td_float_to_float16(single) : td_float_to_bfloat16(single);
