@@ -52,6 +52,7 @@ TD_INLINE void scatter_sized(const uint64_t *keys, size_t begin, size_t end, spa
         items[place] = key << payload.bits | (size > 0 ? low : row & row_mask);
         // There are too many streams for the hardware to follow.
         sparse_prefetch(items + place, TD_ALIGNMENT);
+        sparse_prefetch(keys + row, SPARSE_AHEAD);
     }
 }
 
@@ -177,7 +178,7 @@ TD_INLINE void gather_sized(const char *restrict from, size_t size, const uint64
 
 static void gather_masked(const void *from, size_t element_size, const uint64_t *order, uint64_t mask,
                           size_t begin, size_t end, void *to) {
-    WITH_SIZE(element_size, gather_sized(from, size, order, mask, begin, end, to))
+    WITH_SIZE(element_size, gather_sized(from, size, order, mask, begin, end, to));
 }
 
 static void gather(const void *from, size_t size, const uint64_t *order, size_t begin, size_t end, void *to) {
@@ -188,6 +189,9 @@ TD_INLINE void unpack_rows(const uint64_t *restrict items, size_t count, uint64_
                            const sparse_output *restrict output, size_t rank, int64_t *restrict rows) {
     for (size_t i = 0; i < count; i++) {
         uint64_t key = prefix | items[i] >> output->payload.bits;
+        // The next bucket, which is about to be sorted.
+        sparse_prefetch(items + i, count * sizeof *items);
+        sparse_prefetch(rows + i * rank, SPARSE_AHEAD);
         for (size_t axis = 0; axis < rank; axis++) {
             rows[i * rank + axis] =
                 (int64_t)(sparse_field_of(key, output->fields[axis]) + (uint64_t)output->low[axis]);
@@ -215,7 +219,7 @@ static void unpack_values(const uint64_t *items, size_t begin, size_t end, size_
 static void unpack(const uint64_t *items, size_t begin, size_t end, uint64_t prefix,
                    const sparse_output *output) {
     SPARSE_WITH_RANK(output->rank, unpack_rows(items + begin, end - begin, prefix, output, rank,
-                                               output->rows + begin * rank))
+                                               output->rows + begin * rank));
     const sparse_payload *payload = &output->payload;
     if (payload->by_row) {
         gather_masked(payload->values, payload->value_size, items, sparse_low_bits(payload->bits), begin, end,

@@ -28,6 +28,7 @@ typedef struct {
     sparse_field fields[TD_MAX_RANK];
     int64_t low[TD_MAX_RANK];
     sparse_payload payload;
+
     int64_t *rows;
     void *values;
 } sparse_output;

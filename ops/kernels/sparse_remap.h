@@ -7,10 +7,12 @@
 
 typedef struct {
     const td_sparse *from;
-    sparse_linear_map old_shape;
+    const int64_t *old_shape;
+    // The number of elements in either shape.
+    int64_t size;
     td_unravel new_shape;
     int64_t *to;
-    bool stream;
+
     // Set when a row is outside the old shape. `to` is then incomplete.
     atomic_bool outside;
 } sparse_remap;

@@ -1,59 +1,48 @@
-#include "ops/kernels/sparse_rows.h"
+#include "ops/kernels/sparse_lanes.h"
 
-// Rows that are handled between two rounds of prefetching, and how far ahead it reaches, in coordinates.
-#define GROUP 8
-#define AHEAD 256
+#include <string.h>
 
-// Runs `statement` for each `row`. The hardware's own prefetching stops at every page, and falls behind.
+// Runs `statement` for each `row` of `rows`.
 #define FOR_EACH_ROW(statement)                                                                              \
-    size_t done = 0;                                                                                         \
-    for (; done + GROUP <= count; done += GROUP) {                                                           \
-        for (size_t line = 0; line < rank; line++) {                                                         \
-            sparse_prefetch(rows, (done * rank + line * GROUP + AHEAD) * sizeof *rows);                      \
-        }                                                                                                    \
-        for (size_t row = done; row < done + GROUP; row++) {                                                 \
-            statement;                                                                                       \
-        }                                                                                                    \
-    }                                                                                                        \
-    for (size_t row = done; row < count; row++) {                                                            \
+    for (const int64_t *row = rows; row < rows + count * rank; row += rank) {                                \
+        prefetch_rows(row, rank);                                                                            \
         statement;                                                                                           \
     }
-
-// The sign bit is set where the coordinate is outside [0, size).
-TD_INLINE uint64_t outside_sign(int64_t coordinate, int64_t size) {
-    return (uint64_t)coordinate | ((uint64_t)size - 1 - (uint64_t)coordinate);
-}
 
 TD_INLINE uint64_t row_outside_sign(const int64_t *row, size_t rank, const int64_t *shape) {
     uint64_t signs = 0;
     for (size_t axis = 0; axis < rank; axis++) {
-        signs |= outside_sign(row[axis], shape[axis]);
+        signs |= OUTSIDE_SIGN((uint64_t)row[axis], (uint64_t)shape[axis] - 1);
     }
     return signs;
 }
 
 static bool any_outside(const int64_t *rows, size_t count, int axes, const int64_t *shape) {
     uint64_t signs = 0;
-    SPARSE_WITH_RANK(axes, FOR_EACH_ROW(signs |= row_outside_sign(rows + row * rank, rank, shape)))
+    SPARSE_WITH_RANK(axes, FOR_EACH_ROW(signs |= row_outside_sign(row, rank, shape)));
     return signs >> 63;
 }
 
-// Without branches: in sorted rows, the axis that decides is hard to predict.
-TD_INLINE uint64_t row_order_flaws(const int64_t *row, size_t rank) {
+// Without branches: in sorted rows, the axis that decides is hard to predict. Each axis outweighs all those
+// after it, so the sum has the sign of the comparison.
+TD_INLINE int64_t compare_to_previous(const int64_t *row, size_t rank) {
     const int64_t *before = row - rank;
-    uint64_t below = 0;
-    uint64_t equal = UINT64_MAX;
+    int64_t order = 0;
     for (size_t axis = 0; axis < rank; axis++) {
-        below |= equal & -(uint64_t)(row[axis] < before[axis]);
-        equal &= -(uint64_t)(row[axis] == before[axis]);
+        order = 2 * order + (row[axis] > before[axis]) - (row[axis] < before[axis]);
     }
-    return (below & TD_ROW_DESCENDS) | (equal & TD_ROW_REPEATS);
+    return order;
 }
 
 static unsigned order_flaws(const int64_t *rows, size_t count, int axes) {
-    uint64_t flaws = 0;
-    SPARSE_WITH_RANK(axes, FOR_EACH_ROW(flaws |= row_order_flaws(rows + row * rank, rank)))
-    return (unsigned)flaws;
+    if (axes == 0) {
+        return count > 0 ? TD_ROW_REPEATS : 0;
+    }
+    int64_t signs = 0;
+    bool repeats = false;
+    SPARSE_WITH_RANK(axes, FOR_EACH_ROW(int64_t order = compare_to_previous(row, rank); signs |= order;
+                                        repeats |= order == 0));
+    return (signs < 0 ? TD_ROW_DESCENDS : 0) | (repeats ? TD_ROW_REPEATS : 0);
 }
 
 TD_INLINE void widen_by_row(const int64_t *restrict row, size_t rank, sparse_ranges *restrict ranges) {
@@ -63,25 +52,39 @@ TD_INLINE void widen_by_row(const int64_t *restrict row, size_t rank, sparse_ran
     }
 }
 
-static void widen(const int64_t *restrict rows, size_t count, int axes, sparse_ranges *restrict ranges){
-    SPARSE_WITH_RANK(axes, FOR_EACH_ROW(widen_by_row(rows + row * rank, rank, ranges)))}
+static void widen(const int64_t *restrict rows, size_t count, int axes, sparse_ranges *restrict ranges) {
+    SPARSE_WITH_RANK(axes, FOR_EACH_ROW(widen_by_row(row, rank, ranges)));
+}
 
-TD_INLINE uint64_t
-    linearise_row(const int64_t *row, size_t rank, const sparse_linear_map *map, uint64_t *key) {
-    uint64_t sum = -map->bias;
-    for (size_t axis = 0; axis < rank; axis++) {
-        sum += (uint64_t)row[axis] * map->strides[axis];
+TD_INLINE bool pack_rows(const int64_t *restrict rows, size_t count, size_t rank,
+                         const sparse_packing *restrict packing, uint64_t *restrict keys) {
+    word_lanes signs = {0};
+    size_t row = 0;
+    for (; row + LANES <= count; row += LANES) {
+        prefetch_rows(rows + row * rank, LANES * rank);
+        prefetch_rows((const int64_t *)keys + row, 1);
+        word_lanes key = (word_lanes){0} - packing->bias;
+        for (size_t axis = 0; axis < rank; axis++) {
+            word_lanes column = load_column(rows + row * rank + axis, rank);
+            signs |= OUTSIDE_SIGN(column, (uint64_t)packing->shape[axis] - 1);
+            key += column << packing->shifts[axis];
+        }
+        memcpy(keys + row, &key, sizeof key);
     }
-    uint64_t signs = row_outside_sign(row, rank, map->shape);
-    *key = sum;
-    return signs;
+    for (; row < count; row++) {
+        signs |= row_outside_sign(rows + row * rank, rank, packing->shape);
+        keys[row] = -packing->bias;
+        for (size_t axis = 0; axis < rank; axis++) {
+            keys[row] += (uint64_t)rows[row * rank + axis] << packing->shifts[axis];
+        }
+    }
+    return !any_sign(signs);
 }
 
-static bool linearise(const int64_t *restrict rows, size_t count, int axes,
-                      const sparse_linear_map *restrict map, uint64_t *restrict keys) {
-    uint64_t signs = 0;
-    SPARSE_WITH_RANK(axes, FOR_EACH_ROW(signs |= linearise_row(rows + row * rank, rank, map, &keys[row])))
-    return !(signs >> 63);
+static bool pack(const int64_t *rows, size_t count, int axes, const sparse_packing *packing, uint64_t *keys) {
+    bool inside;
+    SPARSE_WITH_RANK(axes, inside = pack_rows(rows, count, rank, packing, keys));
+    return inside;
 }
 
-const sparse_row_table TD_KERNELS(sparse_row_kernels) = {any_outside, order_flaws, widen, linearise};
+const sparse_row_table TD_KERNELS(sparse_row_kernels) = {any_outside, order_flaws, widen, pack};

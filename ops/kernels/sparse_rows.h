@@ -22,12 +22,12 @@
         break;                                                                                               \
     }
 
-// A row's key is the sum of coordinate * stride, less the bias, modulo 2^64.
+// A row's key is the sum of coordinate << shift, less the bias, modulo 2^64.
 typedef struct {
     int64_t shape[TD_MAX_RANK];
-    uint64_t strides[TD_MAX_RANK];
+    int shifts[TD_MAX_RANK];
     uint64_t bias;
-} sparse_linear_map;
+} sparse_packing;
 
 typedef struct {
     int64_t low[TD_MAX_RANK];
@@ -40,12 +40,15 @@ typedef struct {
     unsigned (*order_flaws)(const int64_t *rows, size_t count, int axes);
     // Widens the ranges to hold the rows.
     void (*widen)(const int64_t *rows, size_t count, int axes, sparse_ranges *ranges);
-    // Writes every key, and tells whether all the rows are inside the map's shape.
-    bool (*linearise)(const int64_t *rows, size_t count, int axes, const sparse_linear_map *map,
-                      uint64_t *keys);
+    // Writes every key, and tells whether all the rows are inside the packing's shape.
+    bool (*pack)(const int64_t *rows, size_t count, int axes, const sparse_packing *packing, uint64_t *keys);
 } sparse_row_table;
 
 TD_DECLARE_KERNELS(sparse_row_table, sparse_row_kernels)
+
+// How far ahead to prefetch when reading or writing in order, in bytes. The hardware stops at each page. For
+// results, plain stores after a prefetch measured up to 1.7 times as fast as streaming stores.
+#define SPARSE_AHEAD 2048
 
 // The address may lie past the array, where pointer arithmetic is undefined.
 TD_INLINE void sparse_prefetch(const void *base, size_t offset) {

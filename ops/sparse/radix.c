@@ -14,7 +14,7 @@ typedef struct {
     td_context *context;
     const sparse_radix_table *kernels;
     const sparse_sort_job *job;
-    sparse_linear_map map;
+    sparse_packing packing;
     sparse_output output;
     uint64_t *items;
     atomic_bool outside;
@@ -58,7 +58,7 @@ static void load_keys(const partition *part, size_t begin, size_t count, uint64_
     if (!part->outermost) {
         memcpy(keys, sort->items + part->first + begin, count * sizeof *keys);
     } else if (!sparse_row_kernels(sort->context)
-                    ->linearise(td_sparse_at(array, begin), count, array->rank, &sort->map, keys)) {
+                    ->pack(td_sparse_at(array, begin), count, array->rank, &sort->packing, keys)) {
         atomic_store_explicit(&sort->outside, true, memory_order_relaxed);
     }
 }
@@ -218,14 +218,13 @@ static void place_fields(sorter *sort) {
     const sparse_sort_job *job = sort->job;
     for (int axis = job->array->rank - 1, shift = 0; axis >= 0; axis--) {
         int bits = job->layout.bits[axis];
-        sort->map.shape[axis] = job->unchecked_shape ? job->unchecked_shape[axis] : INT64_MAX;
+        sort->packing.shape[axis] = job->unchecked_shape ? job->unchecked_shape[axis] : INT64_MAX;
         sort->output.low[axis] = job->layout.low[axis];
-        if (bits > 0) {
-            sort->map.strides[axis] = (uint64_t)1 << shift;
-            sort->map.bias += (uint64_t)job->layout.low[axis] << shift;
-            sort->output.fields[axis] = (sparse_field){shift, sparse_low_bits(bits)};
-            shift += bits;
-        }
+        // An axis without bits may stand at bit 64, and adds nothing wherever it stands.
+        sort->packing.shifts[axis] = shift % 64;
+        sort->packing.bias += (uint64_t)job->layout.low[axis] << shift % 64;
+        sort->output.fields[axis] = (sparse_field){shift % 64, sparse_low_bits(bits)};
+        shift += bits;
     }
 }
 

@@ -1,8 +1,9 @@
 #include "ops/kernels/sparse_remap.h"
-#include "ops/kernels/stream.h"
+
 #include "ops/sparse/triple.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum { NEW_SHAPE = SPARSE_TRIPLE };
 
@@ -33,13 +34,9 @@ static bool infer_axis(td_context *context, const td_argument *given, int axis, 
     return true;
 }
 
-static bool resolve_shape(td_context *context, const sparse_triple *old, const td_argument *given,
-                          int64_t *shape) {
-    int64_t size, new_size;
-    if (!sparse_check_shape(context, "new_shape", given, -1) ||
-        !dense_size(context, "shape", old->indices.rank, old->shape, &size)) {
-        return false;
-    }
+static bool resolve_shape(td_context *context, const sparse_triple *old, int64_t size,
+                          const td_argument *given, int64_t *shape) {
+    int64_t new_size;
     int unknown = -1;
     for (int axis = 0; axis < given->length; axis++) {
         shape[axis] = given->list[axis];
@@ -59,7 +56,7 @@ static bool resolve_shape(td_context *context, const sparse_triple *old, const t
                       td_list_text(given->length, shape).text, new_size);
 }
 
-static bool remap(td_context *context, const sparse_triple *old, int rank, const int64_t *shape,
+static bool remap(td_context *context, const sparse_triple *old, int64_t size, int rank, const int64_t *shape,
                   td_sparse *moved) {
     const td_sparse *from = &old->indices;
     td_tensor rows;
@@ -67,32 +64,27 @@ static bool remap(td_context *context, const sparse_triple *old, int rank, const
         return false;
     }
     *moved = td_sparse_view(&rows, from->count, rank);
-    sparse_remap work = {.from = from, .to = rows.data, .stream = td_stream_pays(td_tensor_bytes(&rows))};
-    // The strides wrap only in an empty shape, where every row is outside.
-    uint64_t stride = 1;
-    for (int axis = from->rank - 1; axis >= 0; axis--) {
-        work.old_shape.shape[axis] = old->shape[axis];
-        work.old_shape.strides[axis] = stride;
-        stride *= (uint64_t)old->shape[axis];
-    }
+    sparse_remap work = {.from = from, .old_shape = old->shape, .size = size, .to = rows.data};
     td_unravel_prepare(&work.new_shape, rank, shape);
-    size_t grain = sparse_rows_in(SPARSE_PIECE / TD_CACHE_LINE, from->rank + rank) * TD_CACHE_LINE;
+    size_t grain = sparse_rows_in(SPARSE_PIECE, from->rank + rank);
     return td_parallel(context, from->count, grain, sparse_remap_kernels(context)->remap, &work) &&
            (!work.outside || td_sparse_validate(context, from, "indices", old->shape));
 }
 
 static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
     sparse_triple old;
-    int64_t shape[TD_MAX_RANK];
+    int64_t size, shape[TD_MAX_RANK];
     if (!sparse_triple_read(context, arguments, &old) ||
-        !resolve_shape(context, &old, &arguments[NEW_SHAPE], shape)) {
+        !sparse_check_shape(context, "new_shape", &arguments[NEW_SHAPE], -1) ||
+        !dense_size(context, "shape", old.indices.rank, old.shape, &size) ||
+        !resolve_shape(context, &old, size, &arguments[NEW_SHAPE], shape)) {
         return false;
     }
     int rank = arguments[NEW_SHAPE].length;
     sparse_triple reshaped = {old.indices, old.values, shape};
     bool unchanged = rank == old.indices.rank && memcmp(shape, old.shape, (size_t)rank * sizeof *shape) == 0;
     bool moved = unchanged ? td_sparse_validate(context, &old.indices, "indices", shape)
-                           : remap(context, &old, rank, shape, &reshaped.indices);
+                           : remap(context, &old, size, rank, shape, &reshaped.indices);
     return moved && sparse_triple_write(context, &reshaped, results);
 }
 

@@ -1,5 +1,7 @@
 #include "tests/unit/support/sparse.h"
 
+#include <stdio.h>
+
 static td_values inputs_of(td_context *context, td_tensor indices, td_tensor shape, td_tensor new_shape) {
     td_values inputs = sparse_inputs(context, indices, LEFT_OUT, shape);
     add_tensor(context, &inputs, "new_shape", new_shape);
@@ -74,6 +76,45 @@ static void random_inputs_match_the_reference(void **state) {
     }
 }
 
+// Division by reciprocals comes closest to failing beside the multiples of a dimension, near the largest
+// size for which it is used (2^50).
+static void offsets_beside_multiples_divide_exactly(void **state) {
+    (void)state;
+    test_random random = {2};
+    for (int round = 0; round < 4000; round++) {
+        td_context *c = random_context(&random);
+        int64_t columns = random_between(&random, 1, (int64_t)1 << random_between(&random, 1, 47));
+        int64_t new_shape[] = {((int64_t)1 << (round % 2 ? 50 : random_between(&random, 48, 55))) / columns,
+                               columns};
+        int64_t size = new_shape[0] * columns;
+        int64_t offsets[128];
+        for (int i = 0; i < 128; i++) {
+            offsets[i] = size - random_between(&random, i % 2 == 0, new_shape[0] / 2) * columns - i % 2;
+        }
+        td_tensor indices = as_rows(list_of(c, 128, offsets), 1);
+        assert_reshapes(c, inputs_of(c, indices, LIST(c, size), list_of(c, 2, new_shape)),
+                        reference(c, &indices, &size, 2, new_shape), list_of(c, 2, new_shape));
+        test_context_free(c);
+    }
+}
+
+static void a_row_outside_is_found_wherever_it_stands(void **state) {
+    (void)state;
+    static const int64_t outside[] = {-1, 1000, INT64_MIN, INT64_MAX};
+    test_random random = {3};
+    for (size_t row = 0; row < 200; row++) {
+        td_context *c = random_context(&random);
+        int64_t shape[] = {row % 3 ? 10 : (int64_t)1 << 50, 1000};
+        td_tensor indices = random_indices(c, &random, 200, 2, shape);
+        ((int64_t *)indices.data)[2 * row + 1] = outside[random_bits(&random) % TD_COUNT(outside)];
+        td_values inputs = inputs_of(c, indices, list_of(c, 2, shape), LIST(c, -1));
+        char place[32];
+        (void)snprintf(place, sizeof place, "row %zu, axis 1", row);
+        assert_op_fails(c, "sparse_reshape", &inputs, TD_INVALID_ARGUMENT, place);
+        test_context_free(c);
+    }
+}
+
 static void known_cases(void **state) {
     (void)state;
     td_context *c = test_context_new(true, 1);
@@ -122,6 +163,8 @@ static void bad_arguments_are_named(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(known_cases),
+        cmocka_unit_test(offsets_beside_multiples_divide_exactly),
+        cmocka_unit_test(a_row_outside_is_found_wherever_it_stands),
         cmocka_unit_test(random_inputs_match_the_reference),
         cmocka_unit_test(bad_arguments_are_named),
     };
