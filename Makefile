@@ -11,7 +11,7 @@ WERROR ?=
 LIBRARIES := libmicrohttpd gnutls libuv jansson libzip zlib
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wundef $(WERROR)
 COMMON := -pthread -ffp-contract=off -fno-math-errno -fstack-protector-strong $(WARNINGS) \
-	$(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
+	$(if $(SANITIZE),-DTD_SANITIZED -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 INCLUDES := -D_GNU_SOURCE -I. -Iinclude $(addprefix -isystem ,$(wildcard /usr/include/dragonbox-*)) \
 	$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null)
 C_ONLY := -std=c17 -Wstrict-prototypes -Wmissing-prototypes
@@ -50,7 +50,7 @@ $(BUILD)/libtensord.a: $(OBJECTS)
 	@$(AR) rcs $@ $^
 
 # The kernels rely on the vectoriser, which gcc runs in full only at -O3.
-$(BUILD)/obj/ops/kernels/%.o: KERNEL_FLAGS := -O3
+$(BUILD)/obj/ops/kernels/%.o: KERNEL_FLAGS := $(if $(SANITIZE),-O1,-O3)
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D) && echo "CC $<"

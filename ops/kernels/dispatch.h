@@ -25,7 +25,12 @@
         return context->simd ? &TD_SIMD_KERNELS(name) : &name##_portable;                                    \
     }
 
-// For a function that is specialised by calling it with constants.
+// For a function that is specialised by calling it with constants. Under a sanitizer one general copy does
+// the same work, and compiles in seconds where the specialised ones take minutes.
+#ifdef TD_SANITIZED
+#define TD_INLINE static inline
+#else
 #define TD_INLINE static inline __attribute__((always_inline))
+#endif
 
 #endif
