@@ -10,7 +10,7 @@ packages_of() {
             libfast-float-dev libdragonbox-dev libdivide-dev
         ;;
     test) echo libcmocka-dev curl jq ;;
-    check) echo clang libclang-rt-dev llvm clang-format clang-tidy shellcheck ;;
+    check) echo clang libclang-rt-dev llvm clang-format clang-tidy shellcheck darknet ;;
     *)
         echo "$0: unknown group '$1'; the groups are build, test and check" >&2
         exit 2
