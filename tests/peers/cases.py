@@ -18,9 +18,9 @@ class SkipError(Exception):
     """Raised by a topic's `checks` where its peer or its files are missing."""
 
 
-def seeded(check: Callable[..., None], daemon: Daemon, count: int, **options: object) -> Checks:
+def seeded(check: Callable[..., None], daemon: Daemon, seeds: int, **options: object) -> Checks:
     """Cases of check(daemon, random, **options), each with a seed of its own."""
-    for seed in range(count):
+    for seed in range(seeds):
         name = f"{check.__name__} {options} seed {seed}"
         yield name, partial(check, daemon, np.random.default_rng([seed, *name.encode()]), **options)
 

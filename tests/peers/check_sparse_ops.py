@@ -23,6 +23,12 @@ def lexical_order(indices):
     return np.lexsort(indices.T[::-1])
 
 
+def steps_between(indices):
+    """From each row to the next, the change in the first coordinate that changes, or 0."""
+    changes = np.diff(indices, axis=0)
+    return changes[np.arange(len(changes)), (changes != 0).argmax(axis=1)]
+
+
 def sparse_reshape(daemon, random, dtype, body_format, count=None):
     factors = random_factors(random, 6, 60)
 
@@ -60,21 +66,23 @@ def sparse_validate(daemon, random, dtype, body_format, count=None):
     triple = random_entries(random, shape, dtype, body_format, count)
     indices = triple["indices"].astype(np.int64)
     if random.random() < 0.7:
-        indices = np.unique(indices, axis=0) if random.random() < 0.7 else indices[lexical_order(indices)]
+        indices = indices[lexical_order(indices)]
+        if random.random() < 0.7:
+            indices = np.delete(indices, np.flatnonzero(steps_between(indices) == 0), axis=0)
     if len(indices) and random.random() < 0.3:
         axis = random.integers(len(shape))
         indices[random.integers(len(indices)), axis] = random.choice([-1, shape[axis]])
     triple |= {"indices": indices, "values": triple["values"][: len(indices)]}
 
-    rows = indices.tolist()
     inside = ((indices >= 0) & (indices < shape)).all(axis=1)
-    invalid = [i for i in range(len(rows)) if not inside[i] or (i > 0 and rows[i] <= rows[i - 1])]
+    steps = steps_between(indices)
+    invalid = np.union1d(np.flatnonzero(~inside), 1 + np.flatnonzero(steps <= 0))
     expected = {
-        "valid": not invalid,
+        "valid": not invalid.size,
         "in_bounds": inside.all(),
-        "sorted": rows == sorted(rows),
-        "unique": len(set(map(tuple, rows))) == len(rows),
-        "first_invalid": invalid[0] if invalid else -1,
+        "sorted": (steps >= 0).all(),
+        "unique": steps_between(indices[lexical_order(indices)]).all(),
+        "first_invalid": invalid[0] if invalid.size else -1,
     }
     assert_op(daemon, "sparse_validate", triple, {}, body_format, expected)
 
