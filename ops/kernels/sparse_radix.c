@@ -199,20 +199,11 @@ TD_INLINE void unpack_rows(const uint64_t *restrict items, size_t count, uint64_
     }
 }
 
-#define UNPACK_VALUES(type)                                                                                  \
-    case sizeof(type):                                                                                       \
-        for (type *to = (type *)values + begin; begin < end; begin++) {                                      \
-            *to++ = (type)items[begin];                                                                      \
-        }                                                                                                    \
-        break;
-
-static void unpack_values(const uint64_t *items, size_t begin, size_t end, size_t size, void *values) {
-    switch (size) {
-        UNPACK_VALUES(uint8_t)
-        UNPACK_VALUES(uint16_t)
-        UNPACK_VALUES(uint32_t)
-    default:
-        break;
+TD_INLINE void unpack_values(const uint64_t *restrict items, size_t begin, size_t end, size_t size,
+                             char *restrict values) {
+    for (size_t i = begin; i < end && size > 0; i++) {
+        uint64_t item = items[i];
+        memcpy(values + i * size, &item, TD_MIN(size, sizeof item));
     }
 }
 
@@ -225,7 +216,7 @@ static void unpack(const uint64_t *items, size_t begin, size_t end, uint64_t pre
         gather_masked(payload->values, payload->value_size, items, sparse_low_bits(payload->bits), begin, end,
                       output->values);
     } else {
-        unpack_values(items, begin, end, payload->value_size, output->values);
+        WITH_SIZE(payload->value_size, unpack_values(items, begin, end, size, output->values));
     }
 }
 
