@@ -33,9 +33,10 @@ TD_INLINE uint64_t compare_word(const char *data, uint64_t significant, size_t w
 // 64-bit elements are folded to 32 bits, since SSE2 cannot compare them.
 #define X(width, type)                                                                                       \
     TD_INLINE void flag_##width(const char *data, uint64_t significant, uint8_t *flags) {                    \
-        typedef type __attribute__((may_alias)) element;                                                     \
         for (size_t i = 0; i < 64; i++) {                                                                    \
-            type bits = ((const element *)data)[i] & (type)significant;                                      \
+            type bits;                                                                                       \
+            memcpy(&bits, data + i * (width), sizeof bits);                                                  \
+            bits &= (type)significant;                                                                       \
             flags[i] = (width) == 8 ? (uint32_t)(bits | (uint64_t)bits >> 32) != 0 : bits != 0;              \
         }                                                                                                    \
     }

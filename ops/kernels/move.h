@@ -20,9 +20,9 @@
      : (width) == 4 ? function(__VA_ARGS__, 4)                                                               \
                     : function(__VA_ARGS__, 8))
 
-// Keeps gcc from unrolling a short loop before the vectoriser sees it.
+// Keeps a short loop of independent steps from being unrolled before the vectoriser sees it.
 #ifdef __clang__
-#define TD_VECTOR_LOOP _Pragma("clang loop vectorize(assume_safety)")
+#define TD_VECTOR_LOOP _Pragma("clang loop unroll(disable)")
 #else
 #define TD_VECTOR_LOOP _Pragma("GCC ivdep") _Pragma("GCC unroll 1")
 #endif

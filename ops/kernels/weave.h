@@ -26,40 +26,26 @@ typedef struct {
     uint64_t pattern;
 } td_weave;
 
-#define X(width, type)                                                                                       \
-    TD_INLINE void td_weave_##width(char *to, const char *from, size_t count, td_weave how) {                \
-        typedef type __attribute__((aligned(1), may_alias)) element;                                         \
-        TD_VECTOR_LOOP                                                                                       \
-        for (size_t i = 0; i < count; i++) {                                                                 \
-            _Pragma("GCC unroll 4") for (size_t way = 0; way < how.ways; way++) {                            \
-                ptrdiff_t plane = (ptrdiff_t)way * how.plane_step;                                           \
-                size_t woven = i * how.ways + way;                                                           \
-                if (how.kind == TD_UNWEAVE) {                                                                \
-                    ((element *)(to + plane))[i] = ((const element *)from)[woven];                           \
-                } else if (how.kind == TD_WEAVE || way == 0) {                                               \
-                    ((element *)to)[woven] = ((const element *)(from + plane))[i];                           \
-                } else {                                                                                     \
-                    ((element *)to)[woven] = (type)how.pattern;                                              \
-                }                                                                                            \
-            }                                                                                                \
-        }                                                                                                    \
-    }
-TD_WIDTHS(X)
-#undef X
-
 // Moves bytes [at, at + bytes) of each plane.
-TD_INLINE void td_weave_part(char *to, const char *from, size_t at, size_t bytes, td_weave how) {
+TD_INLINE void td_weave_part(char *restrict to, const char *restrict from, size_t at, size_t bytes,
+                             td_weave how) {
+    uint64_t pattern = how.pattern;
     to += how.kind == TD_UNWEAVE ? at : at * how.ways;
     from += how.kind == TD_UNWEAVE ? at * how.ways : at;
-    switch (how.width) {
-#define X(width, type)                                                                                       \
-    case width:                                                                                              \
-        td_weave_##width(to, from, bytes / (width), how);                                                    \
-        break;
-        TD_WIDTHS(X)
-#undef X
-    default:
-        break;
+    size_t count = bytes / how.width;
+    TD_VECTOR_LOOP
+    for (size_t i = 0; i < count; i++) {
+        for (size_t way = 0; way < how.ways; way++) {
+            ptrdiff_t planar = (ptrdiff_t)way * how.plane_step + (ptrdiff_t)(i * how.width);
+            size_t woven = (i * how.ways + way) * how.width;
+            if (how.kind == TD_UNWEAVE) {
+                memcpy(to + planar, from + woven, how.width);
+            } else if (how.kind == TD_WEAVE || way == 0) {
+                memcpy(to + woven, from + planar, how.width);
+            } else {
+                memcpy(to + woven, &pattern, how.width);
+            }
+        }
     }
 }
 
@@ -92,8 +78,8 @@ TD_INLINE void td_weave_steps(char *to, const char *from, size_t bytes, size_t s
 // Moves `count` elements of each plane.
 TD_INLINE void td_weave_run(char *to, const char *from, size_t count, td_weave how) {
     size_t bytes = count * how.width;
-    if (bytes >= TD_VECTOR_BYTES) {
-        td_weave_steps(to, from, bytes, TD_VECTOR_BYTES, how);
+    if (TD_VECTOR_BYTES == 32 && bytes >= 32) {
+        td_weave_steps(to, from, bytes, 32, how);
     } else if (bytes >= 16) {
         td_weave_steps(to, from, bytes, 16, how);
     } else if (bytes >= 8) {
