@@ -25,7 +25,8 @@ typedef struct {
 } leaf_kind;
 
 static char *print_truth(char *out, uint8_t value) {
-    memcpy(out, value ? "true," : "false", 5);
+    static const char words[2][8] = {"false", "true"};
+    memcpy(out, words[value != 0], sizeof words[0]);
     return out + 5 - (value != 0);
 }
 

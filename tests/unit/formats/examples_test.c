@@ -66,7 +66,8 @@ static void every_example_survives_failing_allocations_in_every_reply_format(voi
             query_text query = asking_for(*entry, NULL);
             call_request request = text_request((*op)->name, query.text, (*op)->example_request);
             if (!fail_each_allocation(&request) && !((*op)->flags & TD_ECHOES)) {
-                query = asking_for(*entry, (*op)->results[0].name);
+                query_text first = asking_for(*entry, (*op)->results[0].name);
+                request.query = first.text;
                 (void)fail_each_allocation(&request);
             } else {
                 held++;

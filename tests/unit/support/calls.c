@@ -36,7 +36,7 @@ reply successful_call(td_context *context, const call_request *request) {
 
 void pipe_reply(td_context *context, const reply *out, call_request *request) {
     static const char *const names[] = {
-#define X(constant, name) [constant] = name,
+#define X(constant, name) [constant] = (name),
         CALL_HEADERS(X)
 #undef X
     };
