@@ -184,7 +184,8 @@ void assert_survives_damage(td_context *context, const format *kind, byte_span b
         td_scope scope = td_scope_open(context);
         byte_span copy = span_copy(context, bytes.data, bytes.size);
         for (int64_t changes = random_between(random, 1, 3); changes > 0; changes--) {
-            ((uint8_t *)copy.data)[random_bits(random) % copy.size] = (uint8_t)random_bits(random);
+            ((uint8_t *)copy.data)[random_between(random, 0, (int64_t)copy.size - 1)] =
+                (uint8_t)random_bits(random);
         }
         decoder in = decoder_for(context);
         bool read = kind->decode(&in, copy);
