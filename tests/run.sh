@@ -53,6 +53,7 @@ awk -v programs=$# '
     { passed += $1; failed += $2; skipped += $3 }
     END {
         failed += programs - NR
-        printf "%d passed, %d failed%s\n", passed, failed, skipped ? ", " skipped " skipped" : ""
+        if (skipped) print skipped " skipped"
+        printf "%d passed, %d failed\n", passed, failed
         exit failed || !passed
     }' "$folder/counts"

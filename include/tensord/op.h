@@ -11,7 +11,8 @@
 // Numbers that are still text, so that they are read once, straight into the dtype that the op needs.
 typedef struct td_literal td_literal;
 struct td_literal {
-    // Errors are TD_INVALID_ARGUMENT and give `name` and the position.
+    // A value that `dtype` cannot hold is TD_INVALID_ARGUMENT, with `name` and the position. Bad syntax in
+    // a long text is found only here, and is TD_MALFORMED_BODY.
     bool (*read)(td_context *context, const td_literal *literal, const char *name, td_dtype dtype,
                  td_tensor *tensor);
 };

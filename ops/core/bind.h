@@ -2,7 +2,7 @@
 #ifndef OPS_CORE_BIND_H
 #define OPS_CORE_BIND_H
 
-#include "tensord/op.h"
+#include "tensord/names.h"
 
 // Sets `present`, and `value` or `values`, in zeroed arguments. Reports unknown, repeated and missing names.
 TD_CHECKED bool bind_names(td_context *context, const td_op *op, const td_values *inputs,
@@ -16,12 +16,5 @@ TD_CHECKED bool bind_tensors(td_context *context, const td_op *op, td_argument *
 
 // Reads a literal as `dtype`, or converts a tensor to it.
 TD_CHECKED bool bind_read_as(td_context *context, const td_value *value, td_dtype dtype, td_tensor *tensor);
-
-typedef struct {
-    char text[320];
-} bind_list;
-
-// Adds an item to a list for a message.
-void bind_list_add(bind_list *list, const char *item, const char *suffix);
 
 #endif

@@ -1,5 +1,6 @@
 #include "ops/core/bind.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -76,11 +77,13 @@ static bool bind_word(td_context *context, const td_parameter *parameter, td_arg
         return refuse(context, value,
                       td_dtype_set_text(parameter->dtypes ? parameter->dtypes : TD_ALL_DTYPES).text);
     }
-    bind_list choices = {{0}};
+    td_names choices = {{0}};
     for (size_t i = 0; parameter->words[i]; i++) {
-        bind_list_add(&choices, i == 0 ? "one of " : "", parameter->words[i]);
+        td_names_add(&choices, parameter->words[i]);
     }
-    return refuse(context, value, choices.text);
+    char wanted[sizeof choices.text + 8];
+    (void)snprintf(wanted, sizeof wanted, "one of %s", choices.text);
+    return refuse(context, value, wanted);
 }
 
 static bool apply_default(td_context *context, const td_parameter *parameter, td_argument *argument) {

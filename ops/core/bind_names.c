@@ -44,20 +44,18 @@ const char *td_op_first_name(const td_op *op) {
     return first->kind == TD_TENSORS ? "x0" : first->name;
 }
 
-void bind_list_add(bind_list *list, const char *item, const char *suffix) {
-    size_t used = strlen(list->text);
-    (void)snprintf(list->text + used, sizeof list->text - used, "%s%.64s%s", used ? ", " : "", item, suffix);
-}
-
 static bool is_optional(const td_parameter *parameter) {
     return parameter->optional || parameter->fallback;
 }
 
 static bool refuse_name(td_context *context, const td_op *op, const char *problem, const char *name) {
-    bind_list list = {{0}};
+    td_names list = {{0}};
     for (const td_parameter *parameter = op->parameters; parameter->name; parameter++) {
         const char *suffix = is_optional(parameter) ? " (optional)" : "";
-        bind_list_add(&list, parameter->name, parameter->kind == TD_TENSORS ? "0, x1, ..." : suffix);
+        char item[80];
+        (void)snprintf(item, sizeof item, "%s%s",
+                       parameter->kind == TD_TENSORS ? "x0, x1, ..." : parameter->name, suffix);
+        td_names_add(&list, item);
     }
     return td_invalid(context, "%s argument \"%.64s\"; the op takes %s", problem, name,
                       list.text[0] ? list.text : "none");

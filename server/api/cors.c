@@ -3,28 +3,15 @@
 #include <string.h>
 #include <strings.h>
 
-static bool is_listed(const char *list, const char *origin) {
-    for (const char *at = list + strspn(list, ", "); *at; at += strspn(at, ", ")) {
-        size_t length = strcspn(at, ", ");
-        // An origin has no final slash, but one copied from an address bar does.
-        size_t compared = length - (at[length - 1] == '/');
-        if (strlen(origin) == compared && strncasecmp(at, origin, compared) == 0) {
-            return true;
-        }
-        at += length;
-    }
-    return false;
-}
-
-void cors_add_headers(const char *allowed_origins, request *incoming) {
-    if (!allowed_origins) {
+void cors_add_headers(const char *allowed_origin, request *incoming) {
+    if (!allowed_origin) {
         return;
     }
     const char *origin = "*";
-    if (strcmp(allowed_origins, "*") != 0) {
+    if (strcmp(allowed_origin, "*") != 0) {
         request_add_header(incoming, "Vary", "Origin");
         origin = request_header(incoming, "Origin");
-        if (!origin || !is_listed(allowed_origins, origin)) {
+        if (!origin || strcasecmp(allowed_origin, origin) != 0) {
             return;
         }
     }

@@ -30,6 +30,6 @@ route_fn answer_run_op, answer_list_ops, answer_describe_op;
 route_fn answer_home, answer_alive, answer_ready, answer_metrics;
 
 // Adds the CORS headers that the request's origin is due, if any.
-void cors_add_headers(const char *allowed_origins, request *incoming);
+void cors_add_headers(const char *allowed_origin, request *incoming);
 
 #endif

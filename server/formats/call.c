@@ -1,8 +1,8 @@
 #include "server/formats/call.h"
 
 #include "server/formats/formats.h"
-#include "server/formats/names.h"
 #include "server/formats/query.h"
+#include "tensord/names.h"
 
 #include <string.h>
 #include <time.h>
@@ -22,12 +22,12 @@ typedef struct {
 
 // The results of an op that echoes are known only once it has its inputs.
 static bool check_declared(td_context *context, const td_op *op, const char *name) {
-    name_list list = {{0}};
+    td_names list = {{0}};
     for (const td_result *result = op->results; result->name; result++) {
         if ((op->flags & TD_ECHOES) || strcmp(result->name, name) == 0) {
             return true;
         }
-        name_list_add(&list, result->name);
+        td_names_add(&list, result->name);
     }
     return td_invalid(context, "%s: unknown result \"%.64s\"; the op returns %s", op->name, name, list.text);
 }
@@ -79,7 +79,7 @@ static bool keep_wanted(call *job) {
         const td_value *result = td_values_find(&job->results, wanted->name);
         if (!result) {
             return td_invalid(job->context, "%s: there is no result \"%.64s\"; this call returns %s",
-                              job->request->op->name, wanted->name, name_list_of(&job->results).text);
+                              job->request->op->name, wanted->name, td_names_of(&job->results).text);
         }
         *wanted = *result;
         td_retain(wanted->tensor.buffer);

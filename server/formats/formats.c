@@ -1,6 +1,6 @@
 #include "server/formats/formats.h"
 
-#include "server/formats/names.h"
+#include "tensord/names.h"
 
 #include <string.h>
 #include <strings.h>
@@ -22,11 +22,11 @@ static bool can_write(const format *candidate) {
     return candidate->encode != NULL;
 }
 
-static name_list names_where(bool (*wanted)(const format *)) {
-    name_list list = {{0}};
+static td_names names_where(bool (*wanted)(const format *)) {
+    td_names list = {{0}};
     for (const format *const *entry = formats; *entry; entry++) {
         if (wanted(*entry)) {
-            name_list_add(&list, (*entry)->name);
+            td_names_add(&list, (*entry)->name);
         }
     }
     return list;
@@ -178,7 +178,7 @@ const format *formats_choose(td_context *context, format_wishes wishes, const td
     const char *objection = objection_of(asked, results);
     if (objection) {
         td_error_set(&context->error, TD_NOT_ACCEPTABLE, "%s %s, and the results are %s; ask for format=%s%s",
-                     asked->name, objection, name_list_of(results).text, fallback_for(results)->name,
+                     asked->name, objection, td_names_of(results).text, fallback_for(results)->name,
                      results->count > 1 ? ", or choose among them with results=" : "");
         return NULL;
     }

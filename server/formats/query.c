@@ -1,7 +1,7 @@
 #include "server/formats/query.h"
 
 #include "server/formats/json/json.h"
-#include "server/formats/names.h"
+#include "tensord/names.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -117,7 +117,7 @@ static bool add_referent(td_context *context, td_values *values, const td_values
     const td_value *source = td_values_find(body, referent(pair));
     if (!source) {
         return td_invalid(context, "%.64s=%.64s names no tensor of the body, which holds %s", pair->name,
-                          pair->text, name_list_of(body).text);
+                          pair->text, td_names_of(body).text);
     }
     for (const td_value *later = source + 1; later < body->items + body->count; later++) {
         if (strcmp(later->name, source->name) == 0) {

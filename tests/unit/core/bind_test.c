@@ -46,8 +46,10 @@ static bool call(td_context *context, const char *arguments, td_values *results)
     while (rest) {
         const char *name = strsep(&rest, "=");
         const char *text = strsep(&rest, " ");
-        assert_true(json_add_text_value(context, &inputs, name,
-                                        (byte_span){(const uint8_t *)text, strlen(text), NULL}));
+        byte_span span = {(const uint8_t *)text, strlen(text), NULL};
+        if (!json_add_text_value(context, &inputs, name, span)) {
+            return false;
+        }
     }
     *results = (td_values){0};
     return td_op_call(context, &probe, &inputs, results);
