@@ -1,5 +1,5 @@
 # `make lint` and `make format`. FILES="a.c b.sh" limits both to those files.
-FILES ?= .ci/run $(sort $(shell find include ops server tests -type f))
+FILES ?= .ci/run $(sort $(shell find config include ops server tests -type f))
 RUFF ?= $(or $(shell command -v ruff),$(wildcard $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/tensord/peers/bin/ruff),ruff)
 TIDY = clang-tidy --quiet $* -- $(WARNINGS) $(INCLUDES) -fno-caret-diagnostics
 

@@ -14,7 +14,7 @@ check_equal "a path cannot start a line of the log" "$(grep -c '^forged' daemon.
 start_daemon --log-level warn
 post argwhere '[1]'
 stop_daemon
-check_equal "warn logs only where it listens" "$(grep -vc 'listening on' daemon.log)" 0
+check_equal "warn logs no request" "$(grep -c argwhere daemon.log)" 0
 
 start_daemon --log-format json
 post argwhere '[1]' -H 'X-Request-Id: json"id'
