@@ -18,6 +18,7 @@ lint-style:
 
 lint-tidy: $(addprefix tidy-c/,$(filter %.c,$(FILES))) $(addprefix tidy-cpp/,$(filter %.cpp,$(FILES))) \
 	$(addprefix tidy-avx2/,$(filter $(AVX2_SOURCES),$(FILES)))
+	@:
 
 tidy-c/%:
 	@echo "clang-tidy $*" && $(TIDY) $(C_ONLY)
