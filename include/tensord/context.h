@@ -61,6 +61,9 @@ TD_CHECKED bool td_keep_going(td_context *context);
 TD_CHECKED bool td_parallel(td_context *context, size_t total, size_t grain, td_piece_fn *run,
                             void *argument);
 
+// memcpy that can be cancelled, on as many cores as are idle.
+TD_CHECKED bool td_copy(td_context *context, void *to, const void *from, size_t size);
+
 static inline size_t td_piece_count(size_t total, size_t grain) {
     return total / grain + (total % grain != 0);
 }

@@ -1,6 +1,8 @@
 // Cancellation, the parallel-for and the choice of kernels.
 #include "tensord/context.h"
 
+#include <string.h>
+
 #ifdef __x86_64__
 #include <cpuid.h>
 #endif
@@ -47,4 +49,18 @@ bool td_parallel(td_context *context, size_t total, size_t grain, td_piece_fn *r
         run_pieces(&work, 0, total != 0);
     }
     return td_keep_going(context);
+}
+
+typedef struct {
+    char *to;
+    const char *from;
+} copy;
+
+static void copy_piece(void *argument, size_t begin, size_t end) {
+    const copy *work = argument;
+    memcpy(work->to + begin, work->from + begin, end - begin);
+}
+
+bool td_copy(td_context *context, void *to, const void *from, size_t size) {
+    return td_parallel(context, size, (size_t)1 << 20, copy_piece, &(copy){to, from});
 }

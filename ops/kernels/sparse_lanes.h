@@ -42,7 +42,7 @@ TD_INLINE bool any_sign(word_lanes signs) {
 // Asks for as many coordinates as `count`, some way ahead.
 TD_INLINE void prefetch_rows(const int64_t *rows, size_t count) {
     for (size_t offset = 0; offset < count * sizeof *rows; offset += TD_ALIGNMENT) {
-        sparse_prefetch(rows, SPARSE_AHEAD + offset);
+        td_will_read(rows, TD_PREFETCH_DISTANCE + offset);
     }
 }
 

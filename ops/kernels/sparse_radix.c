@@ -51,8 +51,8 @@ TD_INLINE void scatter_sized(const uint64_t *keys, size_t begin, size_t end, spa
         size_t place = places[sparse_field_of(key, digit)]++;
         items[place] = key << payload.bits | (size > 0 ? low : row & row_mask);
         // There are too many streams for the hardware to follow.
-        sparse_prefetch(items + place, TD_ALIGNMENT);
-        sparse_prefetch(keys + row, SPARSE_AHEAD);
+        td_will_read(items + place, TD_ALIGNMENT);
+        td_will_read(keys + row, TD_PREFETCH_DISTANCE);
     }
 }
 
@@ -190,8 +190,8 @@ TD_INLINE void unpack_rows(const uint64_t *restrict items, size_t count, uint64_
     for (size_t i = 0; i < count; i++) {
         uint64_t key = prefix | items[i] >> output->payload.bits;
         // The next bucket, which is about to be sorted.
-        sparse_prefetch(items + i, count * sizeof *items);
-        sparse_prefetch(rows + i * rank, SPARSE_AHEAD);
+        td_will_read(items + i, count * sizeof *items);
+        td_will_read(rows + i * rank, TD_PREFETCH_DISTANCE);
         for (size_t axis = 0; axis < rank; axis++) {
             rows[i * rank + axis] =
                 (int64_t)(sparse_field_of(key, output->fields[axis]) + (uint64_t)output->low[axis]);

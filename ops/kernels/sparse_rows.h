@@ -2,7 +2,7 @@
 #ifndef OPS_KERNELS_SPARSE_ROWS_H
 #define OPS_KERNELS_SPARSE_ROWS_H
 
-#include "ops/kernels/dispatch.h"
+#include "ops/kernels/move.h"
 #include "tensord/sparse.h"
 
 // Runs `statement` with `rank` as a constant where the rank is a common one.
@@ -45,15 +45,6 @@ typedef struct {
 } sparse_row_table;
 
 TD_DECLARE_KERNELS(sparse_row_table, sparse_row_kernels)
-
-// How far ahead to prefetch when reading or writing in order, in bytes. The hardware stops at each page. For
-// results, plain stores after a prefetch measured up to 1.7 times as fast as streaming stores.
-#define SPARSE_AHEAD 2048
-
-// The address may lie past the array, where pointer arithmetic is undefined.
-TD_INLINE void sparse_prefetch(const void *base, size_t offset) {
-    __builtin_prefetch((const void *)((uintptr_t)base + offset)); // NOLINT(performance-no-int-to-ptr)
-}
 
 // The number of rows with about this many coordinates.
 static inline size_t sparse_rows_in(size_t coordinates, int rank) {

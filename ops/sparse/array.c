@@ -1,5 +1,4 @@
 // The storage of a sparse index array.
-#include "ops/sparse/copy.h"
 #include "tensord/sparse.h"
 
 static size_t bytes_of(const td_sparse *array, size_t rows) {
@@ -46,7 +45,7 @@ bool td_sparse_resize(td_context *context, td_sparse *array, size_t max_indices)
         return false;
     }
     resized.count = TD_MIN(array->count, max_indices);
-    if (!sparse_copy(context, resized.rows, array->rows, bytes_of(array, resized.count))) {
+    if (!td_copy(context, resized.rows, array->rows, bytes_of(array, resized.count))) {
         return false;
     }
     td_free(context, array->shared ? NULL : array->rows);
@@ -60,8 +59,7 @@ bool td_sparse_append(td_context *context, td_sparse *array, const int64_t *rows
                           array->count, count, array->max_indices);
     }
     if ((array->shared && !td_sparse_resize(context, array, array->max_indices)) ||
-        !sparse_copy(context, array->rows + array->count * (size_t)array->rank, rows,
-                     bytes_of(array, count))) {
+        !td_copy(context, array->rows + array->count * (size_t)array->rank, rows, bytes_of(array, count))) {
         return false;
     }
     array->count += count;

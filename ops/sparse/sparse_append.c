@@ -1,4 +1,3 @@
-#include "ops/sparse/copy.h"
 #include "ops/sparse/triple.h"
 
 #include <inttypes.h>
@@ -19,7 +18,7 @@ static bool check_room(td_context *context, const td_argument *limit, size_t old
 
 static bool add_entries(td_context *context, sparse_triple *all, const sparse_triple *part) {
     char *values_end = (char *)all->values.data + all->indices.count * td_dtype_size(all->values.dtype);
-    return sparse_copy(context, values_end, part->values.data, td_tensor_bytes(&part->values)) &&
+    return td_copy(context, values_end, part->values.data, td_tensor_bytes(&part->values)) &&
            td_sparse_append(context, &all->indices, part->indices.rows, part->indices.count);
 }
 
