@@ -6,7 +6,7 @@ set -eu
 packages_of() {
     case $1 in
     build)
-        echo make gcc g++ pkg-config libmicrohttpd-dev libuv1-dev libjansson-dev libzip-dev zlib1g-dev \
+        echo make gcc g++ pkg-config libmicrohttpd-dev libgnutls28-dev libuv1-dev libjansson-dev libzip-dev zlib1g-dev \
             libfast-float-dev libdragonbox-dev libdivide-dev
         ;;
     test) echo libcmocka-dev curl jq ;;
