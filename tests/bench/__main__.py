@@ -11,6 +11,7 @@ from peers.daemon import Daemon, RefusedError
 from bench import machine, report
 from bench.case import Case
 from bench.cases import GROUPS
+from bench.groups import NAMED_GROUPS
 from bench.measure import Measurement, measure
 
 Builders = dict[str, Callable[[], Case]]
@@ -28,6 +29,7 @@ def choose(patterns: Sequence[str]) -> dict[str, Builders]:
         ]
         if not matches:
             known = "".join(f"\n  {group}: {' '.join(cases)}" for group, cases in GROUPS.items())
+            known += f"\n  only by their full names: {' '.join(NAMED_GROUPS)}"
             raise SystemExit(f"bench: no group or case is named '{pattern}'. Choose from:{known}")
         for group, name in matches:
             chosen.setdefault(group, {})[name] = GROUPS[group][name]
@@ -56,21 +58,38 @@ def measure_group(cases: Builders, program: str, runs: int) -> list[Measurement]
     return measurements
 
 
+def compare_with_peers(chosen: dict[str, Builders], program: str, runs: int) -> None:
+    torch.set_num_threads(machine.CPUS)
+    print(f"- Peers: {machine.peer_versions()}")
+    print(report.legend(runs), flush=True)
+    for group, cases in chosen.items():
+        measurements = measure_group(cases, program, runs)
+        print(f"\n### {group}\n\n{report.summary_table(measurements)}")
+        print(f"\n### {group}: every variant\n\n{report.variant_table(measurements)}", flush=True)
+
+
+def run_named_group(group: str, program: str, runs: int) -> None:
+    print(f"\n### {group}", flush=True)
+    try:
+        for block in NAMED_GROUPS[group](program, runs):
+            print(f"\n{block}", flush=True)
+    except RefusedError as error:
+        raise SystemExit(f"bench: {group}: tensord answered {error}") from error
+
+
 def main() -> None:
     arguments = parse_arguments()
-    chosen = choose(arguments.patterns)
-    torch.set_num_threads(machine.CPUS)
+    chosen = choose([pattern for pattern in arguments.patterns if pattern not in NAMED_GROUPS])
     with Daemon(arguments.program) as daemon:
         daemon.post("identity", b"[1]").checked()
         idle = machine.resident_mebibytes(daemon.process.pid)
     print(f"- Hardware: {machine.hardware()}")
-    print(f"- Peers: {machine.peer_versions()}")
     print(f"- Idle daemon, after one small request: {idle:.1f} MiB resident")
-    print(report.legend(arguments.runs), flush=True)
-    for group, cases in chosen.items():
-        measurements = measure_group(cases, arguments.program, arguments.runs)
-        print(f"\n### {group}\n\n{report.summary_table(measurements)}")
-        print(f"\n### {group}: every variant\n\n{report.variant_table(measurements)}", flush=True)
+    if chosen:
+        compare_with_peers(chosen, arguments.program, arguments.runs)
+    for group in NAMED_GROUPS:
+        if group in arguments.patterns:
+            run_named_group(group, arguments.program, arguments.runs)
 
 
 if __name__ == "__main__":

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 import torch
+from peers import darknet
 
-DARKNET_LIBRARY = Path("/usr/lib/darknet/libdarknet.so")
 CPUS = len(os.sched_getaffinity(0))
 
 
@@ -21,14 +21,30 @@ def proc_field(path: str, name: str) -> str:
     return found[1] if found else ""
 
 
+def proc_mebibytes(path: str, name: str) -> float:
+    return int(proc_field(path, name).split()[0]) / 1024
+
+
 def resident_mebibytes(pid: int) -> float:
-    return int(proc_field(f"/proc/{pid}/status", "VmRSS").split()[0]) / 1024
+    return proc_mebibytes(f"/proc/{pid}/status", "VmRSS")
+
+
+def peak_mebibytes(pid: int) -> float:
+    return proc_mebibytes(f"/proc/{pid}/status", "VmHWM")
+
+
+def available_gibibytes() -> float:
+    """The machine's free memory, or a container's limit where that is less."""
+    files = map(Path, ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"))
+    texts = [file.read_text().strip() for file in files if file.exists()]
+    limits = [int(text) / 2**30 for text in texts if text.isdigit()]
+    return min([proc_mebibytes("/proc/meminfo", "MemAvailable") / 1024, *limits])
 
 
 def hardware() -> str:
     model = proc_field("/proc/cpuinfo", "model name") or "unnamed CPU"
     simd = [flag for flag in ("avx2", "avx512f") if flag in proc_field("/proc/cpuinfo", "flags").split()]
-    memory = int(proc_field("/proc/meminfo", "MemTotal").split()[0]) / 2**20
+    memory = proc_mebibytes("/proc/meminfo", "MemTotal") / 1024
     return f"{model} ({', '.join([platform.machine(), *simd])}), {CPUS} CPUs, {memory:.0f} GiB"
 
 
@@ -40,8 +56,8 @@ def peer_versions() -> str:
 
 
 def darknet_version() -> str:
-    if not DARKNET_LIBRARY.exists():
-        return f"skipped (no {DARKNET_LIBRARY})"
+    if not darknet.LIBRARY.exists():
+        return f"skipped (no {darknet.LIBRARY})"
     query = ["dpkg-query", "--show", "--showformat=${Version}", "darknet"]
     version = (
         shutil.which(query[0]) and subprocess.run(query, capture_output=True, text=True, check=False).stdout

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from peers.daemon import Daemon, npy_bytes, npz_bytes
+from peers.daemon import Daemon
 
 from bench.case import Case, Variant, garbage
+from bench.client import binary_body
 from bench.timing import elapsed_milliseconds, median_milliseconds
 
 Tensors = Mapping[str, np.ndarray]
@@ -40,7 +41,7 @@ def measure(name: str, case: Case, program: str, runs: int) -> Measurement:
 
 def time_tensord(case: Case, program: str, runs: int) -> tuple[Tensors, float]:
     """A daemon for each case, so that none inherits another's buffers or runs beside the peers."""
-    body = npy_bytes(*case.tensors.values()) if len(case.tensors) == 1 else npz_bytes(case.tensors)
+    body = binary_body(case)
     query = {**case.query, "format": "npz"}
     with Daemon(program) as daemon:
         compute = median_milliseconds(lambda: daemon.post(case.op, body, query).timing()["compute"], runs)

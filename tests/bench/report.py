@@ -1,6 +1,6 @@
 """Measurements as Markdown tables."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from bench.measure import Measurement
 from bench.timing import FEWEST_RUNS, PATIENCE_SECONDS
@@ -51,6 +51,12 @@ def variant_table(measurements: Sequence[Measurement]) -> str:
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int) -> str:
     rule = ["---"] * text_columns + ["---:"] * (len(header) - text_columns)
     return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, rule, *rows))
+
+
+def headed_rows(heading: str, figures: Mapping[str, str]) -> Iterator[list[str]]:
+    """A row for each figure, with the heading in the first row alone."""
+    for position, (name, value) in enumerate(figures.items()):
+        yield ["" if position else heading, name, value]
 
 
 def figure(milliseconds: float | None) -> str:

@@ -1,17 +1,16 @@
 """argwhere, dilate and reorg at any shape and dtype."""
 
-import ctypes
 import itertools
 from collections.abc import Iterator
 
 import numpy as np
 import numpy.typing as npt
 import torch
+from peers import darknet
 
 from bench.case import DARKNET, NUMPY, TORCH, Case, Shape, Variant, fresh_and_preallocated, preallocated
 from bench.flat_keys import INT64, numpy_divmod, numpy_unravel
 from bench.inputs import commas, dense, describe
-from bench.machine import DARKNET_LIBRARY
 from bench.onnx_peer import onnx_variants
 
 
@@ -109,10 +108,5 @@ def reorg_variants(x: np.ndarray, s: int) -> Iterator[Variant]:
     nodes = f"a = Reshape(x, split) b = SpaceToDepth<blocksize = {s}>(a) y = Reshape(b, shape)"
     images = (n, c // s**2, h * s, w * s)
     yield from onnx_variants("SpaceToDepth", nodes, {"x": x}, {"y": x.dtype}, split=images, shape=shape)
-    if x.dtype == np.float32 and DARKNET_LIBRARY.exists():
-        reorg_cpu = ctypes.CDLL(DARKNET_LIBRARY).reorg_cpu
-        reorg_cpu.argtypes = [ctypes.c_void_p, *[ctypes.c_int] * 6, ctypes.c_void_p]
-        reorg_cpu.restype = None
-        yield preallocated(
-            DARKNET, "reorg_cpu", lambda y: reorg_cpu(x.ctypes.data, w, h, c, n, s, 0, y.ctypes.data), result
-        )
+    if x.dtype == np.float32 and darknet.LIBRARY.exists():
+        yield preallocated(DARKNET, "reorg_cpu", lambda y: darknet.reorg(x, s, y), result)
