@@ -9,7 +9,8 @@
 #define MIN_BYTES_PER_SECOND 4096
 #define MAX_SECONDS_FOR_HELD 1000
 // A client that was idle for less is probably about to send.
-#define EVICTABLE_AFTER_MS 1000
+#define EVICT_IDLE_AFTER_MS 1000
+#define EVICT_STALLED_AFTER_MS 3000
 
 static void open_connection(http_server *http, struct MHD_Connection *library, void **slot) {
     int socket = MHD_get_connection_info(library, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
@@ -76,6 +77,10 @@ static void cut(connection *client, refusal reason) {
     http_wake(http);
 }
 
+static bool is_transferring(const connection *client) {
+    return client->phase == CONNECTION_UPLOADING || client->phase == CONNECTION_REPLYING;
+}
+
 // Bytes buy time at the minimum rate, up to idle_timeout ahead.
 static void sweep_transfer(connection *client, uint64_t now_ms) {
     tcp_progress progress = tcp_progress_of(client->socket);
@@ -97,7 +102,7 @@ void connections_sweep(http_server *http) {
     uint64_t now_ms = uv_now(http->loop);
     connection *client;
     TAILQ_FOREACH(client, &http->connections, link) {
-        if (client->phase == CONNECTION_UPLOADING || client->phase == CONNECTION_REPLYING) {
+        if (is_transferring(client)) {
             sweep_transfer(client, now_ms);
         } else if (client->phase <= CONNECTION_READING_HEADERS && client->expires_ms < now_ms) {
             cut(client, client->phase == CONNECTION_IDLE ? NOT_REFUSED : REFUSED_SLOW_CLIENT);
@@ -105,14 +110,19 @@ void connections_sweep(http_server *http) {
     }
 }
 
+static bool is_evictable(const connection *client, uint64_t now_ms) {
+    uint64_t paid_until_ms = client->expires_ms - client->http->settings->idle_timeout_ms;
+    if (client->phase <= CONNECTION_READING_HEADERS) {
+        return paid_until_ms + EVICT_IDLE_AFTER_MS <= now_ms;
+    }
+    return is_transferring(client) && paid_until_ms + EVICT_STALLED_AFTER_MS <= now_ms;
+}
+
 void connections_evict_one(http_server *http) {
     connection *client;
     TAILQ_FOREACH(client, &http->connections, link) {
-        if (client->phase <= CONNECTION_READING_HEADERS) {
-            uint64_t idle_since_ms = client->expires_ms - http->settings->idle_timeout_ms;
-            if (idle_since_ms + EVICTABLE_AFTER_MS <= uv_now(http->loop)) {
-                cut(client, REFUSED_CONNECTIONS);
-            }
+        if (is_evictable(client, uv_now(http->loop))) {
+            cut(client, REFUSED_CONNECTIONS);
             return;
         }
     }

@@ -41,7 +41,7 @@ void connection_enter(connection *client, connection_phase phase);
 // Closes those whose time is up.
 void connections_sweep(http_server *http);
 
-// Makes way for a new client by closing the connection that has waited longest for a request.
+// Makes way for a new client by closing the oldest connection that is idle or stalled.
 void connections_evict_one(http_server *http);
 
 // Closing a socket with unread input resets it, and a client that sends all before it reads would lose the
