@@ -9,8 +9,8 @@ packages_of() {
         echo make gcc g++ pkg-config libmicrohttpd-dev libgnutls28-dev libuv1-dev libjansson-dev libzip-dev zlib1g-dev \
             libfast-float-dev libdragonbox-dev libdivide-dev
         ;;
-    test) echo libcmocka-dev curl jq ;;
-    check) echo clang libclang-rt-dev llvm clang-format clang-tidy shellcheck darknet ;;
+    test) echo libcmocka-dev curl jq openssl ;;
+    check) echo clang libclang-rt-dev llvm clang-format clang-tidy shellcheck darknet prometheus ;;
     *)
         echo "$0: unknown group '$1'; the groups are build, test and check" >&2
         exit 2

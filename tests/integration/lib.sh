@@ -221,3 +221,35 @@ has_read_everything() {
     awk -v port="$(printf ':%04X$' "$port")" \
         '($2 ~ port || $3 ~ port) && $5 != "00000000:00000000" { exit 1 }' /proc/net/tcp
 }
+
+# metric NAME[LABELS]: prints the value of tensord_NAME.
+metric() {
+    curl -sS "$url/metrics" | awk -v name="tensord_$1" '$1 == name { print $2 }'
+}
+
+# metric_is NAME[LABELS] VALUE
+metric_is() {
+    [[ $(metric "$1") == "$2" ]]
+}
+
+# check_refusals REASON COUNT
+check_refusals() {
+    check "$2 refused for the reason $1" eventually metric_is "refusals_total{reason=\"$1\"}" "$2"
+}
+
+check_serving() {
+    post identity 1
+    check_reply "serving goes on $1" '{"x":{"dtype":"int64","shape":[],"data":1}}'
+}
+
+# zeros BYTES: writes zeros.bin.
+zeros() {
+    head -c "$1" /dev/zero >zeros.bin
+}
+
+# Starts a job on a new `socket` that prints 60 million floats, which takes seconds. It needs --max-memory 4G.
+begin_long_job() {
+    connect
+    send_head "$socket" "dilate?strides=60000000&dilation_value=0.123456789012&${1:-}" 9
+    printf '[1.5,2.5]' >&"$socket"
+}

@@ -41,4 +41,48 @@ for signal in INT TERM; do
     exec {idle}>&-
 done
 
+has_begun_to_reply() {
+    read -r -t 0 <&"$socket"
+}
+
+is_draining() {
+    request /readyz
+    [[ $status == 503 ]]
+}
+
+start_daemon --drain-delay 10m
+kill -TERM "$daemon"
+eventually is_draining
+check_error "/readyz during drain_delay" 503 shutting_down
+check_serving "during drain_delay"
+check_equal "and clients are asked to reconnect" "$(header Connection)" close
+kill -TERM "$daemon"
+wait "$daemon"
+check_equal "a second signal stops at once" $? 143
+daemon=''
+
+start_daemon
+connect
+send_head "$socket" 'dilate?strides=4000000&format=raw' 5
+printf '[1,2]' >&"$socket"
+eventually has_begun_to_reply
+kill -TERM "$daemon"
+eventually grep -q draining daemon.log
+check_equal "a reply that has begun is sent whole" "$(sed '1,/^\r$/d' <&"$socket" | wc -c)" 32000008
+await_exit "before the daemon exits"
+
+# The log's reader takes the first line, and then stalls or leaves.
+for reader in stalled closed; do
+    mkfifo $reader
+    "$tensord" --port 0 2>$reader &
+    daemon=$!
+    exec {log}<$reader
+    read -r _ _ url <&"$log"
+    [[ $reader == stalled ]] || exec {log}<&-
+    curl -s "$url/$(repeat 1000 x)[1-1500]" >/dev/null
+    check_serving "with a $reader log"
+    [[ $reader == closed ]] || check_match "lost lines are counted" "$(metric log_dropped_lines_total)" '^[1-9]'
+    stop_daemon
+done
+
 finish

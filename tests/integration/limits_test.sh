@@ -2,16 +2,6 @@
 # max_body, max_memory and max_queue.
 source "$(dirname "$0")/lib.sh"
 
-check_serving() {
-    post identity 1
-    check_reply "serving goes on $1" '{"x":{"dtype":"int64","shape":[],"data":1}}'
-}
-
-# zeros BYTES
-zeros() {
-    head -c "$1" /dev/zero >zeros.bin
-}
-
 start_daemon --max-body 64K
 zeros 65536
 post_raw identity zeros.bin uint8 65536
