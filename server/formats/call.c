@@ -1,6 +1,7 @@
 #include "server/formats/call.h"
 
 #include "server/formats/formats.h"
+#include "server/formats/json/json.h"
 #include "server/formats/query.h"
 #include "tensord/names.h"
 
@@ -47,6 +48,23 @@ static bool read_wanted(call *job, char *list) {
     return true;
 }
 
+// A reply may repeat a name. JSON would change one that is not UTF-8, and NumPy would refuse the npz.
+static bool check_names(td_context *context, const td_values *values) {
+    for (size_t i = 0; i < values->count; i++) {
+        const char *name = values->items[i].name;
+        size_t sound = json_utf8_length(name, strlen(name));
+        if (name[sound]) {
+            return td_invalid(context,
+                              "the name \"%.64s\" is not UTF-8 at its byte %zu (0x%02X); send it as UTF-8",
+                              name, sound, (uint8_t)name[sound]);
+        }
+        if (!td_keep_going(context)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool decode(call *job) {
     td_context *context = job->context;
     const call_request *request = job->request;
@@ -64,7 +82,7 @@ static bool decode(call *job) {
     }
     job->wishes = (format_wishes){asked, request->headers[HEADER_ACCEPT], in.own_format};
     job->inputs = in.values;
-    return query_merge(context, &query, request->op, &job->inputs);
+    return query_merge(context, &query, request->op, &job->inputs) && check_names(context, &job->inputs);
 }
 
 static void release_tensors(td_context *context, const td_values *values) {

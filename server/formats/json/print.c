@@ -25,6 +25,15 @@ static size_t multibyte_length(const uint8_t *text, size_t size) {
     return code < least[length] || code > 0x10FFFF || is_surrogate ? 0 : length;
 }
 
+size_t json_utf8_length(const char *text, size_t size) {
+    const uint8_t *bytes = (const uint8_t *)text;
+    size_t at = 0;
+    for (size_t length = 1; at < size && length > 0; at += length) {
+        length = bytes[at] < 0x80 ? 1 : multibyte_length(bytes + at, size - at);
+    }
+    return at;
+}
+
 static char *quote_ascii(char *out, char c) {
     static const char escaped[] = "\"\\\b\f\n\r\t";
     static const char letters[] = "\"\\bfnrt";

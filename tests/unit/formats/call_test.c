@@ -198,6 +198,16 @@ static void only_the_reply_stays_allocated(void **state) {
     }
 }
 
+static void names_must_be_utf8(void **state) {
+    assert_replies(*state, text_request("identity", "%C3%A9=1", ""), SCALAR("\xC3\xA9", 1));
+    assert_refused(*state, text_request("identity", "", "{\"caf\xE9\":1,\"caf\xE8\":2}"), TD_INVALID_ARGUMENT,
+                   "not UTF-8 at its byte 3 (0xE9)");
+    td_context *context = *state;
+    context->error = (td_error){0};
+    assert_refused(context, text_request("identity", "format=npz&%C3%A9%C3=1", ""), TD_INVALID_ARGUMENT,
+                   "not UTF-8 at its byte 2 (0xC3)");
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void) {
@@ -206,6 +216,7 @@ int main(void) {
         TEST(any_bytes_survive_percent_encoding),
         TEST(arguments_come_from_the_body_and_the_query),
         TEST(bad_arguments_are_named),
+        TEST(names_must_be_utf8),
         TEST(the_reply_format_is_negotiated),
         TEST(a_format_that_cannot_serve_names_one_that_can),
         TEST(unreadable_bodies_are_told_apart),
