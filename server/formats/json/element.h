@@ -197,7 +197,8 @@ ELEMENT_INLINE bool element_store_short_float(const element *token, td_dtype dty
     memcpy(&scale, &scale_bits, sizeof scale);
     if (dtype == TD_FLOAT64) {
         ((double *)data)[index] = (double)low * scale;
-        return (double)low == (double)(low + 2 * (low != 0));
+        // Just below 2^63 the sum wraps, and the number takes the exact path.
+        return (double)low == (double)(int64_t)((uint64_t)low + (low != 0 ? 2U : 0U));
     }
     double near = (double)low * scale;
     float single = (float)near;
