@@ -88,13 +88,26 @@ static bool check_declared_size(request *incoming, const char *setting, uint64_t
     return true;
 }
 
+// Reading an upload that is bound to be refused would slow down those that can finish.
+static bool check_room(request *incoming, const budget *memory) {
+    size_t size = incoming->work.declared_size;
+    if (size > SMALL_BODY && size > budget_free_bytes(memory)) {
+        request_fail(incoming, TD_OVERLOADED,
+                     "other jobs hold the memory for a body of %zu bytes (max_memory is %zu); try again",
+                     size, memory->limit);
+        return false;
+    }
+    return true;
+}
+
 void request_start_job(request *incoming, const td_op *op) {
     http_server *http = incoming->connection->http;
     job *work = &incoming->work;
     uint64_t timeout_ms;
     if (!check_declared_size(incoming, "max_body", http->settings->max_body) ||
         !check_declared_size(incoming, "max_memory", http->settings->max_memory) ||
-        !read_timeout(incoming, &timeout_ms) || !copy_headers(incoming)) {
+        !check_room(incoming, &http->jobs->memory) || !read_timeout(incoming, &timeout_ms) ||
+        !copy_headers(incoming)) {
         return;
     }
     scheduler_begin(http->jobs, work);
