@@ -27,6 +27,8 @@ typedef void td_piece_fn(void *argument, size_t begin, size_t end);
 typedef struct {
     // Never waits. Returns uninitialised memory, or NULL with the error set.
     void *(*allocate)(td_context *context, size_t size);
+    // As realloc, on the same terms.
+    void *(*resize)(td_context *context, void *memory, size_t size, size_t new_size);
     void (*release)(td_context *context, void *memory, size_t size);
     // Calls `run` once for each of the pieces [i, i + 1) of [0, pieces), and returns when all have.
     void (*parallel)(td_context *context, size_t pieces, td_piece_fn *run, void *argument);
@@ -71,6 +73,9 @@ static inline size_t td_piece_count(size_t total, size_t grain) {
 // Uninitialised room for `count` items, held until the scope around the call closes. The product is checked.
 TD_CHECKED void *td_allocate(td_context *context, size_t count, size_t item_size);
 TD_CHECKED void *td_allocate_zeroed(td_context *context, size_t count, size_t item_size);
+
+// As realloc, for memory from td_allocate that nothing has retained. Large blocks move without a copy.
+TD_CHECKED void *td_resize(td_context *context, void *memory, size_t count, size_t item_size);
 
 // A copy of the text, with a terminating zero.
 TD_CHECKED char *td_copy_text(td_context *context, const char *text, size_t length);

@@ -16,14 +16,20 @@ struct td_buffer {
 
 _Static_assert(sizeof(td_buffer) <= TD_ALIGNMENT, "the header must fit before aligned memory");
 
+static bool size_with_header(td_context *context, size_t count, size_t item_size, size_t *size) {
+    if (__builtin_mul_overflow(count, item_size, size) || *size > PTRDIFF_MAX / 2) {
+        return td_fail(context, TD_TOO_LARGE, "%zu items of %zu bytes are beyond any max_memory", count,
+                       item_size);
+    }
+    *size += TD_ALIGNMENT;
+    return true;
+}
+
 void *td_allocate(td_context *context, size_t count, size_t item_size) {
     size_t size;
-    if (__builtin_mul_overflow(count, item_size, &size) || size > PTRDIFF_MAX / 2) {
-        td_error_set(&context->error, TD_TOO_LARGE, "%zu items of %zu bytes are beyond any max_memory", count,
-                     item_size);
+    if (!size_with_header(context, count, item_size, &size)) {
         return NULL;
     }
-    size += TD_ALIGNMENT;
     td_buffer *buffer = context->host->allocate(context, size);
     if (!buffer) {
         return NULL;
@@ -43,6 +49,24 @@ void *td_allocate(td_context *context, size_t count, size_t item_size) {
 void *td_allocate_zeroed(td_context *context, size_t count, size_t item_size) {
     void *memory = td_allocate(context, count, item_size);
     return memory ? memset(memory, 0, count * item_size) : NULL;
+}
+
+void *td_resize(td_context *context, void *memory, size_t count, size_t item_size) {
+    size_t size;
+    if (!size_with_header(context, count, item_size, &size)) {
+        return NULL;
+    }
+    td_buffer *old = td_buffer_of(memory);
+    td_buffer *buffer = context->host->resize(context, old, old->size, size);
+    if (!buffer) {
+        return NULL;
+    }
+    buffer->size = size;
+    *(buffer->newer ? &buffer->newer->older : &context->buffers) = buffer;
+    if (buffer->older) {
+        buffer->older->newer = buffer;
+    }
+    return (char *)buffer + TD_ALIGNMENT;
 }
 
 char *td_copy_text(td_context *context, const char *text, size_t length) {

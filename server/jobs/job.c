@@ -3,15 +3,27 @@
 #include <string.h>
 #include <uv.h>
 
-static void *allocate(td_context *context, size_t size) {
-    job *work = context->host_data;
+// What can never fit is left to the budget, which refuses it without a second run.
+static bool stays_in_lane(job *work, size_t size) {
     work->allocated += TD_MIN(size, SMALL_ALLOCATIONS + 1);
     if (work->account.is_small && work->allocated > SMALL_ALLOCATIONS && size <= work->call.max_memory) {
         work->outgrew_lane = true;
-        td_error_set(&context->error, TD_OVERLOADED, "the job is too large for the small jobs' lane");
+        return td_fail(&work->context, TD_OVERLOADED, "the job is too large for the small jobs' lane");
+    }
+    return true;
+}
+
+static void *allocate(td_context *context, size_t size) {
+    job *work = context->host_data;
+    return stays_in_lane(work, size) ? account_allocate(&work->account, size, &context->error) : NULL;
+}
+
+static void *resize(td_context *context, void *memory, size_t size, size_t new_size) {
+    job *work = context->host_data;
+    if (!stays_in_lane(work, new_size - TD_MIN(size, new_size))) {
         return NULL;
     }
-    return account_allocate(&work->account, size, &context->error);
+    return account_resize(&work->account, memory, size, new_size, &context->error);
 }
 
 static void release(td_context *context, void *memory, size_t size) {
@@ -29,7 +41,7 @@ static void parallel(td_context *context, size_t pieces, td_piece_fn *run, void 
 }
 
 void job_init(job *work, budget *memory, team *crew, bool simd) {
-    static const td_host host = {allocate, release, parallel};
+    static const td_host host = {allocate, resize, release, parallel};
     work->context.host = &host;
     work->context.host_data = work;
     work->context.simd = simd;

@@ -24,6 +24,18 @@ static void discarding_frees_retained_buffers_too(void **state) {
     assert_null(context->buffers);
 }
 
+static void resizing_keeps_the_bytes_and_the_place_in_the_scope(void **state) {
+    td_context *context = *state;
+    char *outer = td_copy_text(context, "outer", 5);
+    td_scope scope = td_scope_open(context);
+    assert_non_null(td_resize(context, td_allocate(context, 10, 1), 20, 1));
+    outer = td_resize(context, outer, 1000, 1);
+    assert_null(td_resize(context, outer, SIZE_MAX / 8, 1));
+    td_scope_close(context, scope);
+    assert_string_equal(outer, "outer");
+    assert_int_equal(test_host_of(context)->used, 1000 + TD_ALIGNMENT);
+}
+
 static void sizes_that_overflow_are_refused(void **state) {
     td_context *context = *state;
     assert_null(td_allocate(context, SIZE_MAX / 4 + 1, 4));
@@ -69,6 +81,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         context_test(a_scope_frees_all_but_what_is_retained),
         context_test(discarding_frees_retained_buffers_too),
+        context_test(resizing_keeps_the_bytes_and_the_place_in_the_scope),
         context_test(sizes_that_overflow_are_refused),
         context_test(pieces_cover_each_item_once),
         context_test(a_cancelled_job_runs_no_piece),

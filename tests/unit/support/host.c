@@ -28,6 +28,19 @@ static void release(td_context *context, void *memory, size_t size) {
     free(memory);
 }
 
+// It always moves, so that a stale pointer shows. As in the daemon, only the growth is charged.
+static void *resize(td_context *context, void *memory, size_t size, size_t new_size) {
+    test_host_of(context)->used -= size;
+    void *moved = allocate(context, new_size);
+    if (!moved) {
+        test_host_of(context)->used += size;
+        return NULL;
+    }
+    memcpy(moved, memory, TD_MIN(size, new_size));
+    free(memory);
+    return moved;
+}
+
 typedef struct {
     size_t pieces;
     td_piece_fn *run;
@@ -59,7 +72,7 @@ static void parallel(td_context *context, size_t pieces, td_piece_fn *run, void 
 }
 
 td_context *test_context_new(bool simd, int workers) {
-    static const td_host functions = {allocate, release, parallel};
+    static const td_host functions = {allocate, resize, release, parallel};
     td_context *context = calloc(1, sizeof *context);
     test_host *host = calloc(1, sizeof *host);
     if (!context || !host) {
