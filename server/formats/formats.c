@@ -1,18 +1,20 @@
 #include "server/formats/formats.h"
 
+#include "server/formats/foreign.h"
+#include "server/formats/gzip.h"
+#include "server/formats/multipart/multipart.h"
 #include "tensord/names.h"
 
 #include <string.h>
 #include <strings.h>
 
-// How much of a body is looked at to tell text from binary data.
-#define TEXT_SAMPLE 512
 #define FULL_QUALITY 1000
 
-const format *const formats[] = {&format_npy, &format_npz, &format_json, &format_raw, NULL};
+// safetensors comes first, since the length that it starts with can look like the start of any other.
+const format *const formats[] = {&format_safetensors, &format_npy, &format_npz, &format_json, &format_mtx, &format_raw, &format_scipy, NULL};
 
 // For results that the request's own format cannot hold, best first. The last holds any.
-static const format *const fallbacks[] = {&format_npz, &format_json};
+static const format *const fallbacks[] = {&format_npz, &format_safetensors, &format_json};
 
 static bool can_read(const format *candidate) {
     return candidate->decode && candidate->recognise;
@@ -43,16 +45,6 @@ const format *formats_find(td_context *context, const char *name) {
     return NULL;
 }
 
-static bool is_text(byte_span bytes) {
-    for (size_t i = 0; i < TD_MIN(bytes.size, TEXT_SAMPLE); i++) {
-        uint8_t byte = bytes.data[i];
-        if (byte < ' ' && (byte < '\t' || byte > '\r')) {
-            return false;
-        }
-    }
-    return true;
-}
-
 static const format *recognise(byte_span bytes) {
     for (const format *const *entry = formats; *entry; entry++) {
         if (can_read(*entry) && (*entry)->recognise(bytes)) {
@@ -60,7 +52,7 @@ static const format *recognise(byte_span bytes) {
         }
     }
     // Other text is most likely mistyped JSON, and that reader says where the mistake is.
-    return is_text(bytes) ? &format_json : NULL;
+    return foreign_is_text(bytes) ? &format_json : NULL;
 }
 
 static bool decode_as(decoder *in, const format *chosen, byte_span bytes) {
@@ -68,30 +60,54 @@ static bool decode_as(decoder *in, const format *chosen, byte_span bytes) {
     return chosen->decode(in, bytes);
 }
 
+static bool refuse(td_context *context, foreign_format foreign) {
+    td_names readable = names_where(can_read);
+    if (foreign.name) {
+        return td_fail(context, TD_UNSUPPORTED_FORMAT,
+                       "this looks like %s, which tensord does not read; %s. It reads %s and raw",
+                       foreign.name, foreign.advice, readable.text);
+    }
+    return td_fail(context, TD_UNSUPPORTED_FORMAT,
+                   "the data is in none of the formats %s; raw bytes need the headers Tensor-Dtype and "
+                   "Tensor-Shape",
+                   readable.text);
+}
+
 bool formats_decode_file(decoder *in, byte_span bytes) {
+    if (!gzip_unpack_file(in, &bytes)) {
+        return false;
+    }
     const format *found = recognise(bytes);
-    if (!found) {
-        return td_fail(in->context, TD_UNSUPPORTED_FORMAT,
-                       "the body is in none of the formats %s; raw bytes need the headers Tensor-Dtype and "
-                       "Tensor-Shape",
-                       names_where(can_read).text);
+    // These two recognise any text and any zip archive.
+    if (!found || found == &format_json || found == &format_npz) {
+        foreign_format foreign = foreign_identify(bytes);
+        if (!found || foreign.name) {
+            return refuse(in->context, foreign);
+        }
+    }
+    if (found == &format_json && foreign_is_bare_list(bytes)) {
+        return td_fail(
+            in->context, TD_MALFORMED_BODY,
+            "a JSON list needs brackets and commas, as in [1,2,3], and CSV is not read (at byte 0)");
     }
     return decode_as(in, found, bytes);
 }
 
 bool formats_decode_body(decoder *in) {
     const call_request *request = in->request;
-    const char *encoding = request->headers[HEADER_CONTENT_ENCODING];
-    if (encoding && *encoding && strcasecmp(encoding, "identity") != 0) {
-        return td_fail(in->context, TD_UNSUPPORTED_FORMAT,
-                       "Content-Encoding \"%.64s\" is not read; send the body uncompressed", encoding);
-    }
     byte_span body = {request->body, request->body_size, NULL};
+    if (!gzip_unpack_body(in, &body)) {
+        return false;
+    }
+    if (multipart_is_declared(request)) {
+        return multipart_decode(in, body);
+    }
     if (request->headers[HEADER_TENSOR_DTYPE]) {
         return decode_as(in, &format_raw, body);
     }
     in->own_format = &format_json;
-    return body.size == 0 || formats_decode_file(in, body);
+    return body.size == 0 ||
+           (multipart_refuse_undeclared(in->context, body) && formats_decode_file(in, body));
 }
 
 static const char *objection_of(const format *candidate, const td_values *results) {
@@ -101,7 +117,11 @@ static const char *objection_of(const format *candidate, const td_values *result
     return candidate->objection ? candidate->objection(results) : NULL;
 }
 
-static const format *fallback_for(const td_values *results) {
+static const format *fallback_for(const format *own, const td_values *results) {
+    // Whoever sends raw bytes may have no NumPy, and safetensors takes a few lines to read.
+    if (own == &format_raw && !objection_of(&format_safetensors, results)) {
+        return &format_safetensors;
+    }
     size_t i = 0;
     while (i + 1 < TD_COUNT(fallbacks) && objection_of(fallbacks[i], results)) {
         i++;
@@ -173,12 +193,12 @@ const format *formats_choose(td_context *context, format_wishes wishes, const td
         asked = best_accepted(wishes.accept, results);
     }
     if (!asked) {
-        return objection_of(wishes.own, results) ? fallback_for(results) : wishes.own;
+        return objection_of(wishes.own, results) ? fallback_for(wishes.own, results) : wishes.own;
     }
     const char *objection = objection_of(asked, results);
     if (objection) {
         td_error_set(&context->error, TD_NOT_ACCEPTABLE, "%s %s, and the results are %s; ask for format=%s%s",
-                     asked->name, objection, td_names_of(results).text, fallback_for(results)->name,
+                     asked->name, objection, td_names_of(results).text, fallback_for(wishes.own, results)->name,
                      results->count > 1 ? ", or choose among them with results=" : "");
         return NULL;
     }

@@ -1,0 +1,87 @@
+// A part's content as arguments.
+#include "server/formats/binary.h"
+#include "server/formats/foreign.h"
+#include "server/formats/formats.h"
+#include "server/formats/gzip.h"
+#include "server/formats/json/cursor.h"
+#include "server/formats/json/json.h"
+#include "server/formats/multipart/part.h"
+
+// The most that is taken as `2,2` or `edge` although it has a file name, which Python's clients make up.
+#define MAX_TEXT_FILE 256
+
+static byte_span without_final_space(byte_span bytes) {
+    for (size_t i = 0; i < MAX_TEXT_FILE && bytes.size > 0 && json_is_space((char)bytes.data[bytes.size - 1]);
+         i++) {
+        bytes.size--;
+    }
+    return bytes;
+}
+
+// A file may come with no file name too, as from `curl -F 'x=<x.npy'`, so the bytes decide.
+static bool is_text_value(const form_part *part, byte_span text) {
+    if (text.size == 0) {
+        return !part->filename;
+    }
+    uint8_t first = text.data[0];
+    if (part->filename && (text.size > MAX_TEXT_FILE || first == '[' || foreign_identify(text).name)) {
+        return false;
+    }
+    return first < 0x80 && first != '{' && foreign_is_text(text) && !memchr(text.data, '\n', text.size);
+}
+
+static bool add_file_values(decoder *in, const form_part *part, const td_values *found) {
+    for (size_t i = 0; i < found->count; i++) {
+        td_value value = found->items[i];
+        if (found->count == 1 && !value.word) {
+            value.name = part->name;
+            value.pipeable |= part->filename != NULL;
+        }
+        td_value *added = td_values_add(in->context, &in->values, value.name);
+        if (!added) {
+            return false;
+        }
+        *added = value;
+    }
+    td_free(in->context, found->items);
+    return true;
+}
+
+// `inner` reads the part as if it were a request of its own.
+static bool decode_part(decoder *in, decoder *inner, const form_part *part) {
+    byte_span content = part->content;
+    if (!gzip_unpack_body(inner, &content)) {
+        return false;
+    }
+    if (part->headers[HEADER_TENSOR_DTYPE]) {
+        inner->own_format = &format_raw;
+        return format_raw.decode(inner, content) && add_file_values(in, part, &inner->values);
+    }
+    if (!gzip_unpack_file(inner, &content)) {
+        return false;
+    }
+    byte_span text = without_final_space(content);
+    if (is_text_value(part, text)) {
+        return json_add_text_value(in->context, &in->values, part->name, text);
+    }
+    if (content.size == 0) {
+        // A browser sends a file input that was left alone with an empty file name.
+        return !part->filename || !*part->filename ||
+               td_fail(in->context, TD_MALFORMED_BODY, "the file \"%.64s\" is empty", part->filename);
+    }
+    return formats_decode_file(inner, content) && add_file_values(in, part, &inner->values);
+}
+
+bool part_add_values(decoder *in, const form_part *part, const format **first_format) {
+    call_request request = *in->request;
+    memcpy(request.headers, part->headers, sizeof request.headers);
+    decoder inner = {.context = in->context, .request = &request, .unpack_allowance = in->unpack_allowance};
+    if (!decode_part(in, &inner, part)) {
+        return false;
+    }
+    in->unpack_allowance = inner.unpack_allowance;
+    if (!*first_format && (part->filename || inner.own_format != &format_json)) {
+        *first_format = inner.own_format;
+    }
+    return true;
+}
