@@ -65,6 +65,8 @@ static void stop(server *daemon) {
     uv_run(&daemon->loop, UV_RUN_DEFAULT);
     uv_loop_close(&daemon->loop);
     scheduler_stop(&daemon->jobs);
+    free(daemon->ops_text);
+    free(daemon->openapi_text);
     tokens_free(&daemon->tokens);
     metrics_free(&daemon->metrics);
 }

@@ -25,6 +25,9 @@ typedef struct {
     http_server http;
     // The ops that are served, ending in NULL.
     const td_op *const *ops;
+    // The replies to GET /v1/ops and GET /openapi.json, each made at its first use.
+    char *ops_text;
+    char *openapi_text;
     token_list tokens;
     metrics metrics;
 

@@ -1,5 +1,6 @@
 #include "server/api/describe.h"
 
+#include "server/api/json_tree.h"
 #include "server/spelling.h"
 
 #include <stdio.h>
@@ -11,29 +12,7 @@ static const char *const kind_names[] = {
     [TD_DTYPE] = "dtype",   [TD_ANYTHING] = "tensors", [TD_UNBOUND] = "tensor",
 };
 
-// json_pack's own way to skip a NULL, "s*", also skips a text that it failed to allocate.
-static const char *or_empty(const char *text) {
-    return text ? text : "";
-}
-
-// Both take over `item`, and give NULL, with everything freed, where either is NULL.
-static json_t *with_item(json_t *array, json_t *item) {
-    if (json_array_append_new(array, item) != 0) {
-        json_decref(array);
-        return NULL;
-    }
-    return array;
-}
-
-static json_t *with_member(json_t *object, const char *key, json_t *item) {
-    if (json_object_set_new(object, key, item) != 0) {
-        json_decref(object);
-        return NULL;
-    }
-    return object;
-}
-
-static json_t *list_dtypes(td_dtype_set set) {
+json_t *describe_dtypes(td_dtype_set set) {
     json_t *names = json_array();
     for (td_dtype each = 0; each < TD_DTYPE_COUNT; each++) {
         if (td_dtype_in(each, set)) {
@@ -51,19 +30,28 @@ static json_t *list_words(const char *const *words) {
     return list;
 }
 
+td_dtype_set describe_allowed_dtypes(const td_parameter *parameter) {
+    if (parameter->typing == TD_INDEX_DTYPE) {
+        return TD_INTEGERS;
+    }
+    return parameter->dtypes ? parameter->dtypes : TD_ALL_DTYPES;
+}
+
+json_t *describe_choices(const td_parameter *parameter) {
+    return parameter->kind == TD_WORD ? list_words(parameter->words)
+                                      : describe_dtypes(describe_allowed_dtypes(parameter));
+}
+
 static json_t *argument_without_default(const td_parameter *parameter) {
     json_t *argument =
         json_pack("{ss ss sb ss}", "name", parameter->name, "kind", kind_names[parameter->kind], "required",
                   !parameter->optional && !parameter->fallback, "summary", or_empty(parameter->summary));
-    td_dtype_set dtypes = parameter->typing == TD_INDEX_DTYPE ? TD_INTEGERS : parameter->dtypes;
-    if (parameter->kind == TD_DTYPE) {
-        return with_member(argument, "choices", list_dtypes(dtypes ? dtypes : TD_ALL_DTYPES));
+    if (parameter->kind == TD_DTYPE || parameter->kind == TD_WORD) {
+        return with_member(argument, "choices", describe_choices(parameter));
     }
-    if (parameter->kind == TD_WORD) {
-        return with_member(argument, "choices", list_words(parameter->words));
-    }
-    if (dtypes && dtypes != TD_ALL_DTYPES) {
-        return with_member(argument, "dtypes", list_dtypes(dtypes));
+    td_dtype_set dtypes = describe_allowed_dtypes(parameter);
+    if (dtypes != TD_ALL_DTYPES) {
+        return with_member(argument, "dtypes", describe_dtypes(dtypes));
     }
     return argument;
 }

@@ -6,6 +6,11 @@
 
 #include <jansson.h>
 
+td_dtype_set describe_allowed_dtypes(const td_parameter *parameter);
+json_t *describe_dtypes(td_dtype_set set);
+// The words that a TD_WORD or a TD_DTYPE may be.
+json_t *describe_choices(const td_parameter *parameter);
+
 // All but the example, whose numbers jansson would alter or refuse.
 json_t *describe_op(const td_op *op);
 

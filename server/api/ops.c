@@ -1,5 +1,6 @@
-// The routes under /v1.
+// The routes that run and describe ops.
 #include "server/api/describe.h"
+#include "server/api/openapi.h"
 #include "server/api/routes.h"
 
 void answer_run_op(server *daemon, request *incoming, const td_op *op) {
@@ -10,9 +11,29 @@ void answer_run_op(server *daemon, request *incoming, const td_op *op) {
     }
 }
 
+// `text` is NULL if it could not be made, and the next request tries again.
+static void answer_kept(request *incoming, const char *text) {
+    if (text) {
+        request_answer(incoming, 200, MEDIA_JSON, text);
+    } else {
+        request_answer_owned(incoming, MEDIA_JSON, NULL);
+    }
+}
+
 void answer_list_ops(server *daemon, request *incoming, const td_op *op) {
     (void)op;
-    request_answer_owned(incoming, MEDIA_JSON, describe_ops_text(daemon->ops));
+    if (!daemon->ops_text) {
+        daemon->ops_text = describe_ops_text(daemon->ops);
+    }
+    answer_kept(incoming, daemon->ops_text);
+}
+
+void answer_openapi(server *daemon, request *incoming, const td_op *op) {
+    (void)op;
+    if (!daemon->openapi_text) {
+        daemon->openapi_text = openapi_text(daemon->ops, daemon->settings.token_file != NULL);
+    }
+    answer_kept(incoming, daemon->openapi_text);
 }
 
 void answer_describe_op(server *daemon, request *incoming, const td_op *op) {

@@ -6,6 +6,7 @@
 #include "server/server.h"
 
 #define MEDIA_JSON "application/json"
+#define OP_MARK "{op}"
 
 // `op` is the one that the path names, or NULL.
 typedef void route_fn(server *daemon, request *incoming, const td_op *op);
@@ -26,8 +27,13 @@ extern const route routes[];
 
 http_handler api_handler(server *daemon);
 
-route_fn answer_run_op, answer_list_ops, answer_describe_op;
+route_fn answer_run_op, answer_list_ops, answer_describe_op, answer_openapi;
 route_fn answer_home, answer_alive, answer_ready, answer_metrics;
+route_fn answer_infer, answer_model_metadata, answer_model_config, answer_model_ready;
+route_fn answer_server_metadata, answer_server_ready, answer_repository_index;
+
+// False, with the error set, once the daemon drains.
+TD_CHECKED bool check_serving(const server *daemon, request *incoming);
 
 // Adds the CORS headers that the request's origin is due, if any.
 void cors_add_headers(const char *allowed_origin, request *incoming);

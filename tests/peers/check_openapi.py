@@ -1,0 +1,137 @@
+"""/openapi.json against an OpenAPI 3.1 validator and a JSON Schema validator, both from npm."""
+
+import json
+import os
+import subprocess
+import tempfile
+import urllib.request
+from functools import partial
+from pathlib import Path
+
+from daemon import Daemon
+
+PACKAGES = {"@seriousme/openapi-schema-validator": "2.11.0", "ajv": "8.20.0"}
+PREFIX = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tensord" / "openapi"
+JSON = "application/json"
+TOKEN = "a-token-for-this-check"
+
+# Reads {document, cases: [[schema, value]]}, and prints the errors of the document and of each case.
+JUDGE = """
+import { readFileSync } from "node:fs";
+import { Validator } from "@seriousme/openapi-schema-validator";
+import Ajv from "ajv/dist/2020.js";
+
+const { document, cases } = JSON.parse(readFileSync(0, "utf8"));
+const verdict = await new Validator().validate(structuredClone(document));
+const ajv = new Ajv({ keywords: ["components"], formats: { int64: true, binary: true } });
+const components = { schemas: document.components.schemas };
+const errorsOf = ([schema, value]) => (ajv.validate({ ...schema, components }, value) ? null : ajv.errors);
+console.log(JSON.stringify({ document: verdict.valid ? null : verdict.errors, cases: cases.map(errorsOf) }));
+"""
+
+WRONG_REQUESTS = [
+    ("dilate", {"x": [1]}),
+    ("dilate", {"x": [1], "strides": [1.5]}),
+    ("dilate", {"x": [1], "strides": [2], "stride": 2}),
+    ("dilate", {"x": [[1, None]], "strides": [2, 2]}),
+    ("dilate", {"x": {"dtype": "complex64", "data": [1]}, "strides": [2]}),
+    ("dilate", {"x": {"data": [1], "size": 1}, "strides": [2]}),
+    ("reorg", {"x": [[[[1]]]], "stride": "one"}),
+    ("argwhere", {"x": [1], "dtype": "float32"}),
+    ("sparse_sort", {"indices": {"dtype": "float32", "data": [[1]]}}),
+]
+
+
+def install():
+    def has(name, version):
+        manifest = PREFIX / "node_modules" / name / "package.json"
+        return manifest.exists() and json.loads(manifest.read_text())["version"] == version
+
+    if not all(has(*package) for package in PACKAGES.items()):
+        PREFIX.mkdir(parents=True, exist_ok=True)
+        options = ["--prefix", PREFIX, "--save-exact", "--ignore-scripts", "--no-audit", "--no-fund"]
+        subprocess.run(["npm", "install", *options, *map("@".join, PACKAGES.items())], check=True)
+
+
+def judge(document, cases=()):
+    command = ["node", "--input-type=module", "--eval", JUDGE]
+    text = json.dumps({"document": document, "cases": list(cases)})
+    return json.loads(subprocess.check_output(command, cwd=PREFIX, input=text, text=True, timeout=300))
+
+
+def fetch(daemon, path):
+    request = urllib.request.Request(
+        f"http://{daemon.host}:{daemon.port}{path}", headers={"Authorization": f"Bearer {TOKEN}"}
+    )
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=60) as reply:
+        return json.load(reply)
+
+
+def request_of(document, op):
+    return document["paths"][f"/v1/ops/{op}"]["post"]["requestBody"]["content"][JSON]
+
+
+def reply_of(document, op, status):
+    response = document["paths"][f"/v1/ops/{op}"]["post"]["responses"][str(status)]
+    if "$ref" in response:
+        response = document["components"]["responses"][response["$ref"].rpartition("/")[2]]
+    return response["content"][JSON]
+
+
+def is_valid(document):
+    assert document["openapi"].startswith("3.1.")
+    errors = judge(document)["document"]
+    assert errors is None, errors
+    # The validator leaves these two rules out.
+    operations = [
+        each for item in document["paths"].values() for each in item.values() if "responses" in each
+    ]
+    names = [each["operationId"] for each in operations if "operationId" in each]
+    assert len(names) == len(set(names)), names
+    for path, item in document["paths"].items():
+        assert path.count("{") == len(item.get("parameters", [])), path
+
+
+def is_valid_with_a_token(program):
+    with tempfile.NamedTemporaryFile("w") as tokens:
+        print(TOKEN, file=tokens, flush=True)
+        with Daemon(program, "--token-file", tokens.name) as daemon:
+            is_valid(fetch(daemon, "/openapi.json"))
+
+
+def a_broken_copy_is_invalid(document):
+    components = {name: part for name, part in document["components"].items() if name != "headers"}
+    assert judge(document | {"components": components})["document"]
+
+
+def schema_cases(daemon, document):
+    """Each is a name, a schema, a value, and whether the value should fit."""
+    for op in fetch(daemon, "/v1/ops")["ops"]:
+        request, reply = request_of(document, op["name"]), reply_of(document, op["name"], 200)
+        for name, media in (("request", request), ("reply", reply)):
+            if "example" in op:
+                yield f"the example {name} of {op['name']}", media["schema"], media["example"], True
+        for name, argument in request["schema"]["properties"].items():
+            if "default" in argument:
+                yield f"the default of {name} in {op['name']}", argument, argument["default"], True
+    for op, body in WRONG_REQUESTS:
+        yield f"{op} {body}", request_of(document, op)["schema"], body, False
+        refusal = daemon.post(op, json.dumps(body).encode())
+        schema = reply_of(document, op, refusal.status)["schema"]
+        yield f"the refusal of {op} {body}", schema, json.loads(refusal.body), refusal.status != 200
+
+
+def fits(errors, should_fit):
+    assert (errors is None) == should_fit, errors or "the schema accepts it"
+
+
+def checks(daemon):
+    install()
+    document = fetch(daemon, "/openapi.json")
+    yield "the document is valid", partial(is_valid, document)
+    yield "it is valid with a token file", partial(is_valid_with_a_token, daemon.command[0])
+    yield "the validator refuses a broken copy", partial(a_broken_copy_is_invalid, document)
+    cases = list(schema_cases(daemon, document))
+    verdicts = judge(document, [case[1:3] for case in cases])["cases"]
+    for (name, _, _, should_fit), errors in zip(cases, verdicts, strict=True):
+        yield name, partial(fits, errors, should_fit)
