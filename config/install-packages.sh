@@ -10,7 +10,13 @@ packages_of() {
             libfast-float-dev libdragonbox-dev libdivide-dev
         ;;
     test) echo libcmocka-dev curl jq openssl ;;
-    check) echo clang libclang-rt-dev llvm clang-format clang-tidy shellcheck darknet prometheus ;;
+    check)
+        echo clang libclang-rt-dev llvm clang-format clang-tidy shellcheck darknet prometheus
+        # These often come from elsewhere, and Debian's npm conflicts with other builds of Node.
+        command -v node >/dev/null || echo nodejs
+        command -v npm >/dev/null || echo npm
+        command -v go >/dev/null || echo golang-go
+        ;;
     *)
         echo "$0: unknown group '$1'; the groups are build, test and check" >&2
         exit 2
