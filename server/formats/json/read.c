@@ -31,7 +31,8 @@ static bool read_argument(json_cursor *cursor, td_value *value) {
 }
 
 static bool add_member(json_cursor *cursor, json_text key, void *values) {
-    if (json_text_is(key, "data")) {
+    // A tensor's data is never an object, so that is a tensor with the name `data`.
+    if (json_text_is(key, "data") && json_peek(cursor) != '{') {
         return false;
     }
     if (json_take(cursor, "null")) {

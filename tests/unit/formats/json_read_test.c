@@ -138,6 +138,10 @@ static void reads_arguments_by_name(void **state) {
 
     values = decoded(*state, "{\"shape\":[1],\"data\":[1]}");
     assert_true(values.count == 1 && values.items[0].pipeable && values.items[0].name[0] == '\0');
+
+    values = decoded(*state, "{\"shape\":[1],\"data\": {\"data\":[1,2]}}");
+    assert_int_equal(values.count, 2);
+    assert_int_equal(td_values_find(&values, "data")->tensor.count, 2);
 }
 
 static void reads_a_literal_in_any_dtype(void **state) {
