@@ -2,6 +2,7 @@
 #include "server/formats/formats.h"
 #include "tests/unit/support/calls.h"
 #include "tests/unit/support/support.h"
+#include "tests/unit/support/uploads.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -97,11 +98,52 @@ static void every_request_format_survives_failing_allocations(void **state) {
     }
 }
 
+static void every_example_survives_failing_allocations_as_an_inference_request(void **state) {
+    (void)state;
+    for (const td_op *const *op = td_ops; *op; op++) {
+        char body[4096];
+        (void)snprintf(body, sizeof body, "{\"inputs\":[],\"parameters\":%s}", (*op)->example_request);
+        call_request request = text_request((*op)->name, "", body);
+        request.protocol = CALL_INFERENCE;
+        assert_true(fail_each_allocation(&request));
+    }
+}
+
+static void a_binary_inference_request_survives_failing_allocations(void **state) {
+    (void)state;
+    static const char json[] =
+        "{\"id\":\"\\n\",\"inputs\":[{\"name\":\"a\",\"datatype\":\"BOOL\",\"shape\":[2],\"parameters\":"
+        "{\"binary_data_size\":2}},{\"name\":\"b\",\"datatype\":\"FP32\",\"shape\":[1],\"data\":[\"NaN\"]}],"
+        "\"outputs\":[{\"name\":\"b\"},{\"name\":\"a\",\"parameters\":{\"binary_data\":true}}],"
+        "\"parameters\":{\"c\":\"1,2\",\"priority\":1}}"
+        "\1\2";
+    char length[32];
+    (void)snprintf(length, sizeof length, "%zu", strlen(json) - 2);
+    call_request request = text_request("identity", "", json);
+    request.protocol = CALL_INFERENCE;
+    request.headers[HEADER_INFERENCE_LENGTH] = length;
+    assert_true(fail_each_allocation(&request));
+}
+
+CONTEXT_TEST(a_compressed_form_survives_failing_allocations) {
+    test_random random = {7};
+    td_tensor tensor = random_tensor(context, &random, TD_INT32, 1, (int64_t[]){10000});
+    byte_span file = packed(context, PACK_GZIP, npy_file(context, &tensor, (npy_style){.version = 1}));
+    byte_span form = form_with(context, "x", file, form_with(context, "y", BYTES("1,2"), BYTES("")));
+    call_request request =
+        upload_of(context, packed(context, PACK_ZLIB, form), HEADER_CONTENT_TYPE, FORM_TYPE);
+    request.headers[HEADER_CONTENT_ENCODING] = "deflate";
+    assert_true(fail_each_allocation(&request));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_example_gets_its_reply),
         cmocka_unit_test(every_example_survives_failing_allocations_in_every_reply_format),
         cmocka_unit_test(every_request_format_survives_failing_allocations),
+        cmocka_unit_test(a_compressed_form_survives_failing_allocations),
+        cmocka_unit_test(every_example_survives_failing_allocations_as_an_inference_request),
+        cmocka_unit_test(a_binary_inference_request_survives_failing_allocations),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
