@@ -17,8 +17,9 @@ void cors_add_headers(const char *allowed_origin, request *incoming) {
     }
     request_add_header(incoming, "Access-Control-Allow-Origin", origin);
     if (strcmp(incoming->method, "OPTIONS") != 0) {
-        request_add_header(incoming, "Access-Control-Expose-Headers",
-                           "X-Request-Id, Server-Timing, Retry-After, Tensor-Dtype, Tensor-Shape");
+        request_add_header(
+            incoming, "Access-Control-Expose-Headers",
+            "X-Request-Id, Server-Timing, Retry-After, Tensor-Dtype, Tensor-Shape, " INFERENCE_LENGTH_HEADER);
         return;
     }
     request_add_header(incoming, "Access-Control-Allow-Methods", "GET, HEAD, POST, OPTIONS");

@@ -1,11 +1,10 @@
 // From a request to its route, and from its end to the log and the metrics.
 #include "server/api/describe.h"
 #include "server/api/routes.h"
+#include "server/formats/inference/inference.h"
 
 #include <stdio.h>
 #include <string.h>
-
-#define OP_MARK "{op}"
 
 typedef struct {
     // The route for the path and the method, or NULL.
@@ -58,6 +57,23 @@ static void fail_not_found(const server *daemon, request *incoming, const match 
                  result->names_op ? result->op_name : incoming->path, hint);
 }
 
+static void fail_inference_route(request *incoming) {
+    static const char mark[] = "/versions/";
+    const char *version = strstr(incoming->path, mark);
+    version = version ? version + strlen(mark) : INFERENCE_VERSION;
+    int length = (int)TD_MIN(strcspn(version, "/"), 64);
+    if (length != (int)strlen(INFERENCE_VERSION) ||
+        strncmp(version, INFERENCE_VERSION, (size_t)length) != 0) {
+        request_fail(incoming, TD_NOT_FOUND, "there is no version \"%.*s\"; every model has only version %s",
+                     length, version, INFERENCE_VERSION);
+    } else {
+        request_fail(incoming, TD_NOT_FOUND,
+                     "there is no route \"%.200s\"; GET /v2 lists the extensions that are served, and shared "
+                     "memory, statistics and model loading are not among them",
+                     incoming->path);
+    }
+}
+
 static void answer_other_method(request *incoming, const match *result) {
     const char *with_get = result->takes_post ? "GET, HEAD, POST, OPTIONS" : "GET, HEAD, OPTIONS";
     const char *allowed = result->takes_get ? with_get : "POST, OPTIONS";
@@ -103,7 +119,10 @@ static void begin(void *data, request *incoming) {
     if (!is_options && !(result.found && result.found->is_open) && !authorize(daemon, incoming)) {
         return;
     }
-    if (!(result.takes_get || result.takes_post) || (result.names_op && !op && !is_options)) {
+    bool is_routed = result.takes_get || result.takes_post;
+    if (!is_routed && strncmp(incoming->path, "/v2/", strlen("/v2/")) == 0) {
+        fail_inference_route(incoming);
+    } else if (!is_routed || (result.names_op && !op && !is_options)) {
         fail_not_found(daemon, incoming, &result);
     } else if (result.found) {
         result.found->answer(daemon, incoming, op);

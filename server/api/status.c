@@ -17,12 +17,17 @@ void answer_alive(server *daemon, request *incoming, const td_op *op) {
     request_answer(incoming, 200, MEDIA_JSON, "{\"live\":true}\n");
 }
 
+bool check_serving(const server *daemon, request *incoming) {
+    if (daemon->phase != SERVING) {
+        request_fail(incoming, TD_SHUTTING_DOWN, "the server is draining");
+    }
+    return daemon->phase == SERVING;
+}
+
 void answer_ready(server *daemon, request *incoming, const td_op *op) {
     (void)op;
-    if (daemon->phase == SERVING) {
+    if (check_serving(daemon, incoming)) {
         request_answer(incoming, 200, MEDIA_JSON, "{\"ready\":true}\n");
-    } else {
-        request_fail(incoming, TD_SHUTTING_DOWN, "the server is draining");
     }
 }
 

@@ -1,6 +1,7 @@
 #include "server/formats/call.h"
 
 #include "server/formats/formats.h"
+#include "server/formats/inference/inference.h"
 #include "server/formats/json/json.h"
 #include "server/formats/query.h"
 #include "tensord/names.h"
@@ -12,9 +13,11 @@ typedef struct {
     td_context *context;
     const call_request *request;
     td_scope scope;
+    // One for each protocol.
     format_wishes wishes;
+    inference_call inference;
     td_values inputs;
-    // The names given in `results=`; none asks for all.
+    // The names given in `results=` or `outputs`; none asks for all.
     td_values wanted;
     // Each one's buffer is retained.
     td_values results;
@@ -33,15 +36,18 @@ static bool check_declared(td_context *context, const td_op *op, const char *nam
     return td_invalid(context, "%s: unknown result \"%.64s\"; the op returns %s", op->name, name, list.text);
 }
 
+static bool want(call *job, const char *source, const char *name) {
+    if (td_values_find(&job->wanted, name)) {
+        return td_invalid(job->context, "%s names \"%.64s\" more than once", source, name);
+    }
+    return check_declared(job->context, job->request->op, name) &&
+           td_values_add(job->context, &job->wanted, name);
+}
+
 static bool read_wanted(call *job, char *list) {
     while (list) {
         const char *name = strsep(&list, ",");
-        name += strspn(name, " ");
-        if (td_values_find(&job->wanted, name)) {
-            return td_invalid(job->context, "results names \"%.64s\" more than once", name);
-        }
-        if (!check_declared(job->context, job->request->op, name) ||
-            !td_values_add(job->context, &job->wanted, name)) {
+        if (!want(job, "results", name + strspn(name, " "))) {
             return false;
         }
     }
@@ -65,6 +71,50 @@ static bool check_names(td_context *context, const td_values *values) {
     return true;
 }
 
+static bool decode_native(call *job, const parsed_query *query, decoder *in) {
+    const format *asked = query->format ? formats_find(job->context, query->format) : NULL;
+    if ((query->format && !asked) || !formats_decode_body(in)) {
+        return false;
+    }
+    job->wishes = (format_wishes){asked, job->request->headers[HEADER_ACCEPT], in->own_format};
+    return query_merge(job->context, query, job->request->op, &in->values);
+}
+
+static bool append_values(td_context *context, td_values *values, const td_values *more) {
+    for (size_t i = 0; i < more->count; i++) {
+        td_value *added = td_values_add(context, values, more->items[i].name);
+        if (!added) {
+            return false;
+        }
+        *added = more->items[i];
+    }
+    return true;
+}
+
+static bool decode_inference(call *job, const parsed_query *query, decoder *in) {
+    td_context *context = job->context;
+    if (query->format) {
+        return td_fail(
+            context, TD_NOT_ACCEPTABLE,
+            "format= is for /v1; here the parameter binary_data_output chooses binary data or JSON");
+    }
+    if (!inference_decode(in, &job->inference)) {
+        return false;
+    }
+    const td_values *outputs = &job->inference.outputs;
+    if (query->results && outputs->count > 0) {
+        return td_invalid(context, "both results= and \"outputs\" choose the results; give one of them");
+    }
+    for (size_t i = 0; i < outputs->count; i++) {
+        if (!want(job, "outputs", outputs->items[i].name)) {
+            return false;
+        }
+    }
+    // The parameters join last, so that a lone input is still alone when it gets its name.
+    return query_merge(context, query, job->request->op, &in->values) &&
+           append_values(context, &in->values, &job->inference.parameters);
+}
+
 static bool decode(call *job) {
     td_context *context = job->context;
     const call_request *request = job->request;
@@ -72,17 +122,10 @@ static bool decode(call *job) {
     if (!query_parse(context, request->query, &query) || !read_wanted(job, query.results)) {
         return false;
     }
-    const format *asked = query.format ? formats_find(context, query.format) : NULL;
-    if (query.format && !asked) {
-        return false;
-    }
     decoder in = {.context = context, .request = request, .unpack_allowance = request->max_body};
-    if (!formats_decode_body(&in)) {
-        return false;
-    }
-    job->wishes = (format_wishes){asked, request->headers[HEADER_ACCEPT], in.own_format};
+    bool decoded = (request->protocol == CALL_INFERENCE ? decode_inference : decode_native)(job, &query, &in);
     job->inputs = in.values;
-    return query_merge(context, &query, request->op, &job->inputs) && check_names(context, &job->inputs);
+    return decoded && check_names(context, &job->inputs);
 }
 
 static void release_tensors(td_context *context, const td_values *values) {
@@ -112,6 +155,18 @@ static bool compute(call *job) {
            (job->wanted.count == 0 || keep_wanted(job));
 }
 
+static bool write_results(call *job) {
+    if (job->request->protocol == CALL_INFERENCE) {
+        return inference_encode(job->context, job->request, &job->inference, &job->results, job->out);
+    }
+    const format *chosen = formats_choose(job->context, job->wishes, &job->results);
+    if (!chosen || !chosen->encode(job->context, job->request, &job->results, job->out)) {
+        return false;
+    }
+    job->out->media_type = chosen->media_type;
+    return true;
+}
+
 static bool encode(call *job) {
     td_context *context = job->context;
     td_buffer *list = td_buffer_of(job->results.items);
@@ -120,11 +175,9 @@ static bool encode(call *job) {
     if (!(job->request->op->flags & TD_ECHOES)) {
         td_scope_close(context, job->scope);
     }
-    const format *chosen = formats_choose(context, job->wishes, &job->results);
-    if (!chosen || !chosen->encode(context, job->request, &job->results, job->out)) {
+    if (!write_results(job)) {
         return false;
     }
-    job->out->media_type = chosen->media_type;
     release_tensors(context, &job->results);
     td_release(context, list);
     return true;

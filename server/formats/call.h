@@ -6,11 +6,14 @@
 #include "server/formats/reply.h"
 #include "tensord/op.h"
 
+#define INFERENCE_LENGTH_HEADER "Inference-Header-Content-Length"
+
 // The request headers that bear on a call: X(constant, name)
 #define CALL_HEADERS(X)                                                                                      \
     X(HEADER_ACCEPT, "Accept")                                                                               \
     X(HEADER_CONTENT_TYPE, "Content-Type")                                                                   \
     X(HEADER_CONTENT_ENCODING, "Content-Encoding")                                                           \
+    X(HEADER_INFERENCE_LENGTH, INFERENCE_LENGTH_HEADER)                                                      \
     X(HEADER_TENSOR_DTYPE, "Tensor-Dtype")                                                                   \
     X(HEADER_TENSOR_SHAPE, "Tensor-Shape")
 
@@ -21,9 +24,13 @@ typedef enum {
         CALL_HEADER_COUNT
 } call_header;
 
+// How a body and its reply are laid out: in one of the formats, or by the Open Inference Protocol.
+typedef enum { CALL_NATIVE, CALL_INFERENCE } call_protocol;
+
 // All of it outlives the reply, and none of it is changed, so a call can be run again.
 typedef struct {
     const td_op *op;
+    call_protocol protocol;
     // What follows the `?`, still percent-encoded; "" for none. `timeout_ms` is the server's business.
     const char *query;
     // NULL where absent.

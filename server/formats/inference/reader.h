@@ -1,0 +1,47 @@
+// What the readers of a request's parts share.
+#ifndef SERVER_FORMATS_INFERENCE_READER_H
+#define SERVER_FORMATS_INFERENCE_READER_H
+
+#include "server/formats/inference/inference.h"
+#include "server/formats/json/cursor.h"
+
+typedef struct {
+    decoder *in;
+    inference_call *call;
+    // Unpacked, and the place in it of the first byte of binary data that no input has taken.
+    byte_span body;
+    size_t binary_at;
+} inference_reader;
+
+// A key that an object may have. `read` gets the object's state, and is not called for a null.
+typedef struct {
+    const char *key;
+    json_item_fn *read;
+    bool is_required;
+} inference_field;
+
+// Refuses unknown, repeated and missing keys. `fields` ends in an entry with no key; `what` is as "an input".
+TD_CHECKED bool inference_read_object(json_cursor *cursor, const char *what, const inference_field *fields,
+                                      void *state);
+
+// Both give a copy that the scope holds.
+TD_CHECKED char *inference_copy_name(td_context *context, json_text name);
+TD_CHECKED char *inference_read_name(json_cursor *cursor);
+
+// `wanted` says what the string is, for the message where there is none.
+TD_CHECKED bool inference_read_string(json_cursor *cursor, const char *wanted, json_text *text);
+
+// Reads true as INFERENCE_AS_BINARY and false as INFERENCE_AS_JSON.
+TD_CHECKED bool inference_read_form(json_cursor *cursor, inference_form *form);
+
+// Passes over a tensor's parameter, unless it asks for an extension that tensord lacks.
+TD_CHECKED bool inference_skip_parameter(json_cursor *cursor, json_text key);
+
+bool inference_skip(json_cursor *cursor, void *state);
+
+// Each reads one item or member of the request's part of that name. `reader` is an inference_reader.
+bool inference_read_input(json_cursor *cursor, void *reader);
+bool inference_read_output(json_cursor *cursor, void *reader);
+bool inference_read_parameter(json_cursor *cursor, json_text key, void *reader);
+
+#endif
