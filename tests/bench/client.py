@@ -19,6 +19,7 @@ class Request:
     body: bytes | Iterable[bytes]
     query: Query = field(default_factory=dict)
     headers: Mapping[str, str] = field(default_factory=dict)
+    route: str = "/v1/ops/{op}"
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Client:
 
     def send(self, request: Request, inspect: Callable[[memoryview], object] = len) -> Outcome:
         """Shows `inspect` a successful reply's body in pieces, all but the last of PIECE_BYTES."""
-        target = f"/v1/ops/{request.op}?{query_text(request.query)}"
+        target = f"{request.route.format(op=request.op)}?{query_text(request.query)}"
         start = time.perf_counter()
         try:
             self._connection.request("POST", target, request.body, dict(request.headers))

@@ -5,9 +5,11 @@ Each is a module whose `measure(program, runs)` yields Markdown, a paragraph or 
 
 from collections.abc import Callable, Iterator, Mapping
 
-from bench.groups import limits, scaling
+from bench.groups import inference, limits, mtx, scaling
 
 NAMED_GROUPS: Mapping[str, Callable[[str, int], Iterator[str]]] = {
+    "inference": inference.measure,
     "limits": limits.measure,
+    "mtx": mtx.measure,
     "scaling": scaling.measure,
 }
