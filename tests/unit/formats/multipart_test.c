@@ -96,7 +96,7 @@ CONTEXT_TEST(names_what_is_wrong) {
         {ONE_PART(NAMED "a; filename=a", "[1,]"), TD_MALFORMED_BODY, "part \"a\" at byte 7"},
         {ONE_PART(NAMED "a; filename=a", "1,2\n3,4\n"), TD_UNSUPPORTED_FORMAT, "CSV"},
         {ONE_PART(NAMED "a\r\nContent-Transfer-Encoding: base64", "Nw=="), TD_UNSUPPORTED_FORMAT, "base64"},
-        {"--cut\r\n" NAMED "a\r\n\r\n1\r\n" ONE_PART(NAMED "a", "7"), TD_INVALID_ARGUMENT, "given"},
+        {"--cut\r\n" NAMED "a\r\n\r\n1\r\n" ONE_PART(NAMED "a", "7"), TD_INVALID_ARGUMENT, "repeated"},
     };
     for (size_t i = 0; i < TD_COUNT(cases); i++) {
         assert_upload_fails(context, text_form(context, cases[i].body), cases[i].code, cases[i].text);
