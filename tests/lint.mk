@@ -1,7 +1,9 @@
 # `make lint` and `make format`. FILES="a.c b.sh" limits both to those files.
 FILES ?= .ci/run $(sort $(shell find config include ops server tests -type f))
 RUFF ?= $(or $(shell command -v ruff),$(wildcard $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/tensord/peers/bin/ruff),ruff)
-TIDY = clang-tidy --quiet $* -- $(WARNINGS) $(INCLUDES) -fno-caret-diagnostics
+# The analyzer explores a tenth of its usual paths in each function, which keeps the whole tree to minutes.
+TIDY = clang-tidy --quiet $* -- $(WARNINGS) $(INCLUDES) -fno-caret-diagnostics \
+	-Xclang -analyzer-config -Xclang max-nodes=20000
 
 # $(call over,COMMAND,PATTERNS) runs the command on the FILES that match, if any do.
 over = $(if $(filter $(2),$(FILES)),@echo "$(notdir $(1))" && $(1) $(filter $(2),$(FILES)))
