@@ -1,5 +1,5 @@
 # Groups or cases to run, with wildcards: BENCH=core, BENCH='reorg sparse_*'. Empty runs every comparison
-# with peers. The groups in tests/bench/groups/ (BENCH=limits, BENCH=scaling) run only when named.
+# with peers. The groups in tests/bench/groups/ (such as BENCH=limits) run only when named.
 BENCH ?=
 # Timed runs for each figure, where the default will not do.
 BENCH_RUNS ?=

@@ -144,6 +144,8 @@ done <<'END'
 400|malformed_body|unknown key "paramters"||"paramters":{}
 400|malformed_body|a string for the id||"id":7
 END
+infer identity "$(with_input "$pair" "\"id\":\"$(repeat 4097 a)\"")"
+check_error "an overlong id" 400 invalid_argument 4097 4096
 infer 'identity?format=npy' "$(with_input "$pair")"
 check_error "format=" 406 not_acceptable binary_data_output
 infer 'identity?results=x' "$(with_input "$pair" '"outputs":[{"name":"x"}]')"
@@ -163,13 +165,15 @@ check_contains "CORS exposes the length" "$(header Access-Control-Expose-Headers
 request /v2/models/dilate/infer -X OPTIONS
 check_contains "and allows it" "$(header Access-Control-Allow-Headers)" $length
 
+# shellcheck disable=SC2317 # `eventually` calls it.
 is_draining() {
     request /v2/health/ready
     [[ $status == 503 ]]
 }
 
 kill -TERM "$daemon"
-check "draining ends readiness" eventually is_draining
+eventually is_draining
+check_error "draining ends readiness" 503 shutting_down
 request /v2/models/dilate/ready -H 'Authorization: Bearer secret'
 check_error "a model's too" 503 shutting_down
 request /v2/health/live

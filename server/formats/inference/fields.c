@@ -1,9 +1,7 @@
 // The protocol's objects, and the small values in them.
 #include "server/formats/inference/reader.h"
+#include "server/formats/json/array.h"
 #include "tensord/names.h"
-
-// Every name is compared with every other, so their length must be bounded too.
-#define MAX_NAME_SIZE 255
 
 typedef struct {
     const char *what;
@@ -56,20 +54,10 @@ bool inference_read_string(json_cursor *cursor, const char *wanted, json_text *t
     return json_peek(cursor) == '"' ? json_read_string(cursor, text) : json_expected(cursor, wanted);
 }
 
-char *inference_copy_name(td_context *context, json_text name) {
-    if (name.size == 0 || name.size > MAX_NAME_SIZE) {
-        td_error_set(&context->error, TD_INVALID_ARGUMENT,
-                     "the name \"%.*s\" has %zu bytes, but must have 1 to %d", JSON_SHOWN(name), name.size,
-                     MAX_NAME_SIZE);
-        return NULL;
-    }
-    return td_copy_text(context, name.data, name.size);
-}
-
 char *inference_read_name(json_cursor *cursor) {
     json_text name;
     return inference_read_string(cursor, "a name in double quotes", &name)
-               ? inference_copy_name(cursor->context, name)
+               ? json_copy_name(cursor->context, name)
                : NULL;
 }
 
@@ -95,7 +83,7 @@ bool inference_skip_parameter(json_cursor *cursor, json_text key) {
     }
     if (json_text_is(key, "classification")) {
         return td_invalid(cursor->context, "the classification extension is not supported; leave the "
-                                           "parameter out, and use the op top_k for the best classes");
+                                           "parameter out to get the scores themselves");
     }
     if (json_starts_with(key.data, key.data + key.size, "shared_memory_")) {
         return td_invalid(cursor->context,

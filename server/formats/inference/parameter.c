@@ -1,5 +1,6 @@
 // One member of a request's `parameters`: an untyped argument, unless a client library added it.
 #include "server/formats/inference/reader.h"
+#include "server/formats/json/array.h"
 #include "server/formats/json/json.h"
 
 static bool is_clients_own(const td_op *op, const char *name) {
@@ -25,7 +26,7 @@ bool inference_read_parameter(json_cursor *cursor, json_text key, void *reader) 
     if (json_text_is(key, "binary_data_output")) {
         return inference_read_form(cursor, &request->call->usual_form);
     }
-    char *name = inference_copy_name(context, key);
+    char *name = json_copy_name(context, key);
     if (!name) {
         return false;
     }

@@ -24,8 +24,7 @@ typedef struct {
 TD_CHECKED bool inference_read_object(json_cursor *cursor, const char *what, const inference_field *fields,
                                       void *state);
 
-// Both give a copy that the scope holds.
-TD_CHECKED char *inference_copy_name(td_context *context, json_text name);
+// Gives a copy that the scope holds.
 TD_CHECKED char *inference_read_name(json_cursor *cursor);
 
 // `wanted` says what the string is, for the message where there is none.

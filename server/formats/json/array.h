@@ -53,6 +53,9 @@ TD_CHECKED bool json_read_tensor(json_cursor *cursor, td_value *value);
 TD_CHECKED bool json_read_dtype(json_cursor *cursor, const char *name, td_dtype *dtype);
 TD_CHECKED bool json_read_shape(json_cursor *cursor, const char *name, td_tensor *declared);
 
+// A value's name, as a copy that the scope holds. An empty or overlong one is TD_INVALID_ARGUMENT.
+TD_CHECKED char *json_copy_name(td_context *context, json_text name);
+
 // What messages call a tensor, which may be nameless.
 static inline const char *json_label(const char *name) {
     return name[0] ? name : "the tensor";

@@ -8,6 +8,16 @@
 // Every name is compared with every other, so their length must be bounded too.
 #define MAX_NAME_SIZE 255
 
+char *json_copy_name(td_context *context, json_text name) {
+    if (name.size == 0 || name.size > MAX_NAME_SIZE) {
+        td_error_set(&context->error, TD_INVALID_ARGUMENT,
+                     "the name \"%.*s\" has %zu bytes, but must have 1 to %d", JSON_SHOWN(name), name.size,
+                     MAX_NAME_SIZE);
+        return NULL;
+    }
+    return td_copy_text(context, name.data, name.size);
+}
+
 static td_value *add_once(td_context *context, td_values *values, const char *name) {
     if (td_values_find(values, name)) {
         td_error_set(&context->error, TD_INVALID_ARGUMENT, "%.64s is given twice", json_label(name));
@@ -38,11 +48,7 @@ static bool add_member(json_cursor *cursor, json_text key, void *values) {
     if (json_take(cursor, "null")) {
         return true;
     }
-    if (key.size == 0 || key.size > MAX_NAME_SIZE) {
-        return td_invalid(cursor->context, "the name \"%.*s\" has %zu bytes, but must have 1 to %d",
-                          JSON_SHOWN(key), key.size, MAX_NAME_SIZE);
-    }
-    const char *name = td_copy_text(cursor->context, key.data, key.size);
+    const char *name = json_copy_name(cursor->context, key);
     td_value *value = name ? add_once(cursor->context, values, name) : NULL;
     return value && read_argument(cursor, value);
 }

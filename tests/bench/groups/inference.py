@@ -21,9 +21,9 @@ def measure(program: str, runs: int) -> Iterator[str]:
     x = dense(SHAPE, np.float32)
     mebibytes = x.nbytes / 2**20
     yield (
-        f"One float32 tensor of {mebibytes:.0f} MiB, each row on a fresh daemon. Times are the least of {runs} "
-        "requests; the server's is the sum of `Server-Timing`. Peak is the daemon's `VmHWM`, and copies are "
-        "the peak beyond that of the .npy request, in tensors."
+        f"One float32 tensor of {mebibytes:.0f} MiB, each row on a fresh daemon. Times are the least of "
+        f"{runs} requests; the server's is the sum of `Server-Timing`. Peak is the daemon's `VmHWM`, and "
+        "copies are the peak beyond that of the .npy request, in tensors."
     )
     rows = []
     for op, query in CALLS.items():
