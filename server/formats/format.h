@@ -36,6 +36,6 @@ struct format {
     bool (*encode)(td_context *context, const call_request *request, const td_values *results, reply *out);
 };
 
-extern const format format_json, format_npy, format_npz, format_raw;
+extern const format format_json, format_mtx, format_npy, format_npz, format_raw, format_safetensors, format_scipy;
 
 #endif

@@ -11,7 +11,8 @@
 #define FULL_QUALITY 1000
 
 // safetensors comes first, since the length that it starts with can look like the start of any other.
-const format *const formats[] = {&format_safetensors, &format_npy, &format_npz, &format_json, &format_mtx, &format_raw, &format_scipy, NULL};
+const format *const formats[] = {&format_safetensors, &format_npy, &format_npz,   &format_json,
+                                 &format_mtx,         &format_raw, &format_scipy, NULL};
 
 // For results that the request's own format cannot hold, best first. The last holds any.
 static const format *const fallbacks[] = {&format_npz, &format_safetensors, &format_json};
@@ -198,7 +199,8 @@ const format *formats_choose(td_context *context, format_wishes wishes, const td
     const char *objection = objection_of(asked, results);
     if (objection) {
         td_error_set(&context->error, TD_NOT_ACCEPTABLE, "%s %s, and the results are %s; ask for format=%s%s",
-                     asked->name, objection, td_names_of(results).text, fallback_for(wishes.own, results)->name,
+                     asked->name, objection, td_names_of(results).text,
+                     fallback_for(wishes.own, results)->name,
                      results->count > 1 ? ", or choose among them with results=" : "");
         return NULL;
     }

@@ -26,7 +26,7 @@ static const struct {
     {"m", "timedelta", "convert with astype('int64')"},
     {"f12", "long double", "convert with astype('float64')"},
     {"f16", "long double", "convert with astype('float64')"},
-    {"V", "void", "NumPy saves bfloat16 that way, so send bfloat16 as raw or json"},
+    {"V", "void", "NumPy saves bfloat16 that way, so send bfloat16 as safetensors, raw or json"},
     {"", "such", "send bools, integers, or floats of 16 to 64 bits"},
 };
 

@@ -11,8 +11,9 @@ bool archive_recognise(byte_span bytes);
 typedef struct {
     // UTF-8.
     char *name;
-    // Each member's bytes are an allocation of their own, which td_free can give back.
     byte_span bytes;
+    // The bytes are an allocation of their own, which td_free can give back, and not a view of the archive.
+    bool inflated;
 } archive_member;
 
 typedef struct {
@@ -22,6 +23,9 @@ typedef struct {
 
 // Unpacks every file and checks its CRC. Folders and macOS's __MACOSX entries are left out.
 TD_CHECKED bool archive_read(decoder *in, byte_span bytes, archive_members *members);
+
+// Continues a CRC-32 over the bytes, on as many cores as are idle.
+TD_CHECKED bool archive_extend_crc(td_context *context, byte_span bytes, uint32_t *crc);
 
 // Starts as {context, out}.
 typedef struct {

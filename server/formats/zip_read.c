@@ -9,10 +9,12 @@ enum {
     // Deflate spends at least two bits on 258 bytes.
     MAX_DEFLATE_RATIO = 1032,
     METHOD_ZSTD = 93,
+    FIRST_ROOM = 256 << 10,
 };
 
 typedef struct {
     decoder *in;
+    const archive_view *view;
     zip_t *archive;
     // The bytes before the directory that no member has claimed. Members that overlap run out of them.
     uint64_t unclaimed;
@@ -80,23 +82,57 @@ static bool charge_inflation(decoder *in, const zip_stat_t *entry) {
     return true;
 }
 
-// libzip checks the CRC only on a read past the end, so `data` has room for one byte more than `size`.
-static bool read_to_end(td_context *context, zip_file_t *file, uint8_t *data, size_t size) {
-    size_t done = 0;
+// The room grows with what has been inflated, so a size that is only declared takes nothing from the budget.
+static bool grow(td_context *context, size_t most, uint8_t **data, size_t *room) {
+    *room = TD_MIN(most, *room + TD_MAX(*room / 4, FIRST_ROOM));
+    *data = *data ? td_resize(context, *data, *room, 1) : td_allocate(context, *room, 1);
+    return *data != NULL;
+}
+
+// libzip checks the CRC only on a read past the end, so there is room for one byte more than `size`.
+static bool inflate_member(td_context *context, zip_file_t *file, size_t size, byte_span *bytes) {
+    uint8_t *data = NULL;
+    size_t done = 0, room = 0;
     zip_int64_t got;
     do {
-        if (!td_keep_going(context)) {
+        if (!td_keep_going(context) || (done == room && !grow(context, size + 1, &data, &room))) {
             return false;
         }
-        got = zip_fread(file, data + done, TD_MIN(size + 1 - done, BINARY_STEP));
+        got = zip_fread(file, data + done, TD_MIN(room - done, BINARY_STEP));
         if (got < 0) {
             return archive_fail(context, zip_file_get_error(file), "its data");
         }
         done += (size_t)got;
     } while (got > 0 && done <= size);
+    *bytes = (byte_span){data, size, td_buffer_of(data)};
     return done == size ||
            td_fail(context, TD_MALFORMED_BODY, "it holds %s than the %zu bytes that it declares",
                    done < size ? "fewer" : "more", size);
+}
+
+// libzip does not say where a member starts, but reading one byte leaves the view just past it.
+static bool borrow_member(const archive_view *view, zip_file_t *file, const zip_stat_t *entry,
+                          byte_span *bytes) {
+    td_context *context = view->context;
+    size_t offset = 0;
+    if (entry->size > 0) {
+        if (zip_fread(file, &(uint8_t){0}, 1) != 1) {
+            return archive_fail(context, zip_file_get_error(file), "its data");
+        }
+        offset = view->position - 1;
+    }
+    if (offset > view->bytes.size || entry->size > view->bytes.size - offset) {
+        return td_fail(context, TD_MALFORMED_BODY,
+                       "its %" PRIu64 " bytes from byte %zu pass the end of the archive", entry->size,
+                       offset);
+    }
+    *bytes = (byte_span){view->bytes.data + offset, entry->size, view->bytes.buffer};
+    uint32_t crc = 0;
+    return archive_extend_crc(context, *bytes, &crc) &&
+           (crc == entry->crc || td_fail(context, TD_MALFORMED_BODY,
+                                         "its data from byte %zu is damaged: the CRC is %08" PRIx32
+                                         ", not the declared %08" PRIx32,
+                                         offset, crc, entry->crc));
 }
 
 static bool unpack(reader *from, const zip_stat_t *entry, archive_member *member) {
@@ -104,17 +140,17 @@ static bool unpack(reader *from, const zip_stat_t *entry, archive_member *member
     if (!check_method(context, entry) || !claim_bytes(from, entry) || !charge_inflation(from->in, entry)) {
         return false;
     }
-    member->name = td_copy_text(context, entry->name, strlen(entry->name));
-    uint8_t *data = member->name ? td_allocate(context, entry->size + 1, 1) : NULL;
-    if (!data) {
+    *member = (archive_member){.name = td_copy_text(context, entry->name, strlen(entry->name)),
+                               .inflated = entry->comp_method != ZIP_CM_STORE};
+    if (!member->name) {
         return false;
     }
-    member->bytes = (byte_span){data, entry->size, td_buffer_of(data)};
     zip_file_t *file = zip_fopen_index(from->archive, entry->index, 0);
     if (!file) {
         return archive_fail(context, zip_get_error(from->archive), "its header");
     }
-    bool whole = read_to_end(context, file, data, entry->size);
+    bool whole = member->inflated ? inflate_member(context, file, entry->size, &member->bytes)
+                                  : borrow_member(from->view, file, entry, &member->bytes);
     zip_fclose(file);
     return whole;
 }
@@ -171,7 +207,7 @@ bool archive_read(decoder *in, byte_span bytes, archive_members *members) {
         return true;
     }
     archive_view view;
-    reader from = {in, archive_view_open(in->context, bytes, directory, &view), directory.offset};
+    reader from = {in, &view, archive_view_open(in->context, bytes, directory, &view), directory.offset};
     if (!from.archive) {
         return false;
     }

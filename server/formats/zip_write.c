@@ -2,8 +2,6 @@
 #include "server/formats/zip_archive.h"
 #include "server/formats/zip_end.h"
 
-#include <zlib.h>
-
 enum {
     LOCAL_HEADER_SIZE = 30,
     DATA_ALIGNMENT = 64,
@@ -29,34 +27,6 @@ typedef struct archive_entry {
     uint64_t size;
     uint32_t crc;
 } archive_entry;
-
-typedef struct {
-    const uint8_t *data;
-    uint32_t *pieces;
-} checksum;
-
-static void checksum_piece(void *argument, size_t begin, size_t end) {
-    const checksum *work = argument;
-    work->pieces[begin / BINARY_STEP] = (uint32_t)crc32_z(0, work->data + begin, end - begin);
-}
-
-static bool extend_crc(td_context *context, byte_span bytes, uint32_t *crc) {
-    if (bytes.size <= BINARY_STEP) {
-        *crc = bytes.size > 0 ? (uint32_t)crc32_z(*crc, bytes.data, bytes.size) : *crc;
-        return td_keep_going(context);
-    }
-    checksum work = {bytes.data,
-                     td_allocate(context, td_piece_count(bytes.size, BINARY_STEP), sizeof *work.pieces)};
-    if (!work.pieces || !td_parallel(context, bytes.size, BINARY_STEP, checksum_piece, &work)) {
-        return false;
-    }
-    for (size_t at = 0; at < bytes.size; at += BINARY_STEP) {
-        *crc = (uint32_t)crc32_combine(*crc, work.pieces[at / BINARY_STEP],
-                                       (z_off_t)TD_MIN(BINARY_STEP, bytes.size - at));
-    }
-    td_free(context, work.pieces);
-    return true;
-}
 
 static bool needs_zip64(const archive_entry *entry) {
     return entry->size >= UINT32_MAX || entry->offset >= UINT32_MAX;
@@ -146,7 +116,7 @@ bool archive_add(archive_writer *writer, const char *name, const char *suffix, b
     *(writer->last ? &writer->last->next : &writer->first) = entry;
     writer->last = entry;
     writer->size += entry->size;
-    return extend_crc(context, head, &entry->crc) && extend_crc(context, body, &entry->crc) &&
+    return archive_extend_crc(context, head, &entry->crc) && archive_extend_crc(context, body, &entry->crc) &&
            write_record(writer, entry, put_local_header) &&
            reply_copy(context, writer->out, head.data, head.size) &&
            (body.size == 0 || reply_borrow(context, writer->out, body.data, body.size, body.buffer));

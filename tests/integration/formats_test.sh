@@ -71,7 +71,7 @@ post identity @tensor.npz
 check_type "npz is answered as npz" x-npz
 post_raw identity text.raw uint8 3
 check_type "raw is answered as raw" octet-stream
-for type in json x-npy x-npz octet-stream; do
+for type in json x-npy x-npz x-safetensors octet-stream; do
     post identity @x.npy -H "Accept: application/$type"
     check_type "Accept: application/$type" $type
 done
@@ -96,18 +96,27 @@ pipe() {
     post "$1" @piped
 }
 
-for format in json npy npz; do
+for format in json npy npz safetensors; do
     post "dilate?strides=2&format=$format" '[5,6]'
     pipe 'argwhere?format=json'
     check_reply "a dense result pipes as $format" '{"indices":{"dtype":"int32","shape":[2,1],"data":[[0],[2]]}}'
 done
-for format in json npz; do
+for format in json npz safetensors scipy; do
     post "sparse_sort?format=$format" '{"indices":[[1,2],[0,1]],"values":[7,8],"shape":[2,3]}'
     pipe 'sparse_reshape?new_shape=6'
     pipe 'identity?format=json'
     check_equal "a sparse result pipes as $format" "$(jq -c 'map_values(.data)' reply.body)" \
         '{"indices":[[1],[5]],"values":[8,7],"shape":[6]}'
 done
+
+post 'identity?format=scipy' '{"indices":[[1,2]],"values":[7],"shape":[2,3]}'
+pipe sparse_sort
+check_equal "a SciPy file is answered as one" "$(grep -aom1 _is_array reply.body | head -1)" _is_array
+pipe 'sparse_sort?results=values'
+check_equal "or as a plain npz where SciPy cannot hold the results" "$(grep -ac _is_array reply.body)" 0
+check_type "which has the same type" x-npz
+post 'identity?format=scipy' '[1]'
+check_error "format=scipy for a dense result" 406 not_acceptable "holds indices, values and shape"
 
 spread='{"y":{"dtype":"int64","shape":[3],"data":[5,0,6]}}'
 post 'identity?format=npz' '{"x":[5,6],"strides":[2]}'

@@ -1,36 +1,96 @@
 """Files from other projects, in the folder TENSOR_SAMPLES, against that folder's expected.json."""
 
+import gzip
 import hashlib
 import json
 import os
+import re
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from cases import SkipError, assert_refused, assert_same
+from cases import SkipError, assert_same
 
-SUFFIXES = (".npy", ".npz")
+# A pattern for the peer's reason, and what tensord must then answer. A line number must agree too.
+REASONS = {
+    r"complex dtype": (415, r"complex"),
+    r"string dtype": (415, r"string arrays"),
+    r"structured dtype": (415, r"structured"),
+    r"F8_E4M3 dtype": (415, r"F8_E\dM\d"),
+    r"Object arrays": (415, r"pickled object"),
+    r"BSR data must be 3-dim": (400, r"data must have rank 3, but its shape is \[5,2\]"),
+    r"Missing banner": (400, r"banner|MatrixMarket"),
+    r"header element: ___": (400, r"___"),
+    r"Invalid floating-point value": (400, r"value|number"),
+    r"Invalid integer value": (400, r"integer"),
+    r"Integer out of range": (400, r"integer|fit"),
+    r"can't be negative": (400, r"-\d"),
+    r"Row index out of bounds": (400, r"row"),
+    r"Too many lines": (400, r"more|extra|too many"),
+    r"Premature EOF": (400, r"ends|cut off"),
+    r"Truncated file": (400, r"ends|cut off"),
+    r"Vector Matrix Market": (415, r"vector"),
+}
+
+# SciPy refuses these, but their meaning is plain: the entries must then be those of the text.
+MAY_BE_READ = ("vector_coordinate.mtx", "matrix_uint64.mtx", "matrix_fp32.mtx")
 
 
-def summary(array):
-    digest = hashlib.sha256(array.tobytes()).hexdigest()
-    return {"dtype": array.dtype.name, "shape": list(array.shape), "sha256": digest}
+def digest(array):
+    return hashlib.sha256(array.tobytes()).hexdigest()
 
 
-def dense(daemon, path, expected):
-    arrays = daemon.post("identity", path.read_bytes(), {"format": "npz"}).arrays()
-    found = {name: summary(array) for name, array in arrays.items()}
+def results(daemon, body):
+    return daemon.post("identity", body, {"format": "safetensors"}).arrays()
+
+
+def dense(daemon, path, body, expected):
+    arrays = results(daemon, body)
+    found = {
+        name: {"dtype": array.dtype.name, "shape": list(array.shape), "sha256": digest(array)}
+        for name, array in arrays.items()
+    }
     assert found == expected["tensors"], f"{found} is not {expected['tensors']}"
     if path.suffix == ".npy":
-        indices = daemon.post("argwhere", path.read_bytes()).array()
-        assert_same(indices, np.argwhere(arrays["x"]).astype(np.int32))
+        assert_same(daemon.post("argwhere", body).array(), np.argwhere(arrays["x"]).astype(np.int32))
 
 
-def refused(daemon, path, _expected):
-    assert_refused(daemon.post("identity", path.read_bytes()), [400, 415])
+def sparse(daemon, _path, body, expected):
+    arrays = results(daemon, body)
+    assert arrays.keys() == {"indices", "values", "shape"}, list(arrays)
+    total = np.zeros(arrays["shape"], arrays["values"].dtype)
+    np.add.at(total, tuple(arrays["indices"].T), arrays["values"])
+    found = {
+        "kind": "sparse",
+        "dtype": total.dtype.name,
+        "shape": list(total.shape),
+        "dense_sha256": digest(total),
+    }
+    assert found == expected, f"{found} is not {expected}"
 
 
-KINDS = {"dense": dense, "refused": refused}
+def assert_entries_of_text(arrays, text):
+    _, *entries = (line.split() for line in text.splitlines() if line.strip() and not line.startswith("%"))
+    number = float if arrays["values"].dtype.kind == "f" else int
+    assert arrays["indices"].tolist() == [[int(word) - 1 for word in entry[:-1]] for entry in entries]
+    assert arrays["values"].tolist() == [number(entry[-1]) for entry in entries]
+
+
+def refused(daemon, path, body, expected):
+    reply = daemon.post("identity", body, {"format": "safetensors"})
+    if reply.status == 200 and path.name in MAY_BE_READ:
+        assert_entries_of_text(reply.arrays(), path.read_text())
+        return
+    ((status, pattern),) = (answer for why, answer in REASONS.items() if re.search(why, expected["why"]))
+    seen = f"{reply.status} {reply.body[:400]!r} for {expected['why']}"
+    assert reply.status == status, seen
+    message = json.loads(reply.body)["error"]
+    assert re.search(pattern, message), seen
+    if line := re.search(r"Line (\d+)", expected["why"]):
+        assert re.search(rf"line {line[1]}\b", message), seen
+
+
+KINDS = {"dense": dense, "sparse": sparse, "refused": refused}
 
 
 def checks(daemon):
@@ -38,5 +98,7 @@ def checks(daemon):
     if not index.exists():
         raise SkipError(f"there is no {index}")
     for name, expected in json.loads(index.read_text()).items():
-        if name.endswith(SUFFIXES) and expected["kind"] in KINDS:
-            yield name, partial(KINDS[expected["kind"]], daemon, index.parent / name, expected)
+        path = index.parent / name
+        check = partial(KINDS[expected["kind"]], daemon, path)
+        yield name, partial(check, path.read_bytes(), expected)
+        yield f"{name}.gz", partial(check, gzip.compress(path.read_bytes(), 1), expected)

@@ -22,6 +22,7 @@ from urllib.parse import urlencode
 
 import ml_dtypes
 import numpy as np
+import safetensors
 
 Arrays = Mapping[str, np.ndarray]
 Query = Mapping[str, object]
@@ -68,6 +69,19 @@ def array_of_json(tensor: Mapping[str, Any]) -> np.ndarray:
     return data.astype(dtype).reshape(tensor["shape"])
 
 
+def arrays_of_safetensors(file: bytes) -> dict[str, np.ndarray]:
+    """safetensors.numpy.load, which lacks bfloat16."""
+    kinds = {"BOOL": "bool", "I": "int", "U": "uint", "F": "float", "BF": "bfloat"}
+    # The library checks the file, but forgets the header's order.
+    tensors = dict(safetensors.deserialize(file))
+    arrays = {}
+    for name in json.loads(file[8 : 8 + int.from_bytes(file[:8], "little")]):
+        tensor = tensors[name]
+        dtype = dtype_named(re.sub("[A-Z]+", lambda kind: kinds[kind[0]], tensor["dtype"]))
+        arrays[name] = np.frombuffer(tensor["data"], dtype).reshape(tensor["shape"])
+    return arrays
+
+
 def query_text(query: Query) -> str:
     def text(value: object) -> str:
         if isinstance(value, list | tuple):
@@ -106,6 +120,8 @@ class Reply:
                 return {"": np.load(io.BytesIO(self.body))}
             case "application/x-npz":
                 return dict(np.load(io.BytesIO(self.body)))
+            case "application/x-safetensors":
+                return arrays_of_safetensors(self.body)
             case "application/octet-stream":
                 shape = [int(size) for size in re.findall(r"\d+", self.headers["Tensor-Shape"])]
                 dtype = dtype_named(self.headers["Tensor-Dtype"])

@@ -10,6 +10,7 @@
 #define JSON "application/json"
 #define NPY "application/x-npy"
 #define NPZ "application/x-npz"
+#define SAFETENSORS "application/x-safetensors"
 #define RAW "application/octet-stream"
 
 static bool run_pair(td_context *context, const td_argument *arguments, td_tensor *results) {
@@ -142,7 +143,7 @@ static void the_reply_format_is_negotiated(void **state) {
         {"format=npz", "", "", NPZ},
         {"format=raw", "", NULL, RAW},
         {"format=npy", "b=1", NULL, NPZ},
-        {"format=raw", "b=1", NULL, NPZ},
+        {"format=raw", "b=1", NULL, SAFETENSORS},
         {"format=npy", "format=RAW", JSON, RAW},
         {"format=npy", "", "Application/JSON; charset=utf-8", JSON},
         {"format=npy", "", JSON ";q=0", NPY},
@@ -164,13 +165,14 @@ static void the_reply_format_is_negotiated(void **state) {
 
 static void a_format_that_cannot_serve_names_one_that_can(void **state) {
     const char *brain = "{\"dtype\":\"bfloat16\",\"data\":1}";
-    assert_refused(*state, pair_request("format=xml", "1"), TD_NOT_ACCEPTABLE, "one of npy, npz, json, raw");
+    assert_refused(*state, pair_request("format=xml", "1"), TD_NOT_ACCEPTABLE,
+                   "one of safetensors, npy, npz, json, mtx, raw, scipy");
     assert_refused(*state, pair_request("format=npy&b=1", "1"), TD_NOT_ACCEPTABLE, "format=npz");
-    assert_refused(*state, pair_request("format=npz", brain), TD_NOT_ACCEPTABLE, "format=json");
+    assert_refused(*state, pair_request("format=npz", brain), TD_NOT_ACCEPTABLE, "format=safetensors");
     call_request request = pair_request("b=1", "\x80\x3F");
     request.headers[HEADER_TENSOR_DTYPE] = "bfloat16";
     request.headers[HEADER_TENSOR_SHAPE] = "1";
-    assert_string_equal(successful_call(*state, &request).media_type, JSON);
+    assert_string_equal(successful_call(*state, &request).media_type, SAFETENSORS);
     request.headers[HEADER_ACCEPT] = RAW;
     assert_refused(*state, request, TD_NOT_ACCEPTABLE,
                    "raw holds one tensor, and the results are first, second");

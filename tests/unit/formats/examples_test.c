@@ -1,6 +1,7 @@
 // Every op's example and every format, taken from their tables, so that new ones join by themselves.
 #include "server/formats/formats.h"
 #include "tests/unit/support/calls.h"
+#include "tests/unit/support/scipy_files.h"
 #include "tests/unit/support/support.h"
 #include "tests/unit/support/uploads.h"
 
@@ -87,6 +88,9 @@ static void every_request_format_survives_failing_allocations(void **state) {
         // Large enough for its JSON to be read and printed in pieces.
         add_tensor(context, &tensors, "x",
                    random_tensor(context, &random, TD_INT32, 2, (int64_t[]){300, 100}));
+        if ((*entry)->objection && (*entry)->objection(&tensors)) {
+            tensors = tensors_of_json(context, "{'indices':[[1,2],[0,1]],'values':[7,8],'shape':[2,3]}");
+        }
         call_request request = text_request("identity", "", "");
         reply body = {0};
         assert_true((*entry)->encode(context, &request, &tensors, &body));

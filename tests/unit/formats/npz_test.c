@@ -48,7 +48,7 @@ static void reads_every_variant_and_its_own_files(void **state) {
     }
 }
 
-CONTEXT_TEST(large_members_are_sent_aligned_from_their_own_memory_and_read_with_one_copy) {
+CONTEXT_TEST(large_members_are_sent_aligned_from_their_own_memory_and_read_without_a_copy) {
     test_random random = {2};
     td_values tensors = {0};
     for (size_t i = 0; i < TD_COUNT(names); i++) {
@@ -63,7 +63,10 @@ CONTEXT_TEST(large_members_are_sent_aligned_from_their_own_memory_and_read_with_
     test_host *host = test_host_of(context);
     size_t before = host->peak = host->used;
     assert_reads_as(context, file, &tensors);
-    assert_in_range(host->peak - before, 0, file.size + 8192);
+    assert_in_range(host->peak - before, 0, 8192);
+
+    ((uint8_t *)file.data)[file.size - 2 * BINARY_STEP] ^= 1;
+    assert_decode_fails(context, &format_npz, file, TD_MALFORMED_BODY, "CRC");
 }
 
 CONTEXT_TEST(skips_folders_and_comments_and_ignores_an_archive_inside_a_tensor) {
@@ -141,6 +144,15 @@ CONTEXT_TEST(inflated_members_share_one_allowance) {
     assert_decode_fails(context, &format_npz, archive, TD_DEADLINE_EXCEEDED, "cancelled");
 }
 
+CONTEXT_TEST(a_declared_size_takes_no_memory) {
+    td_tensor noise = random_tensor(context, &(test_random){5}, TD_UINT8, 1, &(int64_t){600000});
+    zip_test_member member = {
+        .name = "x", .bytes = npy_file(context, &noise, (npy_style){0}), .deflated = true, .size = 500000000};
+    byte_span file = zip_file(context, &member, 1, false);
+    test_host_of(context)->limit = test_host_of(context)->used + (1 << 20);
+    assert_decode_fails(context, &format_npz, file, TD_MALFORMED_BODY, "member \"x\"");
+}
+
 CONTEXT_TEST(bounds_the_directory) {
     zip_test_member *members = td_allocate(context, TD_MAX_VALUES + 1, sizeof *members);
     char name[300] = "";
@@ -197,10 +209,11 @@ CONTEXT_TEST(the_end_records_turn_zip64_where_a_number_needs_it) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_every_variant_and_its_own_files),
-        cmocka_unit_test(large_members_are_sent_aligned_from_their_own_memory_and_read_with_one_copy),
+        cmocka_unit_test(large_members_are_sent_aligned_from_their_own_memory_and_read_without_a_copy),
         cmocka_unit_test(skips_folders_and_comments_and_ignores_an_archive_inside_a_tensor),
         cmocka_unit_test(names_the_member_and_its_fault),
         cmocka_unit_test(inflated_members_share_one_allowance),
+        cmocka_unit_test(a_declared_size_takes_no_memory),
         cmocka_unit_test(bounds_the_directory),
         cmocka_unit_test(cut_off_and_damaged_files_get_clean_errors),
         cmocka_unit_test(every_allocation_may_fail),
