@@ -19,21 +19,18 @@ REASONS = {
     r"F8_E4M3 dtype": (415, r"F8_E\dM\d"),
     r"Object arrays": (415, r"pickled object"),
     r"BSR data must be 3-dim": (400, r"data must have rank 3, but its shape is \[5,2\]"),
-    r"Missing banner": (400, r"banner|MatrixMarket"),
+    r"Missing banner": (400, r"expected a banner"),
     r"header element: ___": (400, r"___"),
-    r"Invalid floating-point value": (400, r"value|number"),
-    r"Invalid integer value": (400, r"integer"),
-    r"Integer out of range": (400, r"integer|fit"),
-    r"can't be negative": (400, r"-\d"),
-    r"Row index out of bounds": (400, r"row"),
-    r"Too many lines": (400, r"more|extra|too many"),
-    r"Premature EOF": (400, r"ends|cut off"),
-    r"Truncated file": (400, r"ends|cut off"),
+    r"Invalid floating-point value": (400, r"is not a number|too few columns"),
+    r"Invalid integer value": (400, r"not an integer"),
+    r"Integer out of range": (400, r"does not fit in int64"),
+    r"can't be negative": (400, r"size line .* `-\d"),
+    r"Row index out of bounds": (400, r"the row is \d+, but"),
+    r"Too many lines": (400, r"too many"),
+    r"Premature EOF": (400, r"ends before its size line"),
+    r"Truncated file": (400, r"ends after \d+ of"),
     r"Vector Matrix Market": (415, r"vector"),
 }
-
-# SciPy refuses these, but their meaning is plain: the entries must then be those of the text.
-MAY_BE_READ = ("vector_coordinate.mtx", "matrix_uint64.mtx", "matrix_fp32.mtx")
 
 
 def digest(array):
@@ -69,18 +66,8 @@ def sparse(daemon, _path, body, expected):
     assert found == expected, f"{found} is not {expected}"
 
 
-def assert_entries_of_text(arrays, text):
-    _, *entries = (line.split() for line in text.splitlines() if line.strip() and not line.startswith("%"))
-    number = float if arrays["values"].dtype.kind == "f" else int
-    assert arrays["indices"].tolist() == [[int(word) - 1 for word in entry[:-1]] for entry in entries]
-    assert arrays["values"].tolist() == [number(entry[-1]) for entry in entries]
-
-
-def refused(daemon, path, body, expected):
+def refused(daemon, _path, body, expected):
     reply = daemon.post("identity", body, {"format": "safetensors"})
-    if reply.status == 200 and path.name in MAY_BE_READ:
-        assert_entries_of_text(reply.arrays(), path.read_text())
-        return
     ((status, pattern),) = (answer for why, answer in REASONS.items() if re.search(why, expected["why"]))
     seen = f"{reply.status} {reply.body[:400]!r} for {expected['why']}"
     assert reply.status == status, seen
