@@ -22,8 +22,9 @@ bool metrics_init(metrics *counters, const td_op *const *ops) {
     while (ops[op_count]) {
         op_count++;
     }
-    *counters =
-        (metrics){.ops = ops, .requests = calloc(op_count + 1, TD_COUNT(statuses) * sizeof(uint64_t))};
+    *counters = (metrics){.ops = ops,
+                          .op_count = op_count,
+                          .requests = calloc(op_count + 2, TD_COUNT(statuses) * sizeof(uint64_t))};
     return counters->requests != NULL;
 }
 
@@ -73,15 +74,22 @@ static void print_heading(FILE *out, const char *name, const char *type, const c
     print(out, "# HELP tensord_%s %s\n# TYPE tensord_%s %s\n", name, help, name, type);
 }
 
+static const char *op_label(const metrics *counters, size_t tag) {
+    if (tag < counters->op_count) {
+        return counters->ops[tag]->name;
+    }
+    return tag == counters->op_count ? "none" : "/v1/pipeline";
+}
+
 static void print_requests(FILE *out, const metrics *counters) {
     print_heading(out, "requests_total", "counter",
                   "Finished requests. The op is none where the path names none.");
-    for (size_t op = 0; op == 0 || counters->ops[op - 1]; op++) {
+    for (size_t op = 0; op <= metrics_pipeline_tag(counters); op++) {
         for (size_t status = 0; status < TD_COUNT(statuses); status++) {
             uint64_t count = counters->requests[op * TD_COUNT(statuses) + status];
             if (count > 0) {
                 print(out, "tensord_requests_total{op=\"%s\",status=\"%u\"} %" PRIu64 "\n",
-                      counters->ops[op] ? counters->ops[op]->name : "none", statuses[status], count);
+                      op_label(counters, op), statuses[status], count);
             }
         }
     }

@@ -15,6 +15,7 @@ typedef struct {
 
 typedef struct {
     const td_op *const *ops;
+    size_t op_count;
     // By the request's tag, then by status.
     uint64_t *requests;
     uint64_t request_count;
@@ -27,6 +28,11 @@ typedef struct {
 // `ops` ends in NULL. A request's tag is an index into it.
 TD_CHECKED bool metrics_init(metrics *counters, const td_op *const *ops);
 void metrics_free(metrics *counters);
+
+// The tag of a request that defines its own pipeline. It follows that of the final NULL.
+static inline size_t metrics_pipeline_tag(const metrics *counters) {
+    return counters->op_count + 1;
+}
 
 void metrics_count_request(metrics *counters, const request *done);
 

@@ -23,9 +23,9 @@ static void keep_house(uv_timer_t *timer) {
 
 static bool start(server *daemon, td_error *error) {
     const settings *config = &daemon->settings;
-    daemon->ops = td_ops;
     if (!scheduler_start(&daemon->jobs, &daemon->loop, config, http_job_events) ||
-        !metrics_init(&daemon->metrics, daemon->ops) || !server_watch_signals(daemon)) {
+        !catalogue_load(&daemon->served, config->pipelines, &daemon->jobs.crew, error) ||
+        !metrics_init(&daemon->metrics, daemon->served.ops) || !server_watch_signals(daemon)) {
         td_error_set(error, TD_INTERNAL, "the system refused the threads or the memory to start with");
         return false;
     }
@@ -67,6 +67,7 @@ static void stop(server *daemon) {
     scheduler_stop(&daemon->jobs);
     free(daemon->ops_text);
     free(daemon->openapi_text);
+    catalogue_free(&daemon->served);
     tokens_free(&daemon->tokens);
     metrics_free(&daemon->metrics);
 }

@@ -3,6 +3,7 @@
 #define SERVER_SERVER_H
 
 #include "server/api/tokens.h"
+#include "server/catalogue.h"
 #include "server/http/http.h"
 #include "server/metrics.h"
 
@@ -23,8 +24,7 @@ typedef struct {
     uv_loop_t loop;
     scheduler jobs;
     http_server http;
-    // The ops that are served, ending in NULL.
-    const td_op *const *ops;
+    catalogue served;
     // The replies to GET /v1/ops and GET /openapi.json, each made at its first use.
     char *ops_text;
     char *openapi_text;

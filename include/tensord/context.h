@@ -96,6 +96,9 @@ td_scope td_scope_open(const td_context *context);
 // Drops the scope's hold on everything allocated since it was opened.
 void td_scope_close(td_context *context, td_scope scope);
 
+// Turns one of the caller's references into the scope's hold, as if the buffer had just been allocated.
+void td_scope_adopt(td_context *context, td_buffer *buffer);
+
 // Frees everything allocated since the scope was opened, retained or not. Scope 0 is the whole job.
 void td_scope_discard(td_context *context, td_scope scope);
 

@@ -116,6 +116,8 @@ typedef struct td_op {
     // A JSON request, and its exact reply without the final newline. The tests post it.
     const char *example_request;
     const char *example_reply;
+    // A pipeline's steps as JSON, for descriptions. NULL for a built-in op.
+    const char *steps;
     // `arguments` and `results` follow the order of the lists above. `results` starts zeroed, and one
     // whose data stays NULL is left out. A result may be a view of an argument. Errors get the op's name
     // put before them, and all that is allocated and not returned is freed.

@@ -130,6 +130,14 @@ void td_scope_close(td_context *context, td_scope scope) {
     for_each_since(context, scope, drop_hold);
 }
 
+void td_scope_adopt(td_context *context, td_buffer *buffer) {
+    if (buffer && !buffer->held_by_scope) {
+        buffer->held_by_scope = true;
+    } else {
+        td_release(context, buffer);
+    }
+}
+
 void td_scope_discard(td_context *context, td_scope scope) {
     for_each_since(context, scope, destroy);
 }

@@ -112,7 +112,8 @@ static bool write_op(FILE *out, const td_op *op) {
     return fputs("{", out) >= 0 && write_inside(out, describe_heading(op)) &&
            fputs(",\"arguments\":[", out) >= 0 && write_arguments(out, op) &&
            fputs("],\"results\":[", out) >= 0 && write_inside(out, describe_results(op)) &&
-           fputs("]", out) >= 0 && write_example(out, op) && fputs("}", out) >= 0;
+           fputs("]", out) >= 0 && (!op->steps || fprintf(out, ",\"steps\":%s", op->steps) >= 0) &&
+           write_example(out, op) && fputs("}", out) >= 0;
 }
 
 static char *describe_between(const char *before, const td_op *const *ops, const char *after) {

@@ -48,7 +48,7 @@ static match match_route(const request *incoming) {
 
 static void fail_not_found(const server *daemon, request *incoming, const match *result) {
     const char *name = result->names_op ? result->op_name : strrchr(incoming->path, '/');
-    const char *nearest = name ? nearest_op_name(daemon->ops, name + (*name == '/')) : NULL;
+    const char *nearest = name ? nearest_op_name(daemon->served.ops, name + (*name == '/')) : NULL;
     char hint[192] = "GET /v1/ops lists the ops";
     if (nearest) {
         (void)snprintf(hint, sizeof hint, "did you mean %s%s?", result->names_op ? "" : "/v1/ops/", nearest);
@@ -103,10 +103,10 @@ static bool authorize(const server *daemon, request *incoming) {
 // The op's place in the list is the request's tag. That of the final NULL stands for no op.
 static const td_op *find_op(const server *daemon, request *incoming, const char *name) {
     incoming->tag = 0;
-    while (daemon->ops[incoming->tag] && strcmp(daemon->ops[incoming->tag]->name, name) != 0) {
+    while (daemon->served.ops[incoming->tag] && strcmp(daemon->served.ops[incoming->tag]->name, name) != 0) {
         incoming->tag++;
     }
-    return daemon->ops[incoming->tag];
+    return daemon->served.ops[incoming->tag];
 }
 
 static void begin(void *data, request *incoming) {

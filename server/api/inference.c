@@ -117,7 +117,7 @@ void answer_model_config(server *daemon, request *incoming, const td_op *op) {
 void answer_repository_index(server *daemon, request *incoming, const td_op *op) {
     (void)op;
     json_t *models = json_array();
-    for (const td_op *const *each = daemon->ops; *each; each++) {
+    for (const td_op *const *each = daemon->served.ops; *each; each++) {
         models = with_item(models, json_pack("{ss ss ss ss}", "name", (*each)->name, "version",
                                              INFERENCE_VERSION, "state", "READY", "reason", ""));
     }

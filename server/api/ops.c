@@ -11,6 +11,12 @@ void answer_run_op(server *daemon, request *incoming, const td_op *op) {
     }
 }
 
+void answer_run_pipeline(server *daemon, request *incoming, const td_op *op) {
+    (void)op;
+    incoming->tag = metrics_pipeline_tag(&daemon->metrics);
+    answer_run_op(daemon, incoming, NULL);
+}
+
 // `text` is NULL if it could not be made, and the next request tries again.
 static void answer_kept(request *incoming, const char *text) {
     if (text) {
@@ -23,7 +29,7 @@ static void answer_kept(request *incoming, const char *text) {
 void answer_list_ops(server *daemon, request *incoming, const td_op *op) {
     (void)op;
     if (!daemon->ops_text) {
-        daemon->ops_text = describe_ops_text(daemon->ops);
+        daemon->ops_text = describe_ops_text(daemon->served.ops);
     }
     answer_kept(incoming, daemon->ops_text);
 }
@@ -31,7 +37,7 @@ void answer_list_ops(server *daemon, request *incoming, const td_op *op) {
 void answer_openapi(server *daemon, request *incoming, const td_op *op) {
     (void)op;
     if (!daemon->openapi_text) {
-        daemon->openapi_text = openapi_text(daemon->ops, daemon->settings.token_file != NULL);
+        daemon->openapi_text = openapi_text(daemon->served.ops, daemon->settings.token_file != NULL);
     }
     answer_kept(incoming, daemon->openapi_text);
 }

@@ -4,6 +4,8 @@ const route routes[] = {
     {"POST", "/v1/ops/{op}", answer_run_op, false, "Runs an op."},
     {"GET", "/v1/ops/{op}", answer_describe_op, false, "Describes an op, with an example."},
     {"GET", "/v1/ops", answer_list_ops, false, "Describes every op."},
+    {"POST", "/v1/pipeline", answer_run_pipeline, false,
+     "Runs the pipeline that is defined in the argument pipeline."},
     {"GET", "/openapi.json", answer_openapi, false, "Describes the routes and the ops as OpenAPI 3.1."},
     {"GET", "/healthz", answer_alive, true, "200 while the daemon is alive."},
     {"GET", "/readyz", answer_ready, true, "200 while the daemon takes work, 503 once it drains."},

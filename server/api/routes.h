@@ -27,7 +27,7 @@ extern const route routes[];
 
 http_handler api_handler(server *daemon);
 
-route_fn answer_run_op, answer_list_ops, answer_describe_op, answer_openapi;
+route_fn answer_run_op, answer_run_pipeline, answer_list_ops, answer_describe_op, answer_openapi;
 route_fn answer_home, answer_alive, answer_ready, answer_metrics;
 route_fn answer_infer, answer_model_metadata, answer_model_config, answer_model_ready;
 route_fn answer_server_metadata, answer_server_ready, answer_repository_index;

@@ -1,5 +1,6 @@
 #include "server/formats/call.h"
 
+#include "server/formats/definition.h"
 #include "server/formats/formats.h"
 #include "server/formats/inference/inference.h"
 #include "server/formats/json/json.h"
@@ -12,6 +13,8 @@
 typedef struct {
     td_context *context;
     const call_request *request;
+    // The request's, or the pipeline that it defines.
+    const td_op *op;
     td_scope scope;
     // One for each protocol.
     format_wishes wishes;
@@ -40,8 +43,7 @@ static bool want(call *job, const char *source, const char *name) {
     if (td_values_find(&job->wanted, name)) {
         return td_invalid(job->context, "%s names \"%.64s\" more than once", source, name);
     }
-    return check_declared(job->context, job->request->op, name) &&
-           td_values_add(job->context, &job->wanted, name);
+    return check_declared(job->context, job->op, name) && td_values_add(job->context, &job->wanted, name);
 }
 
 static bool read_wanted(call *job, char *list) {
@@ -71,13 +73,19 @@ static bool check_names(td_context *context, const td_values *values) {
     return true;
 }
 
-static bool decode_native(call *job, const parsed_query *query, decoder *in) {
+static bool decode_native(call *job, parsed_query *query, decoder *in) {
     const format *asked = query->format ? formats_find(job->context, query->format) : NULL;
     if ((query->format && !asked) || !formats_decode_body(in)) {
         return false;
     }
     job->wishes = (format_wishes){asked, job->request->headers[HEADER_ACCEPT], in->own_format};
-    return query_merge(job->context, query, job->request->op, &in->values);
+    if (in->takes_definition) {
+        job->op = definition_take(job->context, &in->values, query);
+        if (!job->op || !read_wanted(job, query->results)) {
+            return false;
+        }
+    }
+    return query_merge(job->context, query, job->op, &in->values);
 }
 
 static bool append_values(td_context *context, td_values *values, const td_values *more) {
@@ -111,7 +119,7 @@ static bool decode_inference(call *job, const parsed_query *query, decoder *in) 
         }
     }
     // The parameters join last, so that a lone input is still alone when it gets its name.
-    return query_merge(context, query, job->request->op, &in->values) &&
+    return query_merge(context, query, job->op, &in->values) &&
            append_values(context, &in->values, &job->inference.parameters);
 }
 
@@ -119,11 +127,15 @@ static bool decode(call *job) {
     td_context *context = job->context;
     const call_request *request = job->request;
     parsed_query query;
-    if (!query_parse(context, request->query, &query) || !read_wanted(job, query.results)) {
+    if (!query_parse(context, request->query, &query) || (job->op && !read_wanted(job, query.results))) {
         return false;
     }
-    decoder in = {.context = context, .request = request, .unpack_allowance = request->max_body};
-    bool decoded = (request->protocol == CALL_INFERENCE ? decode_inference : decode_native)(job, &query, &in);
+    decoder in = {.context = context,
+                  .request = request,
+                  .unpack_allowance = request->max_body,
+                  .takes_definition = !job->op};
+    bool decoded = request->protocol == CALL_INFERENCE ? decode_inference(job, &query, &in)
+                                                       : decode_native(job, &query, &in);
     job->inputs = in.values;
     return decoded && check_names(context, &job->inputs);
 }
@@ -140,7 +152,7 @@ static bool keep_wanted(call *job) {
         const td_value *result = td_values_find(&job->results, wanted->name);
         if (!result) {
             return td_invalid(job->context, "%s: there is no result \"%.64s\"; this call returns %s",
-                              job->request->op->name, wanted->name, td_names_of(&job->results).text);
+                              job->op->name, wanted->name, td_names_of(&job->results).text);
         }
         *wanted = *result;
         td_retain(wanted->tensor.buffer);
@@ -151,7 +163,7 @@ static bool keep_wanted(call *job) {
 }
 
 static bool compute(call *job) {
-    return td_op_call(job->context, job->request->op, &job->inputs, &job->results) &&
+    return td_op_call(job->context, job->op, &job->inputs, &job->results) &&
            (job->wanted.count == 0 || keep_wanted(job));
 }
 
@@ -172,7 +184,7 @@ static bool encode(call *job) {
     td_buffer *list = td_buffer_of(job->results.items);
     td_retain(list);
     // The inputs make room for the reply, unless the results borrow their names.
-    if (!(job->request->op->flags & TD_ECHOES)) {
+    if (job->request->op && !(job->op->flags & TD_ECHOES)) {
         td_scope_close(context, job->scope);
     }
     if (!write_results(job)) {
@@ -197,7 +209,11 @@ static bool run_stage(call *job, bool (*stage)(call *), uint64_t *elapsed_ns) {
 }
 
 bool call_run(td_context *context, const call_request *request, reply *out, call_times *times) {
-    call job = {.context = context, .request = request, .scope = td_scope_open(context), .out = out};
+    call job = {.context = context,
+                .request = request,
+                .op = request->op,
+                .scope = td_scope_open(context),
+                .out = out};
     if (run_stage(&job, decode, &times->decode_ns) && run_stage(&job, compute, &times->compute_ns) &&
         run_stage(&job, encode, &times->encode_ns)) {
         td_scope_close(context, job.scope);

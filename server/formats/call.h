@@ -29,6 +29,7 @@ typedef enum { CALL_NATIVE, CALL_INFERENCE } call_protocol;
 
 // All of it outlives the reply, and none of it is changed, so a call can be run again.
 typedef struct {
+    // NULL where the request defines a pipeline, which only a native one can.
     const td_op *op;
     call_protocol protocol;
     // What follows the `?`, still percent-encoded; "" for none. `timeout_ms` is the server's business.

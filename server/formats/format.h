@@ -18,6 +18,8 @@ typedef struct {
     const call_request *request;
     // How many more bytes may be unpacked.
     size_t unpack_allowance;
+    // The request brings its own pipeline, whose definition is to be kept as a word.
+    bool takes_definition;
     // What has been read so far. A nameless tensor has the name "".
     td_values values;
     // The format that a reply takes when none is asked for.
@@ -36,6 +38,7 @@ struct format {
     bool (*encode)(td_context *context, const call_request *request, const td_values *results, reply *out);
 };
 
-extern const format format_json, format_mtx, format_npy, format_npz, format_raw, format_safetensors, format_scipy;
+extern const format format_json, format_mtx, format_npy, format_npz, format_raw, format_safetensors,
+    format_scipy;
 
 #endif

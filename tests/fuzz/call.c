@@ -1,4 +1,5 @@
 // The query, negotiation, binding and every op. The input is a line "op?query", header lines, and the body.
+// As in a URL, the op ../pipeline is the route for a pipeline that the request defines.
 #include "server/formats/formats.h"
 #include "tests/fuzz/support/examples.h"
 #include "tests/fuzz/support/requests.h"
@@ -19,9 +20,10 @@ void fuzz_one(byte_span input) {
     td_context *scratch = test_context_new(false, 1);
     char *line = take_until(scratch, &input, '\n');
     call_request request = request_from(scratch, input);
-    request.op = td_op_find(strsep(&line, "?"));
+    const char *name = strsep(&line, "?");
+    request.op = td_op_find(name);
     request.query = line ? line : "";
-    if (request.op) {
+    if (request.op || strcmp(name, "../pipeline") == 0) {
         expand_repeats(scratch, &request);
         check_both_kernels(scratch, &request);
     }

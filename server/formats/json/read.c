@@ -1,4 +1,5 @@
 // A JSON body, or one argument's text, as named values.
+#include "server/formats/definition.h"
 #include "server/formats/json/array.h"
 #include "server/formats/json/json.h"
 #include "server/formats/json/print.h"
@@ -40,7 +41,8 @@ static bool read_argument(json_cursor *cursor, td_value *value) {
     return json_read_string(cursor, &word) && keep_word(cursor->context, word, value);
 }
 
-static bool add_member(json_cursor *cursor, json_text key, void *values) {
+static bool add_member(json_cursor *cursor, json_text key, void *state) {
+    decoder *in = state;
     // A tensor's data is never an object, so that is a tensor with the name `data`.
     if (json_text_is(key, "data") && json_peek(cursor) != '{') {
         return false;
@@ -49,7 +51,11 @@ static bool add_member(json_cursor *cursor, json_text key, void *values) {
         return true;
     }
     const char *name = json_copy_name(cursor->context, key);
-    td_value *value = name ? add_once(cursor->context, values, name) : NULL;
+    td_value *value = name ? add_once(cursor->context, &in->values, name) : NULL;
+    if (value && in->takes_definition && json_text_is(key, DEFINITION_ARGUMENT) && json_peek(cursor) == '{') {
+        json_text definition;
+        return json_skip_value(cursor, &definition) && keep_word(cursor->context, definition, value);
+    }
     return value && read_argument(cursor, value);
 }
 
@@ -60,10 +66,11 @@ static bool add_nameless(json_cursor *cursor, td_values *values) {
 
 // `dtype` and `shape` are names of arguments too, so only a `data` key shows that the object is one tensor.
 // What was read before it is then read again, which is little in any object that is a sound tensor.
-static bool add_object(json_cursor *cursor, td_values *values) {
+static bool add_object(json_cursor *cursor, decoder *in) {
+    td_values *values = &in->values;
     json_cursor opening = *cursor;
     size_t count = values->count;
-    if (json_each_member(cursor, add_member, values)) {
+    if (json_each_member(cursor, add_member, in)) {
         return true;
     }
     if (cursor->context->error.code != TD_OK) {
@@ -83,8 +90,7 @@ static bool decode(decoder *in, byte_span bytes) {
         return json_fail(&cursor,
                          "the JSON starts with a single quote, which the shell may have left in place");
     }
-    bool added =
-        json_peek(&cursor) == '{' ? add_object(&cursor, &in->values) : add_nameless(&cursor, &in->values);
+    bool added = json_peek(&cursor) == '{' ? add_object(&cursor, in) : add_nameless(&cursor, &in->values);
     return added && json_finish(&cursor);
 }
 

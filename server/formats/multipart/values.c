@@ -1,5 +1,6 @@
 // A part's content as arguments.
 #include "server/formats/binary.h"
+#include "server/formats/definition.h"
 #include "server/formats/foreign.h"
 #include "server/formats/formats.h"
 #include "server/formats/gzip.h"
@@ -60,6 +61,9 @@ static bool decode_part(decoder *in, decoder *inner, const form_part *part) {
     if (!gzip_unpack_file(inner, &content)) {
         return false;
     }
+    if (in->takes_definition && strcmp(part->name, DEFINITION_ARGUMENT) == 0) {
+        return definition_add(in, content);
+    }
     byte_span text = without_final_space(content);
     if (is_text_value(part, text)) {
         return json_add_text_value(in->context, &in->values, part->name, text);
@@ -75,7 +79,10 @@ static bool decode_part(decoder *in, decoder *inner, const form_part *part) {
 bool part_add_values(decoder *in, const form_part *part, const format **first_format) {
     call_request request = *in->request;
     memcpy(request.headers, part->headers, sizeof request.headers);
-    decoder inner = {.context = in->context, .request = &request, .unpack_allowance = in->unpack_allowance};
+    decoder inner = {.context = in->context,
+                     .request = &request,
+                     .unpack_allowance = in->unpack_allowance,
+                     .takes_definition = in->takes_definition};
     if (!decode_part(in, &inner, part)) {
         return false;
     }
