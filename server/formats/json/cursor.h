@@ -78,13 +78,6 @@ TD_CHECKED bool json_finish(json_cursor *cursor);
 TD_CHECKED bool json_read_string(json_cursor *cursor, json_text *content);
 TD_CHECKED bool json_skip_string(json_cursor *cursor);
 
-// Writes a code point as UTF-8 and returns the end.
-char *json_put_utf8(char *out, uint32_t point);
-
-static inline uint32_t json_surrogate_pair(uint32_t high, uint32_t low) {
-    return 0x10000 + ((high & 0x3FF) << 10 | (low & 0x3FF));
-}
-
 // Checks the syntax of any value and gives its text.
 TD_CHECKED bool json_skip_value(json_cursor *cursor, json_text *span);
 

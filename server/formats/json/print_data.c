@@ -1,17 +1,11 @@
-// A tensor's elements as JSON. The text's size is unknown until it is printed, so a large tensor goes in
-// waves: pieces print side by side into slots of a scratch buffer, then move to memory of the exact size.
+// A tensor's elements as JSON.
 #include "server/formats/json/print.h"
 
 #include "server/formats/number.h"
+#include "server/formats/waves.h"
 
 #include <string.h>
 
-#define SLOT_SIZE ((size_t)128 << 10)
-#define MAX_SLOTS 32
-// The scratch buffer takes at most one part in this many of max_memory, or else one slot.
-#define SCRATCH_SHARE 16
-// Text that cannot be longer is printed straight into the reply.
-#define DIRECT_SIZE ((size_t)16 << 10)
 // What a piece needs beyond its leaves: the outermost brackets, and what printing a number may write to.
 #define PIECE_SLACK (2 * TD_MAX_RANK + NUMBER_ROOM)
 
@@ -144,7 +138,8 @@ static char *turn_row(char *out, const nesting *tree, size_t *position) {
 }
 
 // Prints leaves [begin, end), each with all that stands between it and the next.
-static size_t print_piece(char *start, const nesting *tree, size_t begin, size_t end) {
+static size_t print_piece(char *start, const void *source, size_t begin, size_t end) {
+    const nesting *tree = source;
     size_t position[TD_MAX_RANK] = {0};
     size_t rest = begin;
     for (int axis = tree->rank - 1; rest > 0; axis--) {
@@ -171,68 +166,6 @@ static size_t leaf_room(const nesting *tree) {
     return tree->kind->most + 1 + 2 * (size_t)TD_MAX(tree->rank - 1, 0);
 }
 
-typedef struct {
-    const nesting *tree;
-    size_t first_leaf;
-    size_t leaves_per_slot;
-    char *scratch;
-    size_t sizes[MAX_SLOTS];
-    char *destinations[MAX_SLOTS];
-} wave;
-
-static void print_slot(void *argument, size_t begin, size_t end) {
-    wave *work = argument;
-    size_t slot = begin / work->leaves_per_slot;
-    work->sizes[slot] = print_piece(work->scratch + slot * SLOT_SIZE, work->tree, work->first_leaf + begin,
-                                    work->first_leaf + end);
-}
-
-static void move_slots(void *argument, size_t begin, size_t end) {
-    const wave *work = argument;
-    for (size_t slot = begin; slot < end; slot++) {
-        memcpy(work->destinations[slot], work->scratch + slot * SLOT_SIZE, work->sizes[slot]);
-    }
-}
-
-static bool print_wave(td_context *context, wave *work, size_t leaves, reply *out) {
-    if (!td_parallel(context, leaves, work->leaves_per_slot, print_slot, work)) {
-        return false;
-    }
-    size_t slots = td_piece_count(leaves, work->leaves_per_slot);
-    size_t size = 0;
-    for (size_t slot = 0; slot < slots; slot++) {
-        size += work->sizes[slot];
-    }
-    char *room = reply_reserve(context, out, size);
-    if (!room) {
-        return false;
-    }
-    for (size_t slot = 0; slot < slots; slot++) {
-        work->destinations[slot] = room;
-        room += work->sizes[slot];
-    }
-    return td_parallel(context, slots, 4, move_slots, work) && reply_commit(context, out, size);
-}
-
-static bool print_in_waves(td_context *context, const nesting *tree, size_t max_memory, reply *out) {
-    wave work = {.tree = tree, .leaves_per_slot = (SLOT_SIZE - PIECE_SLACK) / leaf_room(tree)};
-    size_t affordable = TD_MAX(max_memory / SCRATCH_SHARE / SLOT_SIZE, 1);
-    size_t slots = TD_MIN(TD_MIN(affordable, MAX_SLOTS), td_piece_count(tree->leaves, work.leaves_per_slot));
-    work.scratch = td_allocate(context, slots, SLOT_SIZE);
-    if (!work.scratch) {
-        return false;
-    }
-    while (work.first_leaf < tree->leaves) {
-        size_t leaves = TD_MIN(slots * work.leaves_per_slot, tree->leaves - work.first_leaf);
-        if (!print_wave(context, &work, leaves, out)) {
-            return false;
-        }
-        work.first_leaf += leaves;
-    }
-    td_free(context, work.scratch);
-    return true;
-}
-
 bool json_print_data(td_context *context, const td_tensor *tensor, json_layout layout, size_t max_memory,
                      reply *out) {
     size_t least_size = out->size;
@@ -240,10 +173,6 @@ bool json_print_data(td_context *context, const td_tensor *tensor, json_layout l
         return false;
     }
     nesting tree = nesting_of(tensor, layout);
-    size_t most = capped_product(tree.leaves, leaf_room(&tree));
-    if (most > DIRECT_SIZE) {
-        return print_in_waves(context, &tree, max_memory, out);
-    }
-    char *room = reply_reserve(context, out, most + PIECE_SLACK);
-    return room && reply_commit(context, out, print_piece(room, &tree, 0, tree.leaves));
+    printable leaves = {print_piece, &tree, tree.leaves, leaf_room(&tree), PIECE_SLACK};
+    return waves_print(context, &leaves, max_memory, out);
 }

@@ -1,5 +1,6 @@
 // JSON strings and their escapes.
 #include "server/formats/json/cursor.h"
+#include "server/formats/text.h"
 
 #define CANCEL_STEPS (1 << 20)
 
@@ -38,7 +39,7 @@ static bool read_escape(json_cursor *cursor, uint32_t *point) {
             (low & 0xFC00) != 0xDC00) {
             return json_fail(cursor, "%.6s is half of a surrogate pair", cursor->at);
         }
-        *point = json_surrogate_pair(*point, low);
+        *point = text_surrogate_pair(*point, low);
         cursor->at += 6;
     }
     cursor->at += 6;
@@ -85,7 +86,7 @@ static bool unescape(json_cursor inside, json_text *content) {
         if (*inside.at != '\\') {
             *out++ = *inside.at++;
         } else if (read_escape(&inside, &point)) {
-            out = json_put_utf8(out, point);
+            out = text_put_utf8(out, point);
         }
         if (steps % CANCEL_STEPS == 0 && !td_keep_going(inside.context)) {
             return false;

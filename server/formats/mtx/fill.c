@@ -1,0 +1,175 @@
+// The second pass: each piece converts its entries into the places that the first pass counted out.
+#include "server/formats/binary.h"
+#include "server/formats/mtx/entry.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    const mtx_file *file;
+    const mtx_target *target;
+    // The first piece that is known to hold a fault.
+    _Atomic size_t faulty;
+} filling;
+
+// Copies of what the loop needs, which the stores to the target cannot alias.
+typedef struct {
+    mtx_file file;
+    mtx_target target;
+    mtx_piece piece;
+    mtx_fault fault;
+} walk;
+
+// Both return the start of the next word, or NULL.
+ELEMENT_INLINE const char *read_index(const char *at, const char *end, int64_t size, int64_t *index) {
+    uint64_t number = 0;
+    const char *next = element_take_digits(at, end, &number);
+    if (next - at >= ELEMENT_MAX_DIGITS || !mtx_ends_word(next, end)) {
+        mtx_word word = mtx_word_at(at, end);
+        int64_t count;
+        number = mtx_word_as_count(word, &count) ? (uint64_t)count : 0;
+        next = word.end;
+    }
+    *index = (int64_t)(number - 1);
+    return number - 1 < (uint64_t)size ? mtx_after_blanks(next, end) : NULL;
+}
+
+ELEMENT_INLINE const char *read_value(const char *at, const char *end, td_dtype dtype, void *data,
+                                      size_t entry) {
+    element token;
+    bool is_plain = element_scan(at, end, &token) && token.kind == ELEMENT_NUMBER &&
+                    mtx_ends_word(token.end, end) &&
+                    element_store(&token, dtype, data, entry) == ELEMENT_FITS;
+    const char *next = is_plain ? token.end : mtx_store_value(at, end, dtype, data, entry);
+    return next ? mtx_after_blanks(next, end) : NULL;
+}
+
+static mtx_fault_kind check_skew(td_dtype dtype, const void *values, size_t entry, bool on_diagonal) {
+    size_t size = td_dtype_size(dtype);
+    uint64_t bits = binary_get((const uint8_t *)values + entry * size, size);
+    uint64_t sign = (uint64_t)1 << (8 * size - 1);
+    bool is_float = td_dtype_in(dtype, TD_FLOATS);
+    if (on_diagonal) {
+        return bits == 0 || (is_float && bits == sign) ? MTX_SOUND : MTX_SKEW_DIAGONAL;
+    }
+    bool has_negative = td_dtype_in(dtype, TD_SIGNED) ? bits != sign : is_float || bits == 0;
+    return has_negative ? MTX_SOUND : MTX_NO_NEGATIVE;
+}
+
+ELEMENT_INLINE const char *stop_at(walk *w, mtx_fault_kind kind, const char *line, const char *at) {
+    w->fault = (mtx_fault){kind, line, at};
+    return NULL;
+}
+
+ELEMENT_INLINE const char *read_position(walk *w, const char *line, size_t entry, bool *on_diagonal) {
+    int64_t row;
+    int64_t column;
+    const char *second = read_index(line, w->file.text.end, w->file.shape[0], &row);
+    if (!second) {
+        return stop_at(w, MTX_BAD_ROW, line, line);
+    }
+    const char *next = read_index(second, w->file.text.end, w->file.shape[1], &column);
+    if (!next) {
+        return stop_at(w, MTX_BAD_COLUMN, line, second);
+    }
+    if (w->target.indices) {
+        w->target.indices[2 * entry] = row;
+        w->target.indices[2 * entry + 1] = column;
+    }
+    *on_diagonal = row == column;
+    if (w->file.symmetry != MTX_GENERAL) {
+        w->piece.mirrored += row != column;
+        w->piece.above = !w->piece.above && row < column ? line : w->piece.above;
+        w->piece.below = !w->piece.below && row > column ? line : w->piece.below;
+    }
+    return next;
+}
+
+// Returns the end of the line's content, or NULL with the fault set.
+ELEMENT_INLINE const char *read_entry(walk *w, const char *line, size_t entry, td_dtype dtype) {
+    const char *end = w->file.text.end;
+    if (entry >= (size_t)w->file.declared) {
+        return stop_at(w, MTX_EXTRA_ENTRY, line, line);
+    }
+    bool on_diagonal = false;
+    const char *value = w->file.layout == MTX_ARRAY ? line : read_position(w, line, entry, &on_diagonal);
+    const char *next = value;
+    if (!value) {
+        return NULL;
+    }
+    if (w->file.field == MTX_PATTERN) {
+        ((double *)w->target.values)[entry] = 1;
+    } else if (!(next = read_value(value, end, dtype, w->target.values, entry))) {
+        return stop_at(w, MTX_BAD_VALUE, line, value);
+    }
+    if (!mtx_is_done(next, end)) {
+        return stop_at(w, MTX_EXTRA_COLUMN, line, next);
+    }
+    mtx_fault_kind skew =
+        w->file.symmetry == MTX_SKEW ? check_skew(dtype, w->target.values, entry, on_diagonal) : MTX_SOUND;
+    return skew == MTX_SOUND ? next : stop_at(w, skew, line, value);
+}
+
+ELEMENT_INLINE void read_lines(walk *w, td_dtype dtype) {
+    const char *at = w->piece.begin - 1;
+    size_t entry = w->piece.first_entry;
+    while (at && (at = mtx_next_content(at, w->piece.end, w->file.text.end))) {
+        at = read_entry(w, at, entry++, dtype);
+    }
+}
+
+static mtx_fault read_piece(const filling *work, size_t number) {
+    walk w = {*work->file, *work->target, work->file->pieces[number], {MTX_SOUND, NULL, NULL}};
+    w.piece.mirrored = 0;
+    if (w.target.dtype == TD_FLOAT64) {
+        read_lines(&w, TD_FLOAT64);
+    } else if (w.target.dtype == TD_INT64) {
+        read_lines(&w, TD_INT64);
+    } else {
+        read_lines(&w, w.target.dtype);
+    }
+    work->file->pieces[number] = w.piece;
+    return w.fault;
+}
+
+static void fill_pieces(void *argument, size_t begin, size_t end) {
+    filling *work = argument;
+    for (size_t piece = begin; piece < end && piece < work->faulty; piece++) {
+        size_t known = read_piece(work, piece).kind == MTX_SOUND ? 0 : SIZE_MAX;
+        while (piece < known && !atomic_compare_exchange_weak(&work->faulty, &known, piece)) {
+        }
+    }
+}
+
+// With both triangles listed, mirroring may double every entry. Returns where that shows first, or NULL.
+static const char *find_second_triangle(const mtx_file *file, size_t pieces) {
+    const char *above = NULL;
+    const char *below = NULL;
+    for (size_t i = 0; i < pieces; i++) {
+        above = above ? above : file->pieces[i].above;
+        below = below ? below : file->pieces[i].below;
+    }
+    return above && below ? TD_MAX(above, below) : NULL;
+}
+
+bool mtx_read_entries(td_context *context, const mtx_file *file, const mtx_target *target) {
+    filling work = {file, target, SIZE_MAX};
+    if (!td_parallel(context, file->piece_count, 1, fill_pieces, &work)) {
+        return false;
+    }
+    size_t faulty = work.faulty;
+    const char *second = find_second_triangle(file, faulty == SIZE_MAX ? file->piece_count : faulty + 1);
+    if (second) {
+        return mtx_fail(
+            context, file, second,
+            "the entries now lie on both sides of the diagonal, but a matrix with a symmetry lists "
+            "one triangle; leave out the other, or write general in the banner");
+    }
+    if (faulty != SIZE_MAX) {
+        mtx_fault fault = read_piece(&work, faulty);
+        return mtx_report_fault(context, file, target, &fault);
+    }
+    return file->entries == (size_t)file->declared ||
+           mtx_fail(context, file, file->text.end,
+                    "the file ends after %zu of the %" PRId64 " entries that its header calls for",
+                    file->entries, file->declared);
+}
