@@ -69,20 +69,6 @@ static json_t *describe_heading(const td_op *op) {
     return json_pack("{ss ss}", "name", op->name, "summary", or_empty(op->summary));
 }
 
-json_t *describe_op(const td_op *op) {
-    json_t *arguments = json_array();
-    for (const td_parameter *parameter = op->parameters; parameter->name; parameter++) {
-        json_t *argument = argument_without_default(parameter);
-        if (parameter->fallback) {
-            argument =
-                with_member(argument, "default", json_loads(parameter->fallback, JSON_DECODE_ANY, NULL));
-        }
-        arguments = with_item(arguments, argument);
-    }
-    json_t *description = with_member(describe_heading(op), "arguments", arguments);
-    return with_member(description, "results", describe_results(op));
-}
-
 // Writes an object or an array without its brackets, so that ready text can stand beside it, and frees it.
 static bool write_inside(FILE *out, json_t *container) {
     bool written = container && json_dumpf(container, out, JSON_COMPACT | JSON_EMBED) == 0;

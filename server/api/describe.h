@@ -11,9 +11,6 @@ json_t *describe_dtypes(td_dtype_set set);
 // The words that a TD_WORD or a TD_DTYPE may be.
 json_t *describe_choices(const td_parameter *parameter);
 
-// All but the example, whose numbers jansson would alter or refuse.
-json_t *describe_op(const td_op *op);
-
 // The replies to GET /v1/ops/{op} and GET /v1/ops, examples included. They end in a newline, and the caller
 // frees them. `ops` ends in NULL.
 char *describe_op_text(const td_op *op);

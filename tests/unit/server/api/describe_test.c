@@ -48,14 +48,11 @@ static void the_list_agrees_with_each_description(void **state) {
     size_t count = 0;
     for (; td_ops[count]; count++) {
         json_t *listed = json_array_get(json_object_get(root, "ops"), count);
-        assert_int_equal(json_object_del(listed, "example"), 0);
-        json_t *described = describe_op(td_ops[count]);
-        char *dumped = json_dumps(described, 0);
+        char *dumped = describe_op_text(td_ops[count]);
         json_t *expected = json_loads(dumped, JSON_DECODE_INT_AS_REAL, NULL);
         assert_true(json_equal(listed, expected));
         assert_contains(text, td_ops[count]->example_reply);
         json_decref(expected);
-        json_decref(described);
         free(dumped);
     }
     assert_int_equal(json_array_size(json_object_get(root, "ops")), count);
