@@ -25,7 +25,10 @@ class Variant:
 
 @dataclass(frozen=True)
 class Case:
-    """`variants` is consumed once; as a generator it sets each variant up only when its turn comes."""
+    """`variants` is consumed once; as a generator it sets each variant up only when its turn comes.
+
+    `tolerance` is the relative error allowed in float results, for ops that peers round differently.
+    """
 
     op: str
     summary: str
@@ -33,6 +36,7 @@ class Case:
     query: Mapping[str, object]
     results: tuple[str, ...]
     variants: Iterable[Variant]
+    tolerance: float = 0.0
 
 
 def preallocated(

@@ -34,9 +34,10 @@ class Measurement:
 
 def measure(name: str, case: Case, program: str, runs: int) -> Measurement:
     expected, tensord = time_tensord(case, program, runs)
-    timings = [time_variant(name, variant, expected, runs) for variant in case.variants]
+    timings = [time_variant(name, variant, expected, case.tolerance, runs) for variant in case.variants]
     touched = sum(array.nbytes for array in (*case.tensors.values(), *expected.values()))
-    return Measurement(name, case.summary, tensord, time_memcpy(touched // 2, runs), timings)
+    summary = f"{case.summary}, within {case.tolerance:g}" if case.tolerance else case.summary
+    return Measurement(name, summary, tensord, time_memcpy(touched // 2, runs), timings)
 
 
 def time_tensord(case: Case, program: str, runs: int) -> tuple[Tensors, float]:
@@ -49,23 +50,26 @@ def time_tensord(case: Case, program: str, runs: int) -> tuple[Tensors, float]:
     return {result: arrays[result] for result in case.results}, compute
 
 
-def time_variant(name: str, variant: Variant, expected: Tensors, runs: int) -> Timing:
+def time_variant(name: str, variant: Variant, expected: Tensors, tolerance: float, runs: int) -> Timing:
     results = variant.run()
     arrays = results if isinstance(results, tuple) else (results,)
     for (result, ours), theirs in zip(expected.items(), arrays, strict=True):
-        if fault := difference(np.asarray(theirs), ours):
+        if fault := difference(np.asarray(theirs), ours, tolerance):
             raise SystemExit(f"bench: {name}: `{result}` from {variant.peer} ({variant.name}) {fault}")
     milliseconds = median_milliseconds(lambda: elapsed_milliseconds(variant.run), runs)
     return Timing(variant.peer, variant.name, milliseconds)
 
 
-def difference(theirs: np.ndarray, ours: np.ndarray) -> str | None:
+def difference(theirs: np.ndarray, ours: np.ndarray, tolerance: float = 0.0) -> str | None:
     if (theirs.dtype, theirs.shape) != (ours.dtype, ours.shape):
         return f"is {theirs.dtype} {theirs.shape}, but tensord's is {ours.dtype} {ours.shape}"
     if not theirs.flags.c_contiguous:
         return "is not row-major, so part of the job is left undone"
-    bits = f"u{ours.itemsize}"
-    wrong = np.flatnonzero(theirs.view(bits) != ours.view(bits))
+    if tolerance and ours.dtype.kind == "f":
+        wrong = np.flatnonzero(~np.isclose(theirs, ours, rtol=tolerance, atol=0, equal_nan=True))
+    else:
+        bits = f"u{ours.itemsize}"
+        wrong = np.flatnonzero(theirs.view(bits) != ours.view(bits))
     if wrong.size:
         at = wrong[0]
         return (

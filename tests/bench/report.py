@@ -10,7 +10,8 @@ def legend(runs: int) -> str:
     return (
         f"- Times: milliseconds, the median of {runs} warm runs (cut short, to no fewer than "
         f"{FEWEST_RUNS}, after {PATIENCE_SECONDS:g} s). tensord's is `compute` from `Server-Timing`.\n"
-        "- Each peer is shown at its fastest variant. Every variant's results equal tensord's bit for bit.\n"
+        "- Each peer is shown at its fastest variant. Every variant's results equal tensord's bit for bit, "
+        'or to the relative error after "within".\n'
         "- memcpy: one thread reading and writing, in all, as many bytes as the op's inputs and results hold."
     )
 
