@@ -103,8 +103,10 @@ static void unfold_tile(const mirror *work, size_t top, size_t left) {
         }
         for (size_t row = TD_MAX(top, column + gap); row < TD_MIN(top + TILE, side); row++) {
             size_t entry = first_entry + row - column - gap;
-            store(work, row * side + column, load(work, entry));
-            store(work, column * side + row, load_mirrored(work, entry));
+            uint64_t bits = load(work, entry);
+            store(work, row * side + column, bits);
+            // As in SciPy, an array's zero does not become -0.0.
+            store(work, column * side + row, bits ? load_mirrored(work, entry) : 0);
         }
     }
 }

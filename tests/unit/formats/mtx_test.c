@@ -40,6 +40,7 @@ CONTEXT_TEST(reads_every_kind) {
         {BANNER "array real skew-symmetric\n2 2\n2", ARRAY "2 2\n0.0\n2.0\n-2.0\n0.0\n"},
         {ARRAY "9 1\n+1\n.5\n-5.\n1.5D+02\n+25d-1\n007\nNaN\n-Inf\n+INFINITY",
          ARRAY "9 1\n1.0\n0.5\n-5.0\n150.0\n2.5\n7.0\nnan\n-inf\ninf\n"},
+        {BANNER "array real skew-symmetric\n2 2\n0", ARRAY "2 2\n0.0\n0.0\n0.0\n0.0\n"},
         {ARRAY "9223372036854775807 0", ARRAY "9223372036854775807 0\n"},
         {REAL "9223372036854775807 1 1\n9223372036854775807 +01 0",
          REAL "9223372036854775807 1 1\n9223372036854775807 1 0.0\n"},
