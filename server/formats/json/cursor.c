@@ -26,6 +26,32 @@ bool json_fail(const json_cursor *cursor, const char *format, ...) {
     return td_fail(cursor->context, cursor->code, "%s (at byte %zu)", cause, byte_offset(cursor));
 }
 
+// What editors, word processors and Python put into text that is meant as JSON.
+static const char *likely_cause(const json_cursor *cursor) {
+    static const char *const causes[][2] = {
+        {"//", "; JSON has no comments"},
+        {"/*", "; JSON has no comments"},
+        {"#", "; JSON has no comments"},
+        {"```", "; remove the Markdown fence"},
+        {"True", "; JSON writes it in lower case"},
+        {"False", "; JSON writes it in lower case"},
+        {"\xE2\x80\x9C", "; replace the typographic quote with \""},
+        {"\xE2\x88\x92", "; replace the typographic minus with -"},
+        {"\xC2\xA0", "; replace the no-break space with a plain one"},
+    };
+    for (size_t i = 0; i < TD_COUNT(causes); i++) {
+        if (json_starts_with(cursor->at, cursor->end, causes[i][0])) {
+            return causes[i][1];
+        }
+    }
+    const char *before = cursor->at;
+    while (before > cursor->start && json_is_space(before[-1])) {
+        before--;
+    }
+    bool closes = *cursor->at == ']' || *cursor->at == '}';
+    return closes && before > cursor->start && before[-1] == ',' ? "; JSON allows no trailing comma" : "";
+}
+
 bool json_expected(const json_cursor *cursor, const char *wanted) {
     if (cursor->at == cursor->end) {
         return json_fail(cursor, "expected %s, but the JSON ends", wanted);
@@ -35,9 +61,11 @@ bool json_expected(const json_cursor *cursor, const char *wanted) {
         found.size++;
     }
     if (found.size == 0) {
-        return json_fail(cursor, "expected %s, but found the byte 0x%02x", wanted, (uint8_t)*cursor->at);
+        return json_fail(cursor, "expected %s, but found the byte 0x%02x%s", wanted, (uint8_t)*cursor->at,
+                         likely_cause(cursor));
     }
-    return json_fail(cursor, "expected %s, but found `%.*s`", wanted, JSON_SHOWN(found));
+    return json_fail(cursor, "expected %s, but found `%.*s`%s", wanted, JSON_SHOWN(found),
+                     likely_cause(cursor));
 }
 
 bool json_finish(json_cursor *cursor) {

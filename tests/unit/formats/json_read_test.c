@@ -63,7 +63,7 @@ static const char *const malformed[][2] = {
     {"[[],[1]]", "which has length 0"},
     {"[[1],[]]", "element [1] is empty"},
     {"{\"x\":[1,null]}", "x[1] is null; write \"NaN\""},
-    {"[1,2,]", "for element [2], but found `]` (at byte 5)"},
+    {"[1,2,]", "for element [2], but found `]`; JSON allows no trailing comma (at byte 5)"},
     {"[1 2]", "found `2]` (at byte 3)"},
     {"[[1,2],[3,4]", "expected ',' or ']' in the tensor, but the JSON ends (at byte 12)"},
     {"{\"x\":[1,2}", "found `}` (at byte 9)"},
