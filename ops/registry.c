@@ -12,7 +12,13 @@
     X(sparse_sort)                                                                                           \
     X(sparse_validate)                                                                                       \
     X(sparse_append)                                                                                         \
-    X(identity)
+    X(identity)                                                                                              \
+    /* reduce */                                                                                             \
+    X(reduce_sum)                                                                                            \
+    X(reduce_mean)                                                                                           \
+    X(reduce_min)                                                                                            \
+    X(reduce_max)                                                                                            \
+    X(softmax)
 
 #define X(name) extern const td_op td_op_##name;
 OPS(X)

@@ -1,0 +1,29 @@
+// The steps of softmax between its two reductions.
+#ifndef OPS_KERNELS_SOFTMAX_H
+#define OPS_KERNELS_SOFTMAX_H
+
+#include "ops/kernels/dispatch.h"
+#include "ops/math/tiling.h"
+
+// `to` and `from` start at a tile's first element, and may be the same. `slices` has a value for each slice.
+typedef void softmax_step(void *to, const void *from, const td_tile *tile, const void *slices);
+
+typedef struct {
+    softmax_step *subtract;
+    // Divides by the sums. Only a slice without a finite maximum has the sum 0, and it becomes NaN.
+    softmax_step *normalise;
+    // In place, with 0 for NaN. Meanwhile it prefetches as many bytes at the two addresses, mapped or not.
+    void (*exponentiate)(void *run, size_t count, const void *will_read, const void *will_write);
+} softmax_loops;
+
+typedef struct {
+    softmax_loops float32;
+    softmax_loops float64;
+} softmax_table;
+
+// The most slices in a tile.
+#define SOFTMAX_SLICES 512
+
+TD_DECLARE_KERNELS(softmax_table, softmax_kernels)
+
+#endif

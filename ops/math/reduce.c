@@ -1,0 +1,66 @@
+// reduce_sum, reduce_mean, reduce_min and reduce_max.
+#include "ops/math/reduction.h"
+
+enum { X, AXES, KEEPDIMS, NOOP_WITH_EMPTY_AXES };
+
+static bool reduce(td_context *context, td_reduction reduction, const td_argument *arguments, td_tensor *y) {
+    const td_tensor *x = &arguments[X].tensor;
+    td_axes axes;
+    if (!td_axes_resolve(context, "axes", &arguments[AXES], x->rank, &axes)) {
+        return false;
+    }
+    if (axes.count == 0 && !arguments[NOOP_WITH_EMPTY_AXES].integer) {
+        axes.set = UINT64_MAX;
+    }
+    if (!td_reduce(context, reduction, x, axes.set, y)) {
+        return false;
+    }
+    y->rank = 0;
+    for (int axis = 0; axis < x->rank; axis++) {
+        if (arguments[KEEPDIMS].integer || !td_axes_have(&axes, axis)) {
+            y->shape[y->rank++] = y->shape[axis];
+        }
+    }
+    return true;
+}
+
+#define REDUCE_OP(op, reduction, allowed, text, example_result)                                              \
+    static bool run_##op(td_context *context, const td_argument *arguments, td_tensor *results) {            \
+        return reduce(context, reduction, arguments, results);                                               \
+    }                                                                                                        \
+    const td_op td_op_##op = {                                                                               \
+        .name = #op,                                                                                         \
+        .summary = (text),                                                                                   \
+        .parameters =                                                                                        \
+            (const td_parameter[]){                                                                          \
+                [X] = {.name = "x",                                                                          \
+                       .kind = TD_TENSOR,                                                                    \
+                       .dtypes = (allowed),                                                                  \
+                       .summary = "The tensor to reduce."},                                                  \
+                [AXES] = {.name = "axes",                                                                    \
+                          .kind = TD_LIST,                                                                   \
+                          .optional = true,                                                                  \
+                          .summary = "The axes to reduce. With none, all of them."},                         \
+                [KEEPDIMS] = {.name = "keepdims",                                                            \
+                              .kind = TD_BOOLEAN,                                                            \
+                              .fallback = "true",                                                            \
+                              .summary = "Whether the reduced axes stay, with size 1."},                     \
+                [NOOP_WITH_EMPTY_AXES] = {.name = "noop_with_empty_axes",                                    \
+                                          .kind = TD_BOOLEAN,                                                \
+                                          .fallback = "false",                                               \
+                                          .summary = "Whether no axes means that x is returned as it is."},  \
+                {0},                                                                                         \
+            },                                                                                               \
+        .results =                                                                                           \
+            (const td_result[]){{"y", "One element for each position on the other axes, in x's dtype."},     \
+                                {0}},                                                                        \
+        .example_request = "{\"x\":[[1,2,6],[4,8,3]],\"axes\":[1],\"keepdims\":false}",                      \
+        .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2],\"data\":" example_result "}}",          \
+        .run = run_##op,                                                                                     \
+    };
+
+REDUCE_OP(reduce_sum, TD_REDUCE_SUM, TD_NUMBERS, "The sum over some axes. Integers wrap.", "[9,15]")
+REDUCE_OP(reduce_mean, TD_REDUCE_MEAN, TD_NUMBERS,
+          "The mean over some axes. That of integers is truncated toward zero.", "[3,5]")
+REDUCE_OP(reduce_min, TD_REDUCE_MIN, 0, "The smallest element over some axes. NaN wins.", "[1,3]")
+REDUCE_OP(reduce_max, TD_REDUCE_MAX, 0, "The largest element over some axes. NaN wins.", "[6,8]")

@@ -1,0 +1,45 @@
+// One reduction of one dtype, applied to a tile at a time, on any thread.
+#ifndef OPS_MATH_REDUCER_H
+#define OPS_MATH_REDUCER_H
+
+#include "ops/kernels/fold.h"
+#include "ops/math/tiling.h"
+
+// The most slices in a tile.
+#define TD_REDUCER_SLICES 2048
+
+typedef enum { TD_REDUCE_SUM, TD_REDUCE_MEAN, TD_REDUCE_MIN, TD_REDUCE_MAX } td_reduction;
+
+typedef struct {
+    const fold_half_table *halves;
+    const fold_loops *fold;
+    // The fold that a later pass applies to the totals.
+    const fold_loops *next;
+    // Of the results.
+    td_dtype dtype;
+    // The elements are halves, which the fold takes as float32.
+    bool widens;
+    // What a sum is divided by.
+    size_t divisor;
+} td_reducer;
+
+// Each result stands for `length` elements, which for the mean of integers is at least 1.
+td_reducer td_reducer_of(const td_context *context, td_reduction reduction, td_dtype dtype, size_t length);
+
+// The reducer that takes this one's totals as its elements.
+static inline td_reducer td_reducer_next(td_reducer reducer) {
+    reducer.fold = reducer.next;
+    reducer.next = reducer.fold->join;
+    reducer.widens = false;
+    return reducer;
+}
+
+static inline size_t td_reducer_element_size(const td_reducer *reducer) {
+    return reducer->widens ? sizeof(uint16_t) : reducer->fold->element_size;
+}
+
+// `from` is the tile's first element. They write a total, or a result, for each slice.
+void td_fold_tile(const td_reducer *reducer, const td_tile *tile, const void *from, void *totals);
+void td_reduce_tile(const td_reducer *reducer, const td_tile *tile, const void *from, void *results);
+
+#endif

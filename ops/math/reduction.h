@@ -1,0 +1,12 @@
+// The engine under the reduce ops and softmax. The order of its operations depends on the shapes alone.
+#ifndef OPS_MATH_REDUCTION_H
+#define OPS_MATH_REDUCTION_H
+
+#include "ops/math/reducer.h"
+
+// Reduces the axes whose bits are set, and leaves them with size 1. The result may be a view of `x`.
+// The mean of no integers is an error.
+TD_CHECKED bool td_reduce(td_context *context, td_reduction reduction, const td_tensor *x, uint64_t axes,
+                          td_tensor *y);
+
+#endif
