@@ -13,6 +13,16 @@
     X(sparse_validate)                                                                                       \
     X(sparse_append)                                                                                         \
     X(identity)                                                                                              \
+    /* more sparse ops */                                                                                    \
+    X(sparse_from_dense)                                                                                     \
+    X(sparse_to_dense)                                                                                       \
+    X(sparse_coalesce)                                                                                       \
+    X(sparse_transpose)                                                                                      \
+    X(sparse_slice)                                                                                          \
+    X(sparse_fill_empty_rows)                                                                                \
+    X(sparse_to_csr)                                                                                         \
+    X(sparse_from_csr)                                                                                       \
+    X(sparse_matmul)                                                                                         \
     /* reduce */                                                                                             \
     X(reduce_sum)                                                                                            \
     X(reduce_mean)                                                                                           \

@@ -1,5 +1,7 @@
 #include "ops/sparse/triple.h"
 
+#include "ops/kernels/move.h"
+
 #include <inttypes.h>
 
 static const char *transposed_hint(bool looks_transposed) {
@@ -98,4 +100,27 @@ bool sparse_triple_write(td_context *context, sparse_triple *triple, td_tensor *
 bool sparse_triple_sort(td_context *context, sparse_triple *triple) {
     return td_sparse_sort_with_values(context, &triple->indices, triple->shape,
                                       triple->values.data ? &triple->values : NULL);
+}
+
+bool sparse_check_matrix(td_context *context, const td_argument *shape) {
+    if (shape->length != 2) {
+        return td_invalid(context, "shape %s has rank %d but must have rank 2; sparse_reshape makes a matrix",
+                          td_list_text(shape->length, shape->list).text, shape->length);
+    }
+    return sparse_check_shape(context, "shape", shape, 0);
+}
+
+bool sparse_matrix_read(td_context *context, const td_argument *arguments, sparse_triple *triple) {
+    return sparse_check_matrix(context, &arguments[SPARSE_SHAPE]) &&
+           sparse_triple_read(context, arguments, triple);
+}
+
+bool sparse_default_read(td_context *context, const td_argument *argument, uint64_t *pattern) {
+    const td_tensor *value = &argument->tensor;
+    if (argument->present && value->count != 1) {
+        return td_invalid(context, "default_value has shape %s but must be one number",
+                          td_tensor_shape_text(value).text);
+    }
+    *pattern = argument->present ? td_pattern_of(value->data, td_dtype_size(value->dtype)) : 0;
+    return true;
 }

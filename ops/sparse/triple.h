@@ -14,12 +14,24 @@ enum { SPARSE_INDICES, SPARSE_VALUES, SPARSE_SHAPE, SPARSE_TRIPLE };
     .name = "indices", .kind = TD_TENSOR, .typing = TD_INDEX_DTYPE, .summary = SPARSE_INDICES_SUMMARY
 #define SPARSE_VALUES_FIELDS .name = "values", .kind = TD_TENSOR, .summary = "One value for each entry."
 #define SPARSE_SHAPE_FIELDS .name = "shape", .kind = TD_LIST, .summary = "The dense shape."
+#define SPARSE_MATRIX_SHAPE_FIELDS                                                                           \
+    .name = "shape", .kind = TD_LIST, .summary = "The dense shape: rows, columns."
+
+// It takes its dtype from values, which must then be TD_SHARED_DTYPE.
+#define SPARSE_DEFAULT_FIELDS                                                                                \
+    .name = "default_value", .kind = TD_TENSOR, .typing = TD_FOLLOWS_DTYPE, .fallback = "0"
 
 // clang-format off
 #define SPARSE_TRIPLE_RESULTS                                                                                \
     {"indices", "The entries' coordinates, int64 [entries, rank]."},                                         \
     {"values", "One value for each entry, where values were given."},                                        \
     {"shape", "The dense shape, int64 [rank], where a shape was given."}
+
+// The same, of an op that always gives all three.
+#define SPARSE_WHOLE_RESULTS                                                                                 \
+    {"indices", "The entries' coordinates, int64 [entries, rank]."},                                         \
+    {"values", "One value for each entry."},                                                                 \
+    {"shape", "The dense shape, int64 [rank]."}
 // clang-format on
 
 typedef struct {
@@ -47,5 +59,14 @@ TD_CHECKED bool sparse_triple_sort(td_context *context, sparse_triple *triple);
 // Checks a shape's rank, and that no dimension is below `least`.
 TD_CHECKED bool sparse_check_shape(td_context *context, const char *name, const td_argument *shape,
                                    int64_t least);
+
+// Checks that a shape has two dimensions, none negative.
+TD_CHECKED bool sparse_check_matrix(td_context *context, const td_argument *shape);
+
+// sparse_triple_read for rank 2.
+TD_CHECKED bool sparse_matrix_read(td_context *context, const td_argument *arguments, sparse_triple *triple);
+
+// The td_pattern_of a SPARSE_DEFAULT_FIELDS argument.
+TD_CHECKED bool sparse_default_read(td_context *context, const td_argument *argument, uint64_t *pattern);
 
 #endif

@@ -1,0 +1,173 @@
+// Marks the first entry of every run, selects those entries, and then mends the values of the longer runs.
+#include "ops/sparse/segments.h"
+
+#include "ops/sparse/entries.h"
+#include "tensord/half.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+// A long run looks at the cancel flag once in this many entries.
+#define CANCEL_STEP ((size_t)1 << 18)
+#define LINES_PER_PIECE ((size_t)1 << 13)
+
+typedef struct segments segments;
+
+// Reduces the values [begin, end) into the result's value number `place`.
+typedef void reduce_fn(const segments *work, size_t begin, size_t end, size_t place);
+
+struct segments {
+    const td_context *context;
+    const td_sparse *array;
+    // 1 where a run starts.
+    uint8_t *heads;
+    sparse_reduction reduction;
+    reduce_fn *reduce;
+    const void *from;
+    void *to;
+};
+
+static bool goes_on(const segments *work, size_t entry, size_t end) {
+    return entry < end && (entry % CANCEL_STEP != 0 || work->context->cancel == TD_OK);
+}
+
+#define AS_IS(value) (value)
+#define IS_TRUE(value) ((value) != 0)
+#define NEVER(value) false
+
+// X(dtype, storage type, type of sums, widening, narrowing, test for NaN)
+#define REDUCED_DTYPES(X)                                                                                    \
+    X(TD_BOOL, uint8_t, uint64_t, AS_IS, IS_TRUE, NEVER)                                                     \
+    X(TD_INT8, int8_t, uint64_t, AS_IS, AS_IS, NEVER)                                                        \
+    X(TD_INT16, int16_t, uint64_t, AS_IS, AS_IS, NEVER)                                                      \
+    X(TD_INT32, int32_t, uint64_t, AS_IS, AS_IS, NEVER)                                                      \
+    X(TD_INT64, int64_t, uint64_t, AS_IS, AS_IS, NEVER)                                                      \
+    X(TD_UINT8, uint8_t, uint64_t, AS_IS, AS_IS, NEVER)                                                      \
+    X(TD_UINT16, uint16_t, uint64_t, AS_IS, AS_IS, NEVER)                                                    \
+    X(TD_UINT32, uint32_t, uint64_t, AS_IS, AS_IS, NEVER)                                                    \
+    X(TD_UINT64, uint64_t, uint64_t, AS_IS, AS_IS, NEVER)                                                    \
+    X(TD_FLOAT16, uint16_t, double, td_float16_to_float, td_double_to_float16, isnan)                        \
+    X(TD_BFLOAT16, uint16_t, double, td_bfloat16_to_float, td_double_to_bfloat16, isnan)                     \
+    X(TD_FLOAT32, float, double, AS_IS, AS_IS, isnan)                                                        \
+    X(TD_FLOAT64, double, double, AS_IS, AS_IS, isnan)
+
+#define X(dtype, type, sum_type, widen, narrow, is_nan)                                                      \
+    static void add_##dtype(const segments *work, size_t begin, size_t end, size_t place) {                  \
+        const type *from = work->from;                                                                       \
+        sum_type sum = (sum_type)widen(from[begin]);                                                         \
+        for (size_t i = begin + 1; goes_on(work, i, end); i++) {                                             \
+            sum += (sum_type)widen(from[i]);                                                                 \
+        }                                                                                                    \
+        ((type *)work->to)[place] = (type)narrow(sum);                                                       \
+    }                                                                                                        \
+    static void pick_##dtype(const segments *work, size_t begin, size_t end, size_t place) {                 \
+        const type *from = work->from;                                                                       \
+        type best = from[work->reduction == SPARSE_LAST ? end - 1 : begin];                                  \
+        end = work->reduction == SPARSE_LAST ? begin : end;                                                  \
+        for (size_t i = begin + 1; goes_on(work, i, end) && !is_nan(widen(best)); i++) {                     \
+            bool stays = work->reduction == SPARSE_MIN ? widen(best) <= widen(from[i])                       \
+                                                       : widen(best) >= widen(from[i]);                      \
+            best = stays ? best : from[i];                                                                   \
+        }                                                                                                    \
+        ((type *)work->to)[place] = best;                                                                    \
+    }
+REDUCED_DTYPES(X)
+#undef X
+
+static const struct {
+    reduce_fn *add, *pick;
+} reducers[TD_DTYPE_COUNT] = {
+#define X(dtype, ...) [dtype] = {add_##dtype, pick_##dtype},
+    REDUCED_DTYPES(X)
+#undef X
+};
+
+TD_INLINE void mark_rows(const int64_t *rows, size_t begin, size_t end, size_t rank, uint8_t *heads) {
+    for (size_t i = begin; i < end; i++) {
+        int64_t difference = 0;
+        for (size_t axis = 0; axis < rank; axis++) {
+            difference |= rows[i * rank + axis] ^ rows[(i - 1) * rank + axis];
+        }
+        heads[i] = difference != 0;
+    }
+}
+
+static void mark_heads(void *argument, size_t begin, size_t end) {
+    const segments *work = argument;
+    SPARSE_WITH_RANK(work->array->rank,
+                     mark_rows(work->array->rows, TD_MAX(begin, 1), end, rank, work->heads))
+}
+
+static size_t end_of_run(const segments *work, size_t head) {
+    const uint8_t *next = memchr(work->heads + head + 1, 1, work->array->count - head - 1);
+    return next ? (size_t)(next - work->heads) : work->array->count;
+}
+
+static void reduce_long_runs(void *argument, const td_nonzero_batch *batch) {
+    const segments *work = argument;
+    for (size_t i = 0; i < batch->count; i++) {
+        size_t begin = batch->first + batch->positions[i];
+        size_t end = i + 1 < batch->count ? batch->first + batch->positions[i + 1] : end_of_run(work, begin);
+        if (end - begin > 1) {
+            work->reduce(work, begin, end, batch->done + i);
+        }
+    }
+}
+
+static bool merge_runs(td_context *context, sparse_triple *triple, sparse_reduction reduction) {
+    const sparse_triple sorted = *triple;
+    td_tensor heads;
+    if (!td_tensor_new(context, TD_BOOL, 1, sorted.values.shape, &heads)) {
+        return false;
+    }
+    td_dtype dtype = sorted.values.dtype;
+    segments work = {.context = context,
+                     .array = &sorted.indices,
+                     .heads = heads.data,
+                     .reduction = reduction,
+                     .reduce = reduction == SPARSE_SUM ? reducers[dtype].add : reducers[dtype].pick,
+                     .from = sorted.values.data};
+    work.heads[0] = 1;
+    td_nonzero found;
+    if (!sparse_for_entries(context, &sorted.indices, mark_heads, &work) ||
+        !td_nonzero_find(context, &heads, &found) || !sparse_triple_select(context, triple, &found, NULL)) {
+        return false;
+    }
+    work.to = triple->values.data;
+    if (reduction != SPARSE_FIRST && !td_nonzero_visit(context, &found, reduce_long_runs, &work)) {
+        return false;
+    }
+    td_free(context, heads.data);
+    td_free(context, sorted.indices.shared ? NULL : sorted.indices.rows);
+    return td_keep_going(context);
+}
+
+bool sparse_triple_coalesce(td_context *context, sparse_triple *triple, sparse_reduction reduction) {
+    size_t row = 0;
+    unsigned repeats;
+    return sparse_triple_sort(context, triple) &&
+           td_sparse_find(context, &triple->indices, NULL, TD_ROW_REPEATS, &row, &repeats) &&
+           (!repeats || merge_runs(context, triple, reduction));
+}
+
+typedef struct {
+    td_sparse array;
+    int64_t *starts;
+} line_search;
+
+static void find_starts(void *argument, size_t begin, size_t end) {
+    const line_search search = *(const line_search *)argument;
+    for (size_t line = begin, entry = 0; line < end; line++) {
+        entry = sparse_seek(&search.array, entry, (int64_t)line);
+        search.starts[line] = (int64_t)entry;
+    }
+}
+
+bool sparse_line_starts(td_context *context, const td_sparse *array, int64_t lines, td_tensor *starts) {
+    if (lines == INT64_MAX) {
+        return td_fail(context, TD_TOO_LARGE, "a list of %" PRId64 " rows is beyond any max_memory", lines);
+    }
+    return td_tensor_new(context, TD_INT64, 1, (const int64_t[]){lines + 1}, starts) &&
+           td_parallel(context, starts->count, LINES_PER_PIECE, find_starts,
+                       &(line_search){*array, starts->data});
+}

@@ -1,0 +1,142 @@
+// Entries that come row by row are multiplied as they stand, and checked on the way. Others are scattered
+// into float64 sums where b is narrow, and sorted first where it is wide.
+#include "ops/kernels/sparse_product.h"
+#include "ops/sparse/entries.h"
+
+#include <inttypes.h>
+
+enum { B = SPARSE_TRIPLE };
+
+#define PRODUCT_DTYPES (TD_SET(TD_FLOAT32) | TD_SET(TD_FLOAT64))
+// The widest b for which scattering beats sorting.
+#define SCATTER_WIDTH 8
+// Products in a piece of work, where an entry costs as much as ENTRY_COST more.
+#define PIECE ((size_t)1 << 20)
+#define ENTRY_COST 16
+
+typedef struct {
+    const sparse_product_table *kernels;
+    sparse_product product;
+    size_t grain;
+    atomic_bool refused;
+    double *sums;
+} multiplication;
+
+// Whether the rows at which the pieces end ascend within the shape, so that no two pieces write the same row.
+static bool pieces_ascend(const multiplication *work) {
+    const sparse_product *product = &work->product;
+    int64_t before = 0;
+    for (size_t begin = 0; begin < product->count; begin += work->grain) {
+        int64_t row = product->indices[2 * (TD_MIN(begin + work->grain, product->count) - 1)];
+        if (row < before || (size_t)row >= product->height) {
+            return false;
+        }
+        before = row;
+    }
+    return true;
+}
+
+static void multiply_piece(void *argument, size_t begin, size_t end) {
+    multiplication *work = argument;
+    if (!work->refused && !work->kernels->by_rows(&work->product, begin, end)) {
+        work->refused = true;
+    }
+}
+
+static bool try_by_rows(td_context *context, multiplication *work, const sparse_triple *triple) {
+    work->product.indices = triple->indices.rows;
+    work->product.values = triple->values.data;
+    work->refused = !pieces_ascend(work);
+    return work->refused || (td_parallel(context, work->product.count, work->grain, multiply_piece, work) &&
+                             td_keep_going(context));
+}
+
+static void round_piece(void *argument, size_t begin, size_t end) {
+    const multiplication *work = argument;
+    work->kernels->round(&work->product, work->sums, begin, end);
+}
+
+static bool scatter(td_context *context, multiplication *work, const sparse_triple *triple,
+                    const td_tensor *y) {
+    td_tensor sums;
+    if (!sparse_background(context, TD_FLOAT64, y->rank, y->shape, 0, &sums)) {
+        return false;
+    }
+    work->sums = sums.data;
+    size_t count = work->product.count;
+    for (size_t begin = 0; begin < count; begin += work->grain) {
+        if (!work->kernels->scatter(&work->product, begin, TD_MIN(begin + work->grain, count), work->sums)) {
+            return td_sparse_validate(context, &triple->indices, "indices", triple->shape);
+        }
+        if (!td_keep_going(context)) {
+            return false;
+        }
+    }
+    return td_parallel(context, y->count, SPARSE_PIECE, round_piece, work);
+}
+
+static bool multiply(td_context *context, sparse_triple *triple, const td_tensor *b, const td_tensor *y) {
+    size_t width = y->count / (size_t)y->shape[0];
+    multiplication work = {.kernels = sparse_product_kernels(context),
+                           .product = {.cancel = &context->cancel,
+                                       .doubles = y->dtype == TD_FLOAT64,
+                                       .count = triple->indices.count,
+                                       .height = (size_t)y->shape[0],
+                                       .depth = (size_t)b->shape[0],
+                                       .width = width,
+                                       .b = b->data,
+                                       .y = y->data},
+                           .grain = PIECE / (width + ENTRY_COST) + 1};
+    if (!try_by_rows(context, &work, triple)) {
+        return false;
+    }
+    if (!work.refused) {
+        return true;
+    }
+    // A refused try has written only rows that have entries, and both ways write those again.
+    return width <= SCATTER_WIDTH
+               ? scatter(context, &work, triple, y)
+               : sparse_triple_sort(context, triple) && try_by_rows(context, &work, triple);
+}
+
+static bool run(td_context *context, const td_argument *arguments, td_tensor *y) {
+    sparse_triple triple;
+    if (!sparse_matrix_read(context, arguments, &triple)) {
+        return false;
+    }
+    const td_tensor *b = &arguments[B].tensor;
+    int64_t depth = triple.shape[1];
+    if (b->rank < 1 || b->rank > 2 || b->shape[0] != depth) {
+        return td_invalid(context,
+                          "b has shape %s but must be [%" PRId64 "] or [%" PRId64
+                          ",n], to match the columns of shape %s",
+                          td_tensor_shape_text(b).text, depth, depth, td_list_text(2, triple.shape).text);
+    }
+    const int64_t shape[] = {triple.shape[0], b->rank == 2 ? b->shape[1] : 1};
+    return sparse_background(context, b->dtype, b->rank, shape, 0, y) &&
+           (y->count > 0 ? multiply(context, &triple, b, y)
+                         : td_sparse_validate(context, &triple.indices, "indices", triple.shape));
+}
+
+const td_op td_op_sparse_matmul = {
+    .name = "sparse_matmul",
+    .summary =
+        "Multiplies a sparse matrix by a dense vector or matrix. Products add up in float64 and round once.",
+    .parameters =
+        (const td_parameter[]){
+            {SPARSE_INDICES_FIELDS},
+            {SPARSE_VALUES_FIELDS, .typing = TD_SHARED_DTYPE, .dtypes = PRODUCT_DTYPES},
+            {SPARSE_MATRIX_SHAPE_FIELDS},
+            {.name = "b",
+             .kind = TD_TENSOR,
+             .typing = TD_SHARED_DTYPE,
+             .dtypes = PRODUCT_DTYPES,
+             .summary = "[columns] or [columns, n], in the dtype of values."},
+            {0},
+        },
+    .results = (const td_result[]){{"y", "[rows] or [rows, n]."}, {0}},
+    .flags = TD_PREFERS_FLOAT,
+    .example_request = "{\"indices\":[[0,1],[1,0]],\"values\":[2,3],\"shape\":[2,2],\"b\":[10,20]}",
+    .example_reply = "{\"y\":{\"dtype\":\"float64\",\"shape\":[2],\"data\":[40.0,30.0]}}",
+    .run = run,
+};

@@ -1,0 +1,56 @@
+#include "ops/sparse/entries.h"
+#include "ops/sparse/segments.h"
+
+enum { DEFAULT_VALUE = SPARSE_TRIPLE };
+
+typedef struct {
+    sparse_triple triple;
+    char *dense;
+} placement;
+
+TD_INLINE void place_entries(const placement *work, size_t begin, size_t end, size_t width) {
+    const sparse_triple triple = work->triple;
+    char *dense = work->dense;
+    for (size_t i = begin; i < end; i++) {
+        const int64_t *row = triple.indices.rows + i * (size_t)triple.indices.rank;
+        int64_t offset = 0;
+        for (int axis = 0; axis < triple.indices.rank; axis++) {
+            offset = offset * triple.shape[axis] + row[axis];
+        }
+        memcpy(dense + (size_t)offset * width, (const char *)triple.values.data + i * width, width);
+    }
+}
+
+static void place_piece(void *argument, size_t begin, size_t end) {
+    const placement *work = argument;
+    size_t width = td_dtype_size(work->triple.values.dtype);
+    TD_BY_WIDTH(width, place_entries, work, begin, end);
+}
+
+static bool run(td_context *context, const td_argument *arguments, td_tensor *y) {
+    sparse_triple triple;
+    uint64_t fill;
+    return sparse_triple_read(context, arguments, &triple) &&
+           sparse_default_read(context, &arguments[DEFAULT_VALUE], &fill) &&
+           sparse_triple_coalesce(context, &triple, SPARSE_SUM) &&
+           sparse_background(context, triple.values.dtype, triple.indices.rank, triple.shape, fill, y) &&
+           sparse_for_entries(context, &triple.indices, place_piece, &(placement){triple, y->data});
+}
+
+const td_op td_op_sparse_to_dense = {
+    .name = "sparse_to_dense",
+    .summary = "A sparse tensor as a dense one. Duplicates add up.",
+    .parameters =
+        (const td_parameter[]){
+            {SPARSE_INDICES_FIELDS},
+            {SPARSE_VALUES_FIELDS, .typing = TD_SHARED_DTYPE},
+            {SPARSE_SHAPE_FIELDS},
+            {SPARSE_DEFAULT_FIELDS,
+             .summary = "The number where there is no entry. The dtype of values must hold it."},
+            {0},
+        },
+    .results = (const td_result[]){{"y", "The dense tensor, in the dtype of values."}, {0}},
+    .example_request = "{\"indices\":[[0,1],[1,0],[0,1]],\"values\":[3,5,4],\"shape\":[2,2]}",
+    .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2,2],\"data\":[[0,7],[5,0]]}}",
+    .run = run,
+};
