@@ -42,13 +42,16 @@ typedef struct {
     const fold_loops *max[TD_DTYPE_COUNT];
 } fold_extreme_table;
 
-// For TD_FLOAT16 or TD_BFLOAT16.
 typedef struct {
+    // These two are for TD_FLOAT16 and TD_BFLOAT16.
     void (*widen)(td_dtype dtype, float *to, const uint16_t *from, size_t count);
     void (*narrow)(td_dtype dtype, uint16_t *to, const float *from, size_t count);
-} fold_half_table;
+    // Divides totals, which it overwrites, and gives them `dtype`. Of FOLD_TO_ELEMENT, only halves need it.
+    void (*finish)(td_dtype dtype, void *results, fold_total total, void *totals, size_t count,
+                   size_t divisor);
+} fold_finish_table;
 
-TD_DECLARE_KERNELS(fold_half_table, fold_half_kernels)
+TD_DECLARE_KERNELS(fold_finish_table, fold_finish_kernels)
 TD_DECLARE_KERNELS(fold_sum_table, fold_sum_kernels)
 TD_DECLARE_KERNELS(fold_extreme_table, fold_extreme_kernels)
 

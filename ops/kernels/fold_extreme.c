@@ -1,7 +1,43 @@
 // Minima and maxima. A NaN wins.
 #include "ops/kernels/fold_loops.h"
+#include "tensord/half.h"
 
 #include <math.h>
+
+// The floats between prefetches.
+#define KEY_STEP 128
+
+// Integers that are ordered as floats are, and that the compiler may compare in any order. NaNs lie at both
+// ends, so `turn` wraps those of one end around to the end that wins.
+TD_INLINE uint32_t flip_negative(uint32_t bits) {
+    return bits ^ (uint32_t)((int32_t)bits >> 31) >> 1;
+}
+
+TD_INLINE int32_t best_key(int32_t best, const float *x, size_t length, uint32_t turn, bool largest) {
+    for (size_t i = 0; i < length; i++) {
+        int32_t key = (int32_t)(flip_negative(td_float_bits(x[i])) + turn);
+        best = largest ? TD_MAX(best, key) : TD_MIN(best, key);
+    }
+    return best;
+}
+
+TD_INLINE float extreme_of_run(float result, const float *x, size_t length, bool largest) {
+    const uint32_t nans = 0x7FFFFF;
+    const uint32_t turn = largest ? -nans : nans;
+    int32_t best = (int32_t)(flip_negative(td_float_bits(result)) + turn);
+    size_t at = 0;
+    for (; at + KEY_STEP <= length; at += KEY_STEP) {
+        fold_prefetch(x + at, TD_PREFETCH_DISTANCE, KEY_STEP * sizeof *x);
+        best = best_key(best, x + at, KEY_STEP, turn, largest);
+    }
+    best = best_key(best, x + at, length - at, turn, largest);
+    return td_bits_float(flip_negative((uint32_t)best - turn));
+}
+
+#define RUN_BY_KEYS(name, element, total, take, merge)                                                       \
+    TD_INLINE float name##_run(float result, const float *x, size_t length) {                                \
+        return extreme_of_run(result, x, length, take(0, 1) > 0);                                            \
+    }
 
 // X(dtype, type, its lowest value, its highest, how a run is folded, how two are compared)
 #define ORDERED_TYPES(X)                                                                                     \
@@ -14,7 +50,7 @@
     X(TD_UINT16, uint16_t, 0, UINT16_MAX, FOLD_RUN_PLAINLY, INTEGER)                                         \
     X(TD_UINT32, uint32_t, 0, UINT32_MAX, FOLD_RUN_PLAINLY, INTEGER)                                         \
     X(TD_UINT64, uint64_t, 0, UINT64_MAX, FOLD_RUN_IN_LANES, INTEGER)                                        \
-    X(TD_FLOAT32, float, -INFINITY, INFINITY, FOLD_RUN_IN_LANES, FLOAT)                                      \
+    X(TD_FLOAT32, float, -INFINITY, INFINITY, RUN_BY_KEYS, FLOAT)                                            \
     X(TD_FLOAT64, double, -INFINITY, INFINITY, FOLD_RUN_IN_LANES, FLOAT)
 
 #define INTEGER_BEATS(element, than, total) ((element)than(total))

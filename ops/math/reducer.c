@@ -1,10 +1,5 @@
 #include "ops/math/reducer.h"
 
-#include "ops/kernels/move.h"
-#include "tensord/half.h"
-
-#include <math.h>
-
 // Rows narrower than half of this are folded several abreast.
 #define WIDE_ROW 256
 // Halves are widened this many at a time.
@@ -23,7 +18,7 @@ td_reducer td_reducer_of(const td_context *context, td_reduction reduction, td_d
     const fold_loops *fold = folds[reduction];
     bool mean = reduction == TD_REDUCE_MEAN;
     return (td_reducer){
-        .halves = fold_half_kernels(context),
+        .ends = fold_finish_kernels(context),
         .fold = fold,
         .next = mean && fold->total == FOLD_TO_INT64 ? sums->exact_sum[TD_INT64] : fold->join,
         .dtype = dtype,
@@ -44,8 +39,8 @@ static void fold_runs(const td_reducer *reducer, char *totals, const void *from,
         for (size_t at = 0; at < length; at += WIDENED) {
             size_t count = TD_MIN(batch, runs - run);
             size_t part = TD_MIN(WIDENED, length - at);
-            reducer->halves->widen(reducer->dtype, widened, (const uint16_t *)from + run * length + at,
-                                   count * part);
+            reducer->ends->widen(reducer->dtype, widened, (const uint16_t *)from + run * length + at,
+                                 count * part);
             fold->along(totals + run * fold->total_size, widened, count, part);
         }
     }
@@ -59,7 +54,7 @@ static void fold_rows(const td_reducer *reducer, void *totals, const void *from,
     }
     float widened[WIDENED];
     for (size_t row = 0; row < rows; row++) {
-        reducer->halves->widen(reducer->dtype, widened, (const uint16_t *)from + row * stride, columns);
+        reducer->ends->widen(reducer->dtype, widened, (const uint16_t *)from + row * stride, columns);
         reducer->fold->across(totals, widened, 1, columns, columns);
     }
 }
@@ -98,54 +93,6 @@ void td_fold_tile(const td_reducer *reducer, const td_tile *tile, const void *fr
     }
 }
 
-// Which NaN an addition gives depends on the order of its operands, which is the compiler's choice.
-static double float_result(const td_reducer *reducer, const void *totals, size_t i) {
-    double sum;
-    if (reducer->fold->total == FOLD_TO_PAIR) {
-        fold_pair pair = ((const fold_pair *)totals)[i];
-        sum = isfinite(pair.lost) ? pair.sum + pair.lost : pair.sum;
-    } else {
-        sum = ((const double *)totals)[i];
-    }
-    double result = reducer->divisor == 1 ? sum : sum / (double)reducer->divisor;
-    return isnan(result) ? (double)NAN : result;
-}
-
-static void finish_floats(const td_reducer *reducer, const void *totals, size_t count, void *results) {
-    for (size_t i = 0; i < count; i++) {
-        double result = float_result(reducer, totals, i);
-        if (reducer->dtype == TD_FLOAT32) {
-            ((float *)results)[i] = (float)result;
-        } else if (reducer->dtype == TD_FLOAT64) {
-            ((double *)results)[i] = result;
-        } else {
-            ((uint16_t *)results)[i] =
-                reducer->dtype == TD_FLOAT16 ? td_double_to_float16(result) : td_double_to_bfloat16(result);
-        }
-    }
-}
-
-static uint64_t integer_result(const td_reducer *reducer, const void *totals, size_t i) {
-    __int128 sum =
-        reducer->fold->total == FOLD_TO_INT128 ? ((const __int128 *)totals)[i] : ((const int64_t *)totals)[i];
-    return (uint64_t)(reducer->divisor == 1 ? sum : sum / reducer->divisor);
-}
-
-static void finish_integers(const td_reducer *reducer, const void *totals, size_t count, void *results) {
-    switch (td_dtype_size(reducer->dtype)) {
-#define X(width, type)                                                                                       \
-    case width:                                                                                              \
-        for (size_t i = 0; i < count; i++) {                                                                 \
-            ((type *)results)[i] = (type)integer_result(reducer, totals, i);                                 \
-        }                                                                                                    \
-        break;
-        TD_WIDTHS(X)
-#undef X
-    default:
-        break;
-    }
-}
-
 void td_reduce_tile(const td_reducer *reducer, const td_tile *tile, const void *from, void *results) {
     const fold_loops *fold = reducer->fold;
     if (fold->total == FOLD_TO_ELEMENT && fold->total_size == td_dtype_size(reducer->dtype)) {
@@ -153,13 +100,7 @@ void td_reduce_tile(const td_reducer *reducer, const td_tile *tile, const void *
         return;
     }
     _Alignas(TD_ALIGNMENT) __int128 totals[TD_REDUCER_SLICES];
-    size_t count = tile->blocks * tile->columns;
     td_fold_tile(reducer, tile, from, totals);
-    if (fold->total == FOLD_TO_ELEMENT) {
-        reducer->halves->narrow(reducer->dtype, results, (const void *)totals, count);
-    } else if (td_dtype_in(reducer->dtype, TD_FLOATS)) {
-        finish_floats(reducer, totals, count, results);
-    } else {
-        finish_integers(reducer, totals, count, results);
-    }
+    reducer->ends->finish(reducer->dtype, results, fold->total, totals, tile->blocks * tile->columns,
+                          reducer->divisor);
 }

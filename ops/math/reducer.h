@@ -11,7 +11,7 @@
 typedef enum { TD_REDUCE_SUM, TD_REDUCE_MEAN, TD_REDUCE_MIN, TD_REDUCE_MAX } td_reduction;
 
 typedef struct {
-    const fold_half_table *halves;
+    const fold_finish_table *ends;
     const fold_loops *fold;
     // The fold that a later pass applies to the totals.
     const fold_loops *next;

@@ -7,11 +7,15 @@ enum { X, AXIS };
 
 // The elements in a tile, where its slices are short enough.
 #define TILE_ELEMENTS ((size_t)1 << 13)
+#define WIDENED_ELEMENTS (2 * TILE_ELEMENTS)
 #define FEWEST_SLICES 64
 #define CONVERSION_GRAIN ((size_t)1 << 17)
 
 typedef struct {
     const softmax_loops *loops;
+    const fold_finish_table *halves;
+    // Of x and y, and the size of the floats that are computed with.
+    td_dtype dtype;
     size_t size;
     td_tiling tiling;
     const char *x;
@@ -19,11 +23,12 @@ typedef struct {
     td_reducer max, sum;
     // For long slices: the maxima, and later the sums.
     td_tensor slices;
+    // For halves, where all of x is widened at once.
+    float *widened;
 } softmax_job;
 
-static void exponentiate(const softmax_job *job, const td_tile *tile, const void *maxima) {
-    const char *x = job->x + tile->first * job->size;
-    char *y = job->y + tile->first * job->size;
+static void exponentiate(const softmax_job *job, const td_tile *tile, char *y, const char *x,
+                         const void *maxima) {
     job->loops->subtract(y, x, tile, maxima);
     bool contiguous = tile->columns == tile->stride;
     size_t length = contiguous ? tile->blocks * tile->rows * tile->columns : tile->columns;
@@ -34,16 +39,31 @@ static void exponentiate(const softmax_job *job, const td_tile *tile, const void
     }
 }
 
-static void all_steps(void *argument, size_t begin, size_t end) {
-    const softmax_job *job = argument;
+static void all_steps(const softmax_job *job, const td_tile *tile, char *y, const char *x) {
     double slices[SOFTMAX_SLICES];
+    td_reduce_tile(&job->max, tile, x, slices);
+    exponentiate(job, tile, y, x, slices);
+    td_reduce_tile(&job->sum, tile, y, slices);
+    job->loops->normalise(y, y, tile, slices);
+}
+
+static void whole_tiles(void *argument, size_t begin, size_t end) {
+    const softmax_job *job = argument;
     for (size_t index = begin; index < end; index++) {
         td_tile tile = td_tile_at(&job->tiling, index);
-        char *y = job->y + tile.first * job->size;
-        td_reduce_tile(&job->max, &tile, job->x + tile.first * job->size, slices);
-        exponentiate(job, &tile, slices);
-        td_reduce_tile(&job->sum, &tile, y, slices);
-        job->loops->normalise(y, y, &tile, slices);
+        all_steps(job, &tile, job->y + tile.first * job->size, job->x + tile.first * job->size);
+    }
+}
+
+static void whole_tiles_of_halves(void *argument, size_t begin, size_t end) {
+    const softmax_job *job = argument;
+    _Alignas(TD_ALIGNMENT) float wide[WIDENED_ELEMENTS];
+    for (size_t index = begin; index < end; index++) {
+        td_tile tile = td_tile_at(&job->tiling, index);
+        size_t count = tile.blocks * tile.rows * tile.columns;
+        job->halves->widen(job->dtype, wide, (const uint16_t *)job->x + tile.first, count);
+        all_steps(job, &tile, (char *)wide, (char *)wide);
+        job->halves->narrow(job->dtype, (uint16_t *)job->y + tile.first, wide, count);
     }
 }
 
@@ -55,7 +75,8 @@ static void exponentiate_step(void *argument, size_t begin, size_t end) {
     const softmax_job *job = argument;
     for (size_t index = begin; index < end; index++) {
         td_tile tile = td_tile_at(&job->tiling, index);
-        exponentiate(job, &tile, slices_of(job, &tile));
+        size_t first = tile.first * job->size;
+        exponentiate(job, &tile, job->y + first, job->x + first, slices_of(job, &tile));
     }
 }
 
@@ -72,25 +93,32 @@ static bool each_tile(td_context *context, softmax_job *job, td_piece_fn *step) 
     return td_parallel(context, job->tiling.count, job->tiling.grain, step, job);
 }
 
-// For float32 or float64. `y` may be `x`.
-static bool softmax(td_context *context, const td_tensor *x, int axis, const td_tensor *y) {
-    const softmax_table *kernels = softmax_kernels(context);
-    td_around around = td_around_axis(x, axis);
-    softmax_job job = {
-        .loops = x->dtype == TD_FLOAT32 ? &kernels->float32 : &kernels->float64,
-        .size = td_dtype_size(x->dtype),
-        .x = x->data,
-        .y = y->data,
-        .max = td_reducer_of(context, TD_REDUCE_MAX, x->dtype, around.length),
-        .sum = td_reducer_of(context, TD_REDUCE_SUM, x->dtype, around.length),
-    };
+static softmax_job job_of(const td_context *context, const td_tensor *x, td_around around,
+                          const td_tensor *y) {
+    td_dtype computed = x->dtype == TD_FLOAT64 ? TD_FLOAT64 : TD_FLOAT32;
     size_t slices = TD_MAX(FEWEST_SLICES, TD_MIN(TILE_ELEMENTS / around.length, SOFTMAX_SLICES));
     size_t elements = around.length * TD_MIN(slices, around.inner);
-    if (elements <= FOLD_MAX_LENGTH) {
-        job.tiling = td_tiling_of(around, TD_MAX(elements, TILE_ELEMENTS), slices);
-        return each_tile(context, &job, all_steps);
+    return (softmax_job){
+        .loops =
+            computed == TD_FLOAT32 ? &softmax_kernels(context)->float32 : &softmax_kernels(context)->float64,
+        .halves = fold_finish_kernels(context),
+        .dtype = x->dtype,
+        .size = td_dtype_size(computed),
+        .tiling = elements <= FOLD_MAX_LENGTH ? td_tiling_of(around, TD_MAX(elements, TILE_ELEMENTS), slices)
+                                              : td_tiling_of(around, TILE_ELEMENTS, SOFTMAX_SLICES),
+        .x = x->data,
+        .y = y->data,
+        .max = td_reducer_of(context, TD_REDUCE_MAX, computed, around.length),
+        .sum = td_reducer_of(context, TD_REDUCE_SUM, computed, around.length),
+    };
+}
+
+// For float32 or float64. `y` may be `x`.
+static bool softmax(td_context *context, const td_tensor *x, int axis, const td_tensor *y) {
+    softmax_job job = job_of(context, x, td_around_axis(x, axis), y);
+    if (job.tiling.bands == 1) {
+        return each_tile(context, &job, whole_tiles);
     }
-    job.tiling = td_tiling_of(around, TILE_ELEMENTS, SOFTMAX_SLICES);
     uint64_t axes = (uint64_t)1 << axis;
     return td_reduce(context, TD_REDUCE_MAX, x, axes, &job.slices) &&
            each_tile(context, &job, exponentiate_step) &&
@@ -98,32 +126,31 @@ static bool softmax(td_context *context, const td_tensor *x, int axis, const td_
            each_tile(context, &job, normalise_step);
 }
 
-typedef struct {
-    const fold_half_table *kernels;
-    const td_tensor *halves;
-    float *floats;
-} conversion;
-
 static void widen(void *argument, size_t begin, size_t end) {
-    const conversion *job = argument;
-    job->kernels->widen(job->halves->dtype, job->floats + begin, (const uint16_t *)job->halves->data + begin,
-                        end - begin);
+    const softmax_job *job = argument;
+    job->halves->widen(job->dtype, job->widened + begin, (const uint16_t *)job->x + begin, end - begin);
 }
 
 static void narrow(void *argument, size_t begin, size_t end) {
-    const conversion *job = argument;
-    job->kernels->narrow(job->halves->dtype, (uint16_t *)job->halves->data + begin, job->floats + begin,
-                         end - begin);
+    const softmax_job *job = argument;
+    job->halves->narrow(job->dtype, (uint16_t *)job->y + begin, job->widened + begin, end - begin);
 }
 
+// Small contiguous tiles are widened one by one. Otherwise the whole tensor is.
 static bool softmax_of_halves(td_context *context, const td_tensor *x, int axis, const td_tensor *y) {
+    td_around around = td_around_axis(x, axis);
+    softmax_job job = job_of(context, x, around, y);
+    if (job.tiling.strips == 1 && around.length * around.inner <= WIDENED_ELEMENTS) {
+        return each_tile(context, &job, whole_tiles_of_halves);
+    }
     td_tensor wide;
-    return td_tensor_new(context, TD_FLOAT32, x->rank, x->shape, &wide) &&
-           td_parallel(context, x->count, CONVERSION_GRAIN, widen,
-                       &(conversion){fold_half_kernels(context), x, wide.data}) &&
+    if (!td_tensor_new(context, TD_FLOAT32, x->rank, x->shape, &wide)) {
+        return false;
+    }
+    job.widened = wide.data;
+    return td_parallel(context, x->count, CONVERSION_GRAIN, widen, &job) &&
            softmax(context, &wide, axis, &wide) &&
-           td_parallel(context, x->count, CONVERSION_GRAIN, narrow,
-                       &(conversion){fold_half_kernels(context), y, wide.data});
+           td_parallel(context, x->count, CONVERSION_GRAIN, narrow, &job);
 }
 
 static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {

@@ -3,8 +3,12 @@
 from collections.abc import Callable, Mapping
 
 from bench.case import Case
-from bench.cases import core
+from bench.cases import core, more_sparse, reduce
 
 GROUPS: Mapping[str, Mapping[str, Callable[[], Case]]] = {
     "core": core.CASES,
+    "catalogue": {
+        **more_sparse.CASES,
+        **reduce.CASES,
+    },
 }

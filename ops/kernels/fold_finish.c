@@ -1,0 +1,86 @@
+// What surrounds a fold: halves on their way in, and totals on their way to results.
+#include "ops/kernels/exp.h"
+#include "ops/kernels/fold.h"
+#include "ops/kernels/halves.h"
+#include "ops/kernels/move.h"
+#include "ops/kernels/unravel.h"
+
+#include <math.h>
+
+// Leaves doubles at the start of the totals. An error that is not finite comes from a sum that is not.
+static void close_pairs(double *totals, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        double lost = totals[2 * i + 1];
+        totals[i] = totals[2 * i] + td_select_double(fabs(lost) < INFINITY, lost, 0);
+    }
+}
+
+// Which NaN an addition gives depends on the order of its operands, which is the compiler's choice.
+TD_INLINE double with_one_nan(double value) {
+    return td_select_double(value == value, value, NAN);
+}
+
+static void finish_floats(td_dtype dtype, void *results, double *sums, size_t count, size_t divisor) {
+    for (size_t i = 0; divisor != 1 && i < count; i++) {
+        sums[i] /= (double)divisor;
+    }
+    for (size_t i = 0; i < count; i++) {
+        double result = with_one_nan(sums[i]);
+        if (dtype == TD_FLOAT32) {
+            ((float *)results)[i] = (float)result;
+        } else if (dtype == TD_FLOAT64) {
+            ((double *)results)[i] = result;
+        } else {
+            ((uint16_t *)results)[i] =
+                dtype == TD_FLOAT16 ? td_double_to_float16(result) : td_double_to_bfloat16(result);
+        }
+    }
+}
+
+// Leaves 64-bit quotients at the start of the totals.
+static void divide_int128(char *totals, size_t count, size_t divisor) {
+    for (size_t i = 0; i < count; i++) {
+        __int128 sum;
+        memcpy(&sum, totals + i * sizeof sum, sizeof sum);
+        uint64_t quotient = (uint64_t)(sum / divisor);
+        memcpy(totals + i * sizeof quotient, &quotient, sizeof quotient);
+    }
+}
+
+static void divide_int64(uint64_t *sums, size_t count, size_t by) {
+    const td_divisor divisor = td_divisor_of(by);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t sign = -(sums[i] >> 63);
+        sums[i] = (td_divide((sums[i] ^ sign) - sign, &divisor) ^ sign) - sign;
+    }
+}
+
+TD_INLINE void keep_low_bytes(char *restrict results, const uint64_t *restrict wide, size_t count,
+                              size_t width) {
+    for (size_t i = 0; i < count; i++) {
+        uint64_t value = wide[i];
+        memcpy(results + i * width, &value, width);
+    }
+}
+
+static void finish(td_dtype dtype, void *results, fold_total total, void *totals, size_t count,
+                   size_t divisor) {
+    if (total == FOLD_TO_ELEMENT) {
+        td_narrow_halves(dtype, results, totals, count);
+        return;
+    }
+    if (total == FOLD_TO_PAIR) {
+        close_pairs(totals, count);
+    } else if (total == FOLD_TO_INT128) {
+        divide_int128(totals, count, divisor);
+    } else if (total == FOLD_TO_INT64 && divisor != 1) {
+        divide_int64(totals, count, divisor);
+    }
+    if (td_dtype_in(dtype, TD_FLOATS)) {
+        finish_floats(dtype, results, totals, count, divisor);
+    } else {
+        TD_BY_WIDTH(td_dtype_size(dtype), keep_low_bytes, results, totals, count);
+    }
+}
+
+const fold_finish_table TD_KERNELS(fold_finish_kernels) = {td_widen_halves, td_narrow_halves, finish};
