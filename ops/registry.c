@@ -23,6 +23,12 @@
     X(sparse_to_csr)                                                                                         \
     X(sparse_from_csr)                                                                                       \
     X(sparse_matmul)                                                                                         \
+    /* index */                                                                                              \
+    X(gather)                                                                                                \
+    X(gather_nd)                                                                                             \
+    X(scatter_nd)                                                                                            \
+    X(compress)                                                                                              \
+    X(one_hot)                                                                                               \
     /* reduce */                                                                                             \
     X(reduce_sum)                                                                                            \
     X(reduce_mean)                                                                                           \

@@ -1,6 +1,6 @@
 """ONNX's own node tests, for the ops that follow ONNX. ONNX_OPS="gather top_k" keeps only those ops.
 
-The tests of a later opset than 21 apply too, as far as NEWEST_OPSET: up to there these ops only gained dtypes.
+Tests of opsets after 21 apply too, as far as NEWEST_OPSET: up to there these ops only gained dtypes.
 """
 
 import os

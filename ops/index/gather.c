@@ -1,0 +1,32 @@
+#include "ops/core/axes.h"
+#include "ops/index/lookup.h"
+
+enum { X, INDICES, AXIS };
+
+static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
+    const td_tensor *x = &arguments[X].tensor;
+    int axis;
+    td_lookup lookup;
+    return td_axis_resolve(context, "axis", arguments[AXIS].integer, x->rank, &axis) &&
+           td_lookup_along(context, x, &arguments[INDICES].tensor, axis, &lookup) &&
+           td_lookup_take(context, &lookup, results);
+}
+
+const td_op td_op_gather = {
+    .name = "gather",
+    .summary = "The slices at the given indices of one axis, as NumPy's take.",
+    .parameters =
+        (const td_parameter[]){
+            [X] = {.name = "x", .kind = TD_TENSOR, .summary = "A tensor of rank 1 or more."},
+            [INDICES] = {.name = "indices",
+                         .kind = TD_TENSOR,
+                         .dtypes = TD_INTEGERS,
+                         .summary = "Indices in any shape. A negative one counts from the end."},
+            [AXIS] = {.name = "axis", .kind = TD_INTEGER, .fallback = "0", .summary = "The axis to index."},
+            {0},
+        },
+    .results = (const td_result[]){{"y", "The shape of x, with that of indices in place of the axis."}, {0}},
+    .example_request = "{\"x\":[[1,2],[3,4],[5,6]],\"indices\":[-1,0]}",
+    .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2,2],\"data\":[[5,6],[1,2]]}}",
+    .run = run,
+};

@@ -1,0 +1,174 @@
+#include "ops/core/axes.h"
+#include "ops/kernels/move.h"
+#include "tensord/half.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum { INDICES, DEPTH, VALUES, AXIS };
+
+#define PIECE_BYTES ((size_t)1 << 17)
+#define PIECE_INDICES ((size_t)1 << 15)
+
+static int64_t truncated(double value) {
+    if (fabs(value) < 0x1p63) {
+        return (int64_t)value;
+    }
+    return isnan(value) ? 0 : value < 0 ? INT64_MIN : INT64_MAX;
+}
+
+// Floats truncate, and what int64 cannot hold saturates.
+TD_INLINE int64_t integer_at(const void *data, td_dtype dtype, size_t at) {
+    switch (dtype) {
+    case TD_INT8:
+        return ((const int8_t *)data)[at];
+    case TD_INT16:
+        return ((const int16_t *)data)[at];
+    case TD_INT32:
+        return ((const int32_t *)data)[at];
+    case TD_INT64:
+        return ((const int64_t *)data)[at];
+    case TD_UINT16:
+        return ((const uint16_t *)data)[at];
+    case TD_UINT32:
+        return ((const uint32_t *)data)[at];
+    case TD_UINT64:
+        return (int64_t)TD_MIN(((const uint64_t *)data)[at], (uint64_t)INT64_MAX);
+    case TD_FLOAT16:
+        return truncated(td_float16_to_float(((const uint16_t *)data)[at]));
+    case TD_BFLOAT16:
+        return truncated(td_bfloat16_to_float(((const uint16_t *)data)[at]));
+    case TD_FLOAT32:
+        return truncated(((const float *)data)[at]);
+    case TD_FLOAT64:
+        return truncated(((const double *)data)[at]);
+    default:
+        return ((const uint8_t *)data)[at];
+    }
+}
+
+// The result is [slabs, depth, inner].
+typedef struct {
+    const void *indices;
+    td_dtype index_dtype;
+    char *to;
+    size_t width;
+    size_t depth;
+    size_t inner;
+    uint64_t off;
+    uint64_t on;
+} encoding;
+
+static void fill_bytes(void *argument, size_t begin, size_t end) {
+    const encoding *work = argument;
+    td_fill_run(work->to + begin, work->off, end - begin);
+}
+
+TD_INLINE void mark_width(encoding work, size_t begin, size_t end, size_t width) {
+    size_t slab = begin / work.inner * work.depth;
+    for (size_t at = begin, within = begin % work.inner; at < end; at++) {
+        int64_t given = integer_at(work.indices, work.index_dtype, at);
+        size_t index = (size_t)given + (given < 0 ? work.depth : 0);
+        if (index < work.depth) {
+            memcpy(work.to + ((slab + index) * work.inner + within) * width, &work.on, width);
+        }
+        if (++within == work.inner) {
+            within = 0;
+            slab += work.depth;
+        }
+    }
+}
+
+static void mark_indices(void *argument, size_t begin, size_t end) {
+    const encoding *work = argument;
+    TD_BY_WIDTH(work->width, mark_width, *work, begin, end);
+}
+
+// Marks slabs while their fill is still in the cache.
+static void encode_slabs(void *argument, size_t begin, size_t end) {
+    const encoding *work = argument;
+    size_t slab_bytes = work->depth * work->inner * work->width;
+    fill_bytes(argument, begin * slab_bytes, end * slab_bytes);
+    mark_indices(argument, begin * work->inner, end * work->inner);
+}
+
+static bool encode(td_context *context, const td_tensor *indices, const char *values, int axis,
+                   const td_tensor *y) {
+    td_around around = td_around_axis(y, axis);
+    size_t width = td_dtype_size(y->dtype);
+    encoding work = {.indices = indices->data,
+                     .index_dtype = indices->dtype,
+                     .to = y->data,
+                     .width = width,
+                     .depth = around.length,
+                     .inner = around.inner,
+                     .off = td_pattern_of(values, width),
+                     .on = td_pattern_of(values + width, width)};
+    size_t slab_bytes = around.length * around.inner * width;
+    if (slab_bytes <= PIECE_BYTES) {
+        return td_parallel(context, around.outer, PIECE_BYTES / slab_bytes, encode_slabs, &work);
+    }
+    return td_parallel(context, td_tensor_bytes(y), PIECE_BYTES, fill_bytes, &work) &&
+           td_parallel(context, indices->count, PIECE_INDICES, mark_indices, &work);
+}
+
+static bool read_depth(td_context *context, const td_tensor *given, int64_t *depth) {
+    if (given->count != 1 || given->rank > 1) {
+        return td_invalid(context, "depth has shape %s but must be one number",
+                          td_tensor_shape_text(given).text);
+    }
+    *depth = integer_at(given->data, given->dtype, 0);
+    return *depth >= 0 || td_invalid(context, "depth is %" PRId64 " but must not be negative", *depth);
+}
+
+static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
+    const td_tensor *indices = &arguments[INDICES].tensor;
+    td_tensor fallback = {.dtype = TD_INT64, .rank = 1, .count = 2, .data = (int64_t[]){0, 1}};
+    const td_tensor *values = arguments[VALUES].present ? &arguments[VALUES].tensor : &fallback;
+    if (values->rank != 1 || values->count != 2) {
+        return td_invalid(context, "values has shape %s but must have shape [2], as [off,on]",
+                          td_tensor_shape_text(values).text);
+    }
+    int64_t depth;
+    int axis;
+    if (!read_depth(context, &arguments[DEPTH].tensor, &depth) ||
+        !td_axis_resolve(context, "axis", arguments[AXIS].integer, indices->rank + 1, &axis)) {
+        return false;
+    }
+    int64_t shape[TD_MAX_RANK + 1];
+    for (int i = 0; i <= indices->rank; i++) {
+        shape[i] = i == axis ? depth : indices->shape[i - (i > axis)];
+    }
+    return td_tensor_new(context, values->dtype, indices->rank + 1, shape, results) &&
+           (results->count == 0 || encode(context, indices, values->data, axis, results));
+}
+
+const td_op td_op_one_hot = {
+    .name = "one_hot",
+    .summary = "Turns each index into a vector that is on at that index and off elsewhere.",
+    .parameters =
+        (const td_parameter[]){
+            [INDICES] = {.name = "indices",
+                         .kind = TD_TENSOR,
+                         .dtypes = TD_NUMBERS,
+                         .summary = "Floats truncate. A negative index counts from the end, and one out of "
+                                    "range gives all off."},
+            [DEPTH] = {.name = "depth",
+                       .kind = TD_TENSOR,
+                       .dtypes = TD_NUMBERS,
+                       .summary = "One number: the length of the vectors. A float truncates."},
+            [VALUES] = {.name = "values",
+                        .kind = TD_TENSOR,
+                        .fallback = "[0,1]",
+                        .summary = "[off,on], in the dtype of the result."},
+            [AXIS] = {.name = "axis",
+                      .kind = TD_INTEGER,
+                      .fallback = "-1",
+                      .summary = "The place of the new axis in the result."},
+            {0},
+        },
+    .results = (const td_result[]){{"y", "The shape of indices, with a new axis of size depth."}, {0}},
+    .example_request = "{\"indices\":[0,-1,5],\"depth\":3}",
+    .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[3,3],\"data\":[[1,0,0],[0,0,1],[0,0,0]]}}",
+    .run = run,
+};

@@ -1,0 +1,118 @@
+#include "ops/index/lookup.h"
+#include "ops/kernels/scatter.h"
+#include "tensord/op.h"
+
+#include <string.h>
+
+enum { X, INDICES, UPDATES, REDUCTION };
+
+// Updates to one element must keep their order, so a block of them is split by where they land: into bands
+// of columns, and, where rows are long enough to pay for it, among the owners of the slots.
+#define BAND_COLUMNS ((size_t)4096)
+#define OWNERS 4
+#define OWNED_ROW_BYTES 256
+#define OWNED_BLOCK_BYTES ((size_t)1 << 18)
+
+typedef struct {
+    scatter_fn *apply;
+    scatter_rows rows;
+    size_t width;
+    size_t owners;
+} block;
+
+static void apply_piece(void *argument, size_t piece, size_t end) {
+    (void)end;
+    const block *work = argument;
+    size_t column = piece / work->owners * BAND_COLUMNS;
+    const char *from = (const char *)work->rows.from + column * work->width;
+    scatter_rows band = work->rows;
+    band.to = (char *)band.to + column * work->width;
+    band.columns = TD_MIN(BAND_COLUMNS, band.row_length - column);
+    band.count = work->owners == 1 ? band.count : 1;
+    for (size_t i = 0; i < work->rows.count; i += band.count) {
+        band.slots = work->rows.slots + i;
+        band.from = from + i * band.row_length * work->width;
+        if (work->owners == 1 || *band.slots % OWNERS == piece % OWNERS) {
+            work->apply(&band);
+        }
+    }
+}
+
+static bool apply_all(td_context *context, const td_lookup *lookup, const td_tensor *updates,
+                      scatter_fn *apply, const td_tensor *y) {
+    size_t slots[TD_LOOKUP_BLOCK];
+    block work = {.apply = apply,
+                  .rows = {.to = y->data, .slots = slots, .row_length = lookup->row_length},
+                  .width = td_dtype_size(y->dtype)};
+    size_t row_bytes = lookup->row_length * work.width;
+    size_t bands = td_piece_count(lookup->row_length, BAND_COLUMNS);
+    size_t total = updates->count / lookup->row_length;
+    for (size_t first = 0; first < total; first += TD_LOOKUP_BLOCK) {
+        work.rows.count = TD_MIN(TD_LOOKUP_BLOCK, total - first);
+        work.rows.from = (const char *)updates->data + first * row_bytes;
+        bool large = row_bytes >= OWNED_ROW_BYTES && work.rows.count * row_bytes >= OWNED_BLOCK_BYTES;
+        work.owners = large ? OWNERS : 1;
+        if (!td_lookup_locate(context, lookup, first, work.rows.count, slots) ||
+            !td_parallel(context, bands * work.owners, 1, apply_piece, &work)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
+    const td_tensor *x = &arguments[X].tensor;
+    const td_tensor *updates = &arguments[UPDATES].tensor;
+    td_lookup lookup;
+    if (!td_lookup_tuples(context, x, &arguments[INDICES].tensor, 0, &lookup)) {
+        return false;
+    }
+    if (updates->rank != lookup.rank ||
+        memcmp(updates->shape, lookup.shape, (size_t)lookup.rank * sizeof *lookup.shape) != 0) {
+        return td_invalid(context, "updates has shape %s but must have shape %s for x %s and indices %s",
+                          td_tensor_shape_text(updates).text, td_list_text(lookup.rank, lookup.shape).text,
+                          td_tensor_shape_text(x).text, td_tensor_shape_text(&lookup.indices).text);
+    }
+    if (updates->count == 0) {
+        results[0] = *x;
+        return td_lookup_locate_all(context, &lookup, NULL);
+    }
+    scatter_fn *apply = scatter_kernels(context)->apply[x->dtype][arguments[REDUCTION].integer];
+    return td_tensor_new(context, x->dtype, x->rank, x->shape, results) &&
+           td_copy(context, results->data, x->data, td_tensor_bytes(x)) &&
+           apply_all(context, &lookup, updates, apply, results);
+}
+
+const td_op td_op_scatter_nd = {
+    .name = "scatter_nd",
+    .summary = "A copy of x with updates applied at the given coordinates, one after another.",
+    .parameters =
+        (const td_parameter[]){
+            [X] = {.name = "x", .kind = TD_TENSOR, .typing = TD_SHARED_DTYPE, .summary = "Any tensor."},
+            [INDICES] = {.name = "indices",
+                         .kind = TD_TENSOR,
+                         .dtypes = TD_INTEGERS,
+                         .summary = "Its last axis holds coordinates on the first axes of x. A negative one "
+                                    "counts from the end."},
+            [UPDATES] = {.name = "updates",
+                         .kind = TD_TENSOR,
+                         .typing = TD_SHARED_DTYPE,
+                         .summary = "The shape of indices without its last axis, then that of a slice of x."},
+            [REDUCTION] = {.name = "reduction",
+                           .kind = TD_WORD,
+                           .words = (const char *const[]){[SCATTER_NONE] = "none",
+                                                          [SCATTER_ADD] = "add",
+                                                          [SCATTER_MUL] = "mul",
+                                                          [SCATTER_MIN] = "min",
+                                                          [SCATTER_MAX] = "max",
+                                                          NULL},
+                           .fallback = "\"none\"",
+                           .summary = "How an update joins the element. With none, the last update stays."},
+            {0},
+        },
+    .results = (const td_result[]){{"y", "The dtype and shape of x."}, {0}},
+    .example_request =
+        "{\"x\":[1,2,3],\"indices\":[[0],[2],[0]],\"updates\":[10,20,30],\"reduction\":\"add\"}",
+    .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[3],\"data\":[41,2,23]}}",
+    .run = run,
+};
