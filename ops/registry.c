@@ -23,6 +23,20 @@
     X(sparse_to_csr)                                                                                         \
     X(sparse_from_csr)                                                                                       \
     X(sparse_matmul)                                                                                         \
+    /* shape */                                                                                              \
+    X(reshape)                                                                                               \
+    X(squeeze)                                                                                               \
+    X(unsqueeze)                                                                                             \
+    X(shape)                                                                                                 \
+    /* layout */                                                                                             \
+    X(transpose)                                                                                             \
+    X(slice)                                                                                                 \
+    X(pad)                                                                                                   \
+    X(concat)                                                                                                \
+    X(tile)                                                                                                  \
+    X(expand)                                                                                                \
+    X(space_to_depth)                                                                                        \
+    X(depth_to_space)                                                                                        \
     /* index */                                                                                              \
     X(gather)                                                                                                \
     X(gather_nd)                                                                                             \

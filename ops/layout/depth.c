@@ -1,0 +1,69 @@
+// space_to_depth and depth_to_space.
+#include "ops/layout/blocks.h"
+#include "tensord/op.h"
+
+enum { X, BLOCKSIZE, MODE };
+enum { DCR, CRD };
+
+static bool space_to_depth(td_context *context, const td_argument *arguments, td_tensor *results) {
+    const td_tensor *x = &arguments[X].tensor;
+    int64_t b = arguments[BLOCKSIZE].integer, shape[TD_IMAGE_RANK];
+    if (!td_blocks_to_depth(context, x, "blocksize", b, shape)) {
+        return false;
+    }
+    td_block_move move = {{shape[TD_N], x->shape[TD_C], shape[TD_H], b, shape[TD_W], b}, {0, 3, 5, 1, 2, 4}};
+    return td_blocks_move(context, x, &move, shape, results);
+}
+
+static bool depth_to_space(td_context *context, const td_argument *arguments, td_tensor *results) {
+    const td_tensor *x = &arguments[X].tensor;
+    int64_t b = arguments[BLOCKSIZE].integer, shape[TD_IMAGE_RANK];
+    if (!td_blocks_to_space(context, x, "blocksize", b, shape)) {
+        return false;
+    }
+    const td_block_move moves[] = {
+        [DCR] = {{shape[TD_N], b, b, shape[TD_C], x->shape[TD_H], x->shape[TD_W]}, {0, 3, 4, 1, 5, 2}},
+        [CRD] = {{shape[TD_N], shape[TD_C], b, b, x->shape[TD_H], x->shape[TD_W]}, {0, 1, 4, 2, 5, 3}},
+    };
+    return td_blocks_move(context, x, &moves[arguments[MODE].integer], shape, results);
+}
+
+const td_op td_op_space_to_depth = {
+    .name = "space_to_depth",
+    .summary = "Moves each square block of pixels into the channels. It is not reorg.",
+    .parameters =
+        (const td_parameter[]){
+            [X] = {.name = "x", .kind = TD_TENSOR, .summary = "A tensor of shape [N,C,H,W]."},
+            [BLOCKSIZE] = {.name = "blocksize",
+                           .kind = TD_INTEGER,
+                           .summary = "The side b of a block. It must divide H and W."},
+            {0},
+        },
+    .results = (const td_result[]){{"y", "The same elements, in shape [N,C*b*b,H/b,W/b]."}, {0}},
+    .example_request = "{\"x\":[[[[1,2,3,4],[5,6,7,8]]]],\"blocksize\":2}",
+    .example_reply =
+        "{\"y\":{\"dtype\":\"int64\",\"shape\":[1,4,1,2],\"data\":[[[[1,3]],[[2,4]],[[5,7]],[[6,8]]]]}}",
+    .run = space_to_depth,
+};
+
+const td_op td_op_depth_to_space = {
+    .name = "depth_to_space",
+    .summary = "Moves channels into square blocks of pixels.",
+    .parameters =
+        (const td_parameter[]){
+            [X] = {.name = "x", .kind = TD_TENSOR, .summary = "A tensor of shape [N,C,H,W]."},
+            [BLOCKSIZE] = {.name = "blocksize",
+                           .kind = TD_INTEGER,
+                           .summary = "The side b of a block. b*b must divide C."},
+            [MODE] = {.name = "mode",
+                      .kind = TD_WORD,
+                      .fallback = "\"DCR\"",
+                      .words = (const char *const[]){"DCR", "CRD", NULL},
+                      .summary = "DCR undoes space_to_depth, and CRD is PyTorch's pixel_shuffle."},
+            {0},
+        },
+    .results = (const td_result[]){{"y", "The same elements, in shape [N,C/(b*b),H*b,W*b]."}, {0}},
+    .example_request = "{\"x\":[[[[1,3]],[[2,4]],[[5,7]],[[6,8]]]],\"blocksize\":2}",
+    .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[1,1,2,4],\"data\":[[[[1,2,3,4],[5,6,7,8]]]]}}",
+    .run = depth_to_space,
+};

@@ -1,0 +1,34 @@
+#include "ops/layout/bounds.h"
+#include "tensord/op.h"
+
+enum { X, START, END };
+
+static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
+    const td_tensor *x = &arguments[X].tensor;
+    int64_t rank = x->rank;
+    int64_t start = td_clamp_bound(arguments[START].integer, rank, 0, rank);
+    int64_t end = arguments[END].present ? td_clamp_bound(arguments[END].integer, rank, start, rank) : rank;
+    return td_tensor_from(context, TD_INT64, 1, (const int64_t[]){end - start}, x->shape + start, results);
+}
+
+const td_op td_op_shape = {
+    .name = "shape",
+    .summary = "The sizes of a tensor's axes.",
+    .parameters =
+        (const td_parameter[]){
+            [X] = {.name = "x", .kind = TD_TENSOR, .summary = "Any tensor."},
+            [START] = {.name = "start",
+                       .kind = TD_INTEGER,
+                       .fallback = "0",
+                       .summary = "The first axis to report. It is clamped to the rank."},
+            [END] = {.name = "end",
+                     .kind = TD_INTEGER,
+                     .optional = true,
+                     .summary = "The axis to stop before, clamped likewise. Without it, the rank."},
+            {0},
+        },
+    .results = (const td_result[]){{"y", "The sizes, as int64 of rank 1."}, {0}},
+    .example_request = "{\"x\":[[1,2,3],[4,5,6]]}",
+    .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2],\"data\":[2,3]}}",
+    .run = run,
+};

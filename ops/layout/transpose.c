@@ -1,0 +1,52 @@
+#include "ops/core/axes.h"
+
+enum { X, PERM };
+
+// No element moves where only axes of size 1 change places.
+static bool keeps_order(const td_tensor *x, const td_axes *perm) {
+    int last = -1;
+    for (int i = 0; i < perm->count; i++) {
+        if (x->shape[perm->items[i]] == 1) {
+            continue;
+        }
+        if (perm->items[i] < last) {
+            return false;
+        }
+        last = perm->items[i];
+    }
+    return true;
+}
+
+static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
+    const td_tensor *x = &arguments[X].tensor;
+    td_axes perm;
+    if (!td_permutation_resolve(context, "perm", &arguments[PERM], x->rank, &perm)) {
+        return false;
+    }
+    if (!keeps_order(x, &perm)) {
+        return td_tensor_permute(context, x, perm.items, results);
+    }
+    results[0] = *x;
+    for (int i = 0; i < perm.count; i++) {
+        results[0].shape[i] = x->shape[perm.items[i]];
+    }
+    return true;
+}
+
+const td_op td_op_transpose = {
+    .name = "transpose",
+    .summary = "Puts the axes in another order.",
+    .parameters =
+        (const td_parameter[]){
+            [X] = {.name = "x", .kind = TD_TENSOR, .summary = "Any tensor."},
+            [PERM] = {.name = "perm",
+                      .kind = TD_LIST,
+                      .optional = true,
+                      .summary = "Every axis of x once, in the new order. Without it, they are reversed."},
+            {0},
+        },
+    .results = (const td_result[]){{"y", "Its axis i is axis perm[i] of x."}, {0}},
+    .example_request = "{\"x\":[[1,2,3],[4,5,6]],\"perm\":[1,0]}",
+    .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[3,2],\"data\":[[1,4],[2,5],[3,6]]}}",
+    .run = run,
+};
