@@ -15,25 +15,26 @@ static void close_pairs(double *totals, size_t count) {
     }
 }
 
-// Which NaN an addition gives depends on the order of its operands, which is the compiler's choice.
-TD_INLINE double with_one_nan(double value) {
-    return td_select_double(value == value, value, NAN);
-}
-
+// Which NaN an addition gives depends on the order of its operands, which is the compiler's choice. So every
+// NaN becomes the same one.
 static void finish_floats(td_dtype dtype, void *results, double *sums, size_t count, size_t divisor) {
     for (size_t i = 0; divisor != 1 && i < count; i++) {
         sums[i] /= (double)divisor;
     }
-    for (size_t i = 0; i < count; i++) {
-        double result = with_one_nan(sums[i]);
-        if (dtype == TD_FLOAT32) {
-            ((float *)results)[i] = (float)result;
-        } else if (dtype == TD_FLOAT64) {
-            ((double *)results)[i] = result;
-        } else {
-            ((uint16_t *)results)[i] =
-                dtype == TD_FLOAT16 ? td_double_to_float16(result) : td_double_to_bfloat16(result);
+    if (dtype == TD_FLOAT32) {
+        for (size_t i = 0; i < count; i++) {
+            float sum = (float)sums[i];
+            ((float *)results)[i] = td_select_float(isnan(sum), NAN, sum);
         }
+        return;
+    }
+    double *settled = dtype == TD_FLOAT64 ? results : sums;
+    for (size_t i = 0; i < count; i++) {
+        settled[i] = td_select_double(isnan(sums[i]), NAN, sums[i]);
+    }
+    for (size_t i = 0; dtype != TD_FLOAT64 && i < count; i++) {
+        ((uint16_t *)results)[i] =
+            dtype == TD_FLOAT16 ? td_double_to_float16(sums[i]) : td_double_to_bfloat16(sums[i]);
     }
 }
 

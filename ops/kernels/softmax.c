@@ -42,20 +42,22 @@
         }                                                                                                    \
         multiply_##type(to, from, tile, factors);                                                            \
     }                                                                                                        \
-    static void exponentiate_##type(void *run, size_t count, const void *will_read,                          \
-                                    const void *will_write) {                                                \
+    static void exponentiate_##type(void *to, const void *from, size_t count, const void *max,               \
+                                    const void *next) {                                                      \
         enum { LINE = TD_CACHE_LINE / sizeof(type) };                                                        \
-        type *x = run;                                                                                       \
+        type *y = to;                                                                                        \
+        const type *x = from;                                                                                \
+        const type shift = *(const type *)max;                                                               \
         size_t at = 0;                                                                                       \
         for (; at + LINE <= count; at += LINE) {                                                             \
-            td_will_read(will_read, at * sizeof *x);                                                         \
-            td_will_write(will_write, at * sizeof *x);                                                       \
-            _Pragma("GCC unroll 4") for (size_t i = 0; i < LINE; i++) {                                      \
-                x[at + i] = td_exp_nonpositive_##type(x[at + i]);                                            \
+            td_will_read(next, at * sizeof *x);                                                              \
+            td_will_write(y + at, count * sizeof *y);                                                        \
+            TD_VECTOR_LOOP for (size_t i = 0; i < LINE; i++) {                                               \
+                y[at + i] = td_exp_nonpositive_##type(x[at + i] - shift);                                    \
             }                                                                                                \
         }                                                                                                    \
         for (; at < count; at++) {                                                                           \
-            x[at] = td_exp_nonpositive_##type(x[at]);                                                        \
+            y[at] = td_exp_nonpositive_##type(x[at] - shift);                                                \
         }                                                                                                    \
     }
 // NOLINTEND(bugprone-macro-parentheses)

@@ -12,8 +12,8 @@ typedef struct {
     softmax_step *subtract;
     // Divides by the sums. Only a slice without a finite maximum has the sum 0, and it becomes NaN.
     softmax_step *normalise;
-    // In place, with 0 for NaN. Meanwhile it prefetches as many bytes at the two addresses, mapped or not.
-    void (*exponentiate)(void *run, size_t count, const void *will_read, const void *will_write);
+    // exp(from - *max), with 0 for NaN. Meanwhile it prefetches as many elements after `to` and at `next`.
+    void (*exponentiate)(void *to, const void *from, size_t count, const void *max, const void *next);
 } softmax_loops;
 
 typedef struct {

@@ -8,6 +8,8 @@ enum { X, AXIS };
 // The elements in a tile, where its slices are short enough.
 #define TILE_ELEMENTS ((size_t)1 << 13)
 #define WIDENED_ELEMENTS (2 * TILE_ELEMENTS)
+// Shorter runs are exponentiated together, after a pass that subtracts their maxima.
+#define LONG_RUN 512
 #define FEWEST_SLICES 64
 #define CONVERSION_GRAIN ((size_t)1 << 17)
 
@@ -29,13 +31,23 @@ typedef struct {
 
 static void exponentiate(const softmax_job *job, const td_tile *tile, char *y, const char *x,
                          const void *maxima) {
+    static const union {
+        double float64;
+        float float32;
+    } zero = {0};
+    if (tile->stride == 1 && tile->rows >= LONG_RUN) {
+        size_t bytes = tile->rows * job->size;
+        for (size_t run = 0; run < tile->blocks; run++, x += bytes, y += bytes) {
+            job->loops->exponentiate(y, x, tile->rows, (const char *)maxima + run * job->size, x + bytes);
+        }
+        return;
+    }
     job->loops->subtract(y, x, tile, maxima);
     bool contiguous = tile->columns == tile->stride;
     size_t length = contiguous ? tile->blocks * tile->rows * tile->columns : tile->columns;
     for (size_t run = 0; run < (contiguous ? 1 : tile->rows); run++) {
         size_t at = run * tile->stride * job->size;
-        size_t next_tile = at + length * job->size;
-        job->loops->exponentiate(y + at, length, x + next_tile, y + next_tile);
+        job->loops->exponentiate(y + at, y + at, length, &zero, x + at + length * job->size);
     }
 }
 
