@@ -7,7 +7,7 @@ import numpy as np
 import numpy.typing as npt
 import torch
 
-NUMPY, TORCH, ONNX, DARKNET = "NumPy", "PyTorch", "ONNX Runtime", "Darknet"
+NUMPY, SCIPY, TORCH, ONNX, DARKNET = "NumPy", "SciPy", "PyTorch", "ONNX Runtime", "Darknet"
 
 Shape = tuple[int, ...]
 Array = np.ndarray | torch.Tensor

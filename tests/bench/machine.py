@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
+import scipy
 import torch
 from peers import darknet
 
@@ -50,8 +51,9 @@ def hardware() -> str:
 
 def peer_versions() -> str:
     return (
-        f"NumPy {np.__version__}, PyTorch {torch.__version__}, ONNX Runtime {onnxruntime.__version__}, "
-        f"Darknet {darknet_version()}, Python {platform.python_version()}"
+        f"NumPy {np.__version__}, SciPy {scipy.__version__}, PyTorch {torch.__version__}, "
+        f"ONNX Runtime {onnxruntime.__version__}, Darknet {darknet_version()}, "
+        f"Python {platform.python_version()}"
     )
 
 
