@@ -9,6 +9,9 @@
 #define TILE (8 * LANES)
 #define CANCEL_STEP ((size_t)1 << 14)
 #define ENTRIES_AHEAD 8
+// The widest b that fills no vector, and the entries in a block of its loop.
+#define NARROW 3
+#define BLOCK 256
 
 typedef double lanes __attribute__((vector_size(TD_VECTOR_BYTES)));
 
@@ -49,31 +52,24 @@ TD_INLINE void prefetch_b(const sparse_product *p, size_t entry, size_t column, 
     }
 }
 
-// Writes `span` columns, 1 or whole vectors, of the row that starts at `entry`. Returns the entry after that
+// Writes `span` columns, in whole vectors, of the row that starts at `entry`. Returns the entry after that
 // row, or 0 to give up.
 TD_INLINE size_t multiply_tile(const sparse_product *p, size_t entry, size_t column, size_t span,
                                bool doubles) {
     int64_t row = p->indices[2 * entry];
     lanes sums[TILE / LANES] = {0};
-    double lone_sum = 0;
     do {
         size_t line = (size_t)p->indices[2 * entry + 1];
         if (line >= p->depth || (entry % CANCEL_STEP == 0 && *p->cancel != TD_OK)) {
             return 0;
         }
+        prefetch_b(p, entry, column, span, doubles);
         double value = load(p->values, entry, doubles);
-        if (span == 1) {
-            td_will_read(p->indices + 2 * entry, TD_PREFETCH_DISTANCE);
-            lone_sum += value * load(p->b, line * p->width + column, doubles);
-        } else {
-            prefetch_b(p, entry, column, span, doubles);
-        }
         for (size_t i = 0; i < span / LANES; i++) {
             sums[i] += value * load_lanes(p->b, line * p->width + column + i * LANES, doubles);
         }
     } while (++entry < p->count && p->indices[2 * entry] == row);
     double finished[TILE];
-    finished[0] = lone_sum;
     for (size_t i = 0; i < span / LANES; i++) {
         lanes sum = sums[i];
         memcpy(finished + i * LANES, &sum, sizeof sum);
@@ -96,36 +92,107 @@ TD_INLINE size_t multiply_row(const sparse_product *p, size_t entry, size_t span
     }
 }
 
-TD_INLINE bool multiply_rows(const sparse_product *product, size_t begin, size_t end, size_t span,
-                             bool doubles) {
-    const sparse_product p = *product;
-    int64_t before = begin > 0 ? p.indices[2 * (begin - 1)] : -1;
-    int64_t last = p.indices[2 * (end - 1)];
-    size_t entry = begin;
-    while (begin > 0 && entry < end && p.indices[2 * entry] == before) {
-        entry++;
+// A piece's entries, less those that continue the row before. Its rows are in (before, last].
+typedef struct {
+    size_t begin, end;
+    int64_t before, last;
+} share;
+
+static share share_of(const sparse_product *p, size_t begin, size_t end) {
+    share own = {begin, end, begin > 0 ? p->indices[2 * (begin - 1)] : -1, p->indices[2 * (end - 1)]};
+    while (begin > 0 && own.begin < end && p->indices[2 * own.begin] == own.before) {
+        own.begin++;
     }
-    while (entry < end) {
-        int64_t row = p.indices[2 * entry];
-        entry = row > before && row <= last ? multiply_row(&p, entry, span, doubles) : 0;
+    return own;
+}
+
+TD_INLINE bool multiply_wide(const sparse_product *p, share own, size_t span, bool doubles) {
+    for (size_t entry = own.begin; entry < own.end;) {
+        int64_t row = p->indices[2 * entry];
+        entry = row > own.before && row <= own.last ? multiply_row(p, entry, span, doubles) : 0;
         if (entry == 0) {
             return false;
         }
-        before = row;
+        own.before = row;
     }
     return true;
 }
 
-TD_INLINE bool multiply_by_span(const sparse_product *p, size_t begin, size_t end, bool doubles) {
-    return p->width >= TILE       ? multiply_rows(p, begin, end, TILE, doubles)
-           : p->width >= TILE / 2 ? multiply_rows(p, begin, end, TILE / 2, doubles)
-           : p->width >= TILE / 4 ? multiply_rows(p, begin, end, TILE / 4, doubles)
-           : p->width >= LANES    ? multiply_rows(p, begin, end, LANES, doubles)
-                                  : multiply_rows(p, begin, end, 1, doubles);
+// The rows that a block of entries meets. The last is still open.
+typedef struct {
+    size_t open;
+    int64_t rows[BLOCK + 1];
+    double sums[(BLOCK + 1) * NARROW];
+} row_sums;
+
+// No branch depends on where a row ends, so the loads from b overlap across short rows.
+TD_INLINE bool add_block(const sparse_product *p, size_t begin, size_t end, row_sums *met, size_t width,
+                         bool doubles) {
+    size_t open = 0;
+    int64_t before = met->rows[0];
+    memset(met->sums + width, 0, (end - begin) * width * sizeof *met->sums);
+    for (size_t entry = begin; entry < end; entry++) {
+        int64_t row = p->indices[2 * entry];
+        size_t line = (size_t)p->indices[2 * entry + 1];
+        if (row < before || line >= p->depth) {
+            return false;
+        }
+        td_will_read(p->indices + 2 * entry, TD_PREFETCH_DISTANCE);
+        open += row != before;
+        met->rows[open] = before = row;
+        double value = load(p->values, entry, doubles);
+        for (size_t column = 0; column < width; column++) {
+            met->sums[open * width + column] += value * load(p->b, line * width + column, doubles);
+        }
+    }
+    met->open = open;
+    return true;
 }
 
-static bool by_rows(const sparse_product *p, size_t begin, size_t end) {
-    return p->doubles ? multiply_by_span(p, begin, end, true) : multiply_by_span(p, begin, end, false);
+// Past the end of the piece, a block takes only the rest of the last row.
+static size_t end_of_block(const sparse_product *p, size_t begin, const share *own) {
+    size_t limit = TD_MIN(begin + BLOCK, p->count);
+    size_t end = TD_MAX(begin, TD_MIN(limit, own->end));
+    while (end < limit && p->indices[2 * end] == own->last) {
+        end++;
+    }
+    return end;
+}
+
+TD_INLINE bool multiply_narrow(const sparse_product *p, share own, size_t width, bool doubles) {
+    row_sums met = {.rows = {p->indices[2 * own.begin]}};
+    if (met.rows[0] <= own.before) {
+        return false;
+    }
+    for (size_t begin = own.begin, end; (end = end_of_block(p, begin, &own)) > begin; begin = end) {
+        if (*p->cancel != TD_OK || !add_block(p, begin, end, &met, width, doubles) ||
+            met.rows[met.open] > own.last) {
+            return false;
+        }
+        for (size_t i = 0; i < met.open; i++) {
+            store(p->y, (size_t)met.rows[i] * width, met.sums + i * width, width, doubles);
+        }
+        met.rows[0] = met.rows[met.open];
+        memmove(met.sums, met.sums + met.open * width, width * sizeof *met.sums);
+    }
+    store(p->y, (size_t)own.last * width, met.sums, width, doubles);
+    return true;
+}
+
+TD_INLINE bool multiply_by_width(const sparse_product *p, share own, bool doubles) {
+    return p->width >= TILE       ? multiply_wide(p, own, TILE, doubles)
+           : p->width >= TILE / 2 ? multiply_wide(p, own, TILE / 2, doubles)
+           : p->width >= TILE / 4 ? multiply_wide(p, own, TILE / 4, doubles)
+           : p->width > NARROW    ? multiply_wide(p, own, NARROW + 1, doubles)
+           : p->width > 1         ? multiply_narrow(p, own, p->width, doubles)
+                                  : multiply_narrow(p, own, 1, doubles);
+}
+
+static bool by_rows(const sparse_product *product, size_t begin, size_t end) {
+    const sparse_product p = *product;
+    share own = share_of(&p, begin, end);
+    return own.begin == own.end ||
+           (p.doubles ? multiply_by_width(&p, own, true) : multiply_by_width(&p, own, false));
 }
 
 TD_INLINE bool scatter_entries(const sparse_product *p, size_t begin, size_t end, double *restrict sums,

@@ -1,4 +1,4 @@
-"""The sparse catalogue against SciPy and PyTorch, and against NumPy's `ufunc.at` where they have no such op."""
+"""The sparse catalogue against SciPy and PyTorch, and against NumPy where they have no such op."""
 
 import numpy as np
 import scipy.sparse
@@ -8,7 +8,7 @@ from daemon import dtype_named
 
 
 def random_triple(random, dtype, count, rank=2):
-    """Many duplicates and empty rows. Floats are small quarters, whose float64 sums are exact in any order."""
+    """Many duplicates and empty rows. Floats are quarters, whose float64 sums are exact in any order."""
     count = count or int(random.choice([0, 1, 7, 100, 600]))
     shape = random.integers(1, max(3, int((count * 40) ** (1 / rank))), rank, endpoint=True)
     indices = random.integers(0, shape, (count, rank))
