@@ -62,8 +62,10 @@
     }
 // NOLINTEND(bugprone-macro-parentheses)
 
+// NOLINTBEGIN(clang-analyzer-core.*): it cannot tell that blocks * columns factors cover every slice.
 SOFTMAX_LOOPS(float)
 SOFTMAX_LOOPS(double)
+// NOLINTEND(clang-analyzer-core.*)
 
 const softmax_table TD_KERNELS(softmax_kernels) = {
     .float32 = {subtract_float, normalise_float, exponentiate_float},

@@ -5,7 +5,7 @@
 td_tiling td_tiling_of(td_around shape, size_t elements, size_t slices) {
     size_t length = TD_MAX(shape.length, 1);
     td_around tile = {.outer = 1, .inner = TD_MIN(shape.inner, slices)};
-    tile.length = TD_MIN(length, elements / tile.inner);
+    tile.length = TD_MIN(length, TD_MAX(elements / tile.inner, 1));
     if (tile.length == length && tile.inner == shape.inner) {
         tile.outer = TD_MIN(shape.outer, TD_MIN(slices, elements / length) / tile.inner);
     }
