@@ -11,60 +11,88 @@ typedef struct {
     const td_lookup *lookup;
     char *to;
     size_t row_bytes;
+    // A group has `group_rows` rows in the result and `span` in x.
     size_t group_rows;
+    size_t span;
     // The slots of one group, where all groups have the same.
     size_t *shared;
     atomic_bool out_of_range;
 } taking;
 
-// The rows of `x` for `count` rows of the result.
-static bool find_rows(taking *work, size_t first, size_t count, size_t *slots) {
+// Rows of the result that stand at `slots` from `from` on.
+typedef struct {
+    const char *from;
+    const size_t *slots;
+    size_t count;
+} found_rows;
+
+// Finds up to `most` rows from `first` on, or none if an index is out of range. `room` holds one block.
+static found_rows find_rows(taking *work, size_t first, size_t most, size_t *room) {
     const td_lookup *lookup = work->lookup;
-    const size_t *shared = work->shared;
-    if (!shared && !lookup->kernels->locate(&lookup->tuples, first, count, slots)) {
-        work->out_of_range = true;
-        return false;
-    }
-    if (lookup->groups == 1) {
-        return true;
-    }
     size_t group_rows = work->group_rows;
-    size_t span = lookup->span;
-    size_t base = first / group_rows * span;
-    for (size_t i = 0, within = first % group_rows; i < count; i++) {
-        slots[i] = base + (shared ? shared[within] : slots[i]);
-        if (++within == group_rows) {
-            within = 0;
-            base += span;
+    size_t span = work->span;
+    size_t within = first % group_rows;
+    const char *from = (const char *)lookup->x->data + first / group_rows * span * work->row_bytes;
+    if (work->shared) {
+        return (found_rows){from, work->shared + within, TD_MIN(most, group_rows - within)};
+    }
+    size_t count = TD_MIN(most, TD_LOOKUP_BLOCK);
+    if (!lookup->kernels->locate(&lookup->tuples, first, count, room)) {
+        work->out_of_range = true;
+        return (found_rows){0};
+    }
+    for (size_t i = group_rows - within, base = span; i < count; base += span) {
+        for (size_t end = TD_MIN(i + group_rows, count); i < end; i++) {
+            room[i] += base;
         }
     }
-    return true;
+    return (found_rows){from, room, count};
 }
 
 static void take_rows(void *argument, size_t begin, size_t end) {
     taking *work = argument;
-    size_t slots[TD_LOOKUP_BLOCK];
-    for (size_t first = begin; first < end; first += TD_LOOKUP_BLOCK) {
-        size_t count = TD_MIN(TD_LOOKUP_BLOCK, end - first);
-        if (!find_rows(work, first, count, slots)) {
+    size_t room[TD_LOOKUP_BLOCK];
+    while (begin < end) {
+        found_rows rows = find_rows(work, begin, end - begin, room);
+        if (rows.count == 0) {
             return;
         }
-        work->lookup->kernels->take(work->to + first * work->row_bytes, work->lookup->x->data, slots, count,
+        work->lookup->kernels->take(work->to + begin * work->row_bytes, rows.from, rows.slots, rows.count,
                                     work->row_bytes);
+        begin += rows.count;
     }
 }
 
 // For rows that are longer than a piece.
 static void take_bytes(void *argument, size_t begin, size_t end) {
     taking *work = argument;
-    const char *from = work->lookup->x->data;
-    size_t slot;
-    while (begin < end && find_rows(work, begin / work->row_bytes, 1, &slot)) {
+    size_t room[TD_LOOKUP_BLOCK];
+    while (begin < end) {
+        found_rows row = find_rows(work, begin / work->row_bytes, 1, room);
+        if (row.count == 0) {
+            return;
+        }
         size_t within = begin % work->row_bytes;
         size_t bytes = TD_MIN(end - begin, work->row_bytes - within);
-        memcpy(work->to + begin, from + slot * work->row_bytes + within, bytes);
+        memcpy(work->to + begin, row.from + *row.slots * work->row_bytes + within, bytes);
         begin += bytes;
     }
+}
+
+// Short groups are joined, so that the kernel gets long runs.
+static bool share_slots(td_context *context, taking *work) {
+    size_t rows = work->group_rows;
+    size_t joined = TD_MIN(td_piece_count(TD_LOOKUP_BLOCK, rows), work->lookup->groups);
+    work->shared = td_allocate(context, joined * rows, sizeof *work->shared);
+    if (!work->shared || !td_lookup_locate_all(context, work->lookup, work->shared)) {
+        return false;
+    }
+    for (size_t at = rows; at < joined * rows; at++) {
+        work->shared[at] = work->shared[at - rows] + work->span;
+    }
+    work->group_rows *= joined;
+    work->span *= joined;
+    return true;
 }
 
 bool td_lookup_take(td_context *context, const td_lookup *lookup, td_tensor *y) {
@@ -78,12 +106,11 @@ bool td_lookup_take(td_context *context, const td_lookup *lookup, td_tensor *y) 
     taking work = {.lookup = lookup,
                    .to = y->data,
                    .row_bytes = lookup->row_length * td_dtype_size(y->dtype),
-                   .group_rows = rows / lookup->groups};
-    if (lookup->indices.count < rows * lookup->tuples.length) {
-        work.shared = td_allocate(context, work.group_rows, sizeof *work.shared);
-        if (!work.shared || !td_lookup_locate_all(context, lookup, work.shared)) {
-            return false;
-        }
+                   .group_rows = rows / lookup->groups,
+                   .span = lookup->span};
+    bool tuples_repeat = lookup->indices.count < rows * lookup->tuples.length;
+    if (tuples_repeat && !share_slots(context, &work)) {
+        return false;
     }
     bool done =
         work.row_bytes > PIECE_BYTES
