@@ -249,7 +249,7 @@ static void a_slice_keeps_the_entries_inside(void **state) {
     test_random random = {5};
     for (int round = 0; round < 80; round++) {
         entries given = random_entries(&random, round, (int)random_between(&random, 0, 4));
-        int64_t start[4], size[4];
+        int64_t start[4] = {0}, size[4] = {0};
         for (int axis = 0; axis < given.rank; axis++) {
             start[axis] = random_between(&random, 0, given.shape[axis] / 2);
             size[axis] = random_between(&random, 0, given.shape[axis] * 2);
