@@ -255,7 +255,7 @@ static void check_one_hot(td_context *context, test_random *random, int64_t scal
     append(&shape, points.sizes, axis, points.rank);
     td_tensor y = blank(context, values.dtype, shape);
     size_t inner = product(points.sizes, axis, points.rank);
-    for (size_t at = 0; at < y.count; at++) {
+    for (size_t at = 0; inner > 0 && depth > 0 && at < y.count; at++) {
         int64_t index = indices[at / inner / (size_t)depth * inner + at % inner];
         int64_t place = (int64_t)(at / inner) % depth;
         move(&y, at, &values, index == place || index == place - depth);
