@@ -1,4 +1,5 @@
 // The JSON file given with --config.
+#include "server/read_file.h"
 #include "server/settings/table.h"
 
 #include <errno.h>
@@ -7,29 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define LARGEST_FILE ((size_t)1 << 20)
-
-// Fills `text`, which has room for LARGEST_FILE bytes and a zero.
-static bool read_text(const char *path, char *text) {
-    FILE *file = fopen(path, "re");
-    size_t size = file ? fread(text, 1, LARGEST_FILE + 1, file) : 0;
-    int error = !file || ferror(file) ? errno : 0;
-    if (file) {
-        (void)fclose(file);
-    }
-    if (error) {
-        return settings_fail("cannot read the settings file %s: %s", path, strerror(error));
-    }
-    if (size > LARGEST_FILE) {
-        return settings_fail("%s is over 1M, too large for a settings file", path);
-    }
-    if (memchr(text, '\0', size)) {
-        return settings_fail("%s is UTF-16 or binary; save it as UTF-8", path);
-    }
-    text[size] = '\0';
-    return true;
-}
 
 // jansson keeps no positions, but it keeps the members' order. This moves to the next member's colon in
 // valid JSON; nested ones do not matter, since a nested value ends the reading.
@@ -104,11 +82,13 @@ static bool read_json(settings *loaded, const char *path, const char *text) {
 }
 
 bool settings_read_file(settings *loaded, const char *path) {
-    char *text = malloc(LARGEST_FILE + 1);
+    size_t size;
+    char *text = read_file(path, &size);
     if (!text) {
-        return settings_fail("out of memory");
+        return settings_fail("cannot read the settings file %s: %s", path, strerror(errno));
     }
-    bool read = read_text(path, text) && read_json(loaded, path, text);
+    bool read = memchr(text, '\0', size) ? settings_fail("%s is UTF-16 or binary; save it as UTF-8", path)
+                                         : read_json(loaded, path, text);
     free(text);
     return read;
 }

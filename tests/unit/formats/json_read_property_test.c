@@ -146,7 +146,7 @@ static void rounds_floats_as_the_c_library_does(void **state) {
             long double fine = (long double)random_bits(&random) / 0x1p44L;
             size = snprintf(text, 64, "%.19Lg", ((long double)(double)fine + nextafter((double)fine, 0)) / 2);
         }
-        element token;
+        element token = {0};
         float single, single_expected = strtof(text, NULL);
         double wide, wide_expected = strtod(text, NULL);
         assert_true(element_scan(text, text + (round % 5 ? (int)sizeof text : size), &token));

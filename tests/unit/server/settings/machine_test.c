@@ -11,8 +11,8 @@
 #define V2_MOUNT "30 25 0:26 / /cg rw,nosuid shared:4 - cgroup2 cgroup2 rw,nsdelegate\n"
 
 static int make_root(void **root) {
-    *root = mkdtemp(strdup("/tmp/tensord-machine-XXXXXX"));
-    return *root ? 0 : -1;
+    *root = strdup("/tmp/tensord-machine-XXXXXX");
+    return *root && mkdtemp(*root) ? 0 : -1;
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
