@@ -3,13 +3,14 @@
 from collections.abc import Callable, Mapping
 
 from bench.case import Case
-from bench.cases import core, index, more_sparse, reduce
+from bench.cases import core, index, layout, more_sparse, reduce
 
 GROUPS: Mapping[str, Mapping[str, Callable[[], Case]]] = {
     "core": core.CASES,
     "catalogue": {
         **index.CASES,
         **more_sparse.CASES,
+        **layout.CASES,
         **reduce.CASES,
     },
 }
