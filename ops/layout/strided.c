@@ -242,26 +242,41 @@ static void copy_box(void *argument, size_t piece, size_t end) {
     walk(plan, &block, sizes, plan->rank - 1, to, from);
 }
 
-bool td_strided_copy(td_context *context, const td_strided *copy) {
+// Returns the number of boxes.
+static size_t plan_copy(const td_context *context, const td_strided *copy, copy_plan *plan) {
     for (int i = 0; i < copy->rank; i++) {
         if (copy->axes[i].size == 0) {
-            return true;
+            return 0;
         }
     }
-    copy_plan plan = {.to = copy->to, .from = copy->from, .width = copy->width};
+    *plan = (copy_plan){.to = copy->to, .from = copy->from, .width = copy->width};
     for (int i = copy->rank - 1; i >= 0; i--) {
         if (copy->axes[i].size > 1) {
-            insert_axis(&plan, copy->axes[i]);
+            insert_axis(plan, copy->axes[i]);
         }
     }
-    merge_axes(&plan);
-    choose_box(&plan);
-    arrange_loops(copy_kernels(context), &plan);
-    size_t pieces = 1;
-    for (int i = 0; i < plan.rank; i++) {
-        pieces *= td_piece_count(plan.axes[i].size, plan.box[i]);
+    merge_axes(plan);
+    choose_box(plan);
+    arrange_loops(copy_kernels(context), plan);
+    size_t boxes = 1;
+    for (int i = 0; i < plan->rank; i++) {
+        boxes *= td_piece_count(plan->axes[i].size, plan->box[i]);
     }
-    return td_parallel(context, pieces, 1, copy_box, &plan);
+    return boxes;
+}
+
+bool td_strided_copy(td_context *context, const td_strided *copy) {
+    copy_plan plan;
+    size_t boxes = plan_copy(context, copy, &plan);
+    return td_parallel(context, boxes, 1, copy_box, &plan);
+}
+
+void td_strided_copy_here(const td_context *context, const td_strided *copy) {
+    copy_plan plan;
+    size_t boxes = plan_copy(context, copy, &plan);
+    for (size_t box = 0; box < boxes; box++) {
+        copy_box(&plan, box, box + 1);
+    }
 }
 
 bool td_tensor_permute(td_context *context, const td_tensor *tensor, const int *axes, td_tensor *permuted) {

@@ -35,4 +35,7 @@ void td_strided_pack(td_strided *copy);
 // Fails only when the job is cancelled.
 TD_CHECKED bool td_strided_copy(td_context *context, const td_strided *copy);
 
+// The same on the calling thread alone, for a small copy within a piece of td_parallel.
+void td_strided_copy_here(const td_context *context, const td_strided *copy);
+
 #endif
