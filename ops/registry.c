@@ -42,7 +42,28 @@
     X(gather_nd)                                                                                             \
     X(scatter_nd)                                                                                            \
     X(compress)                                                                                              \
+    X(where)                                                                                                 \
     X(one_hot)                                                                                               \
+    /* search */                                                                                             \
+    X(argmax)                                                                                                \
+    X(argmin)                                                                                                \
+    X(top_k)                                                                                                 \
+    /* elementwise */                                                                                        \
+    X(cast)                                                                                                  \
+    X(add)                                                                                                   \
+    X(sub)                                                                                                   \
+    X(mul)                                                                                                   \
+    X(div)                                                                                                   \
+    X(equal)                                                                                                 \
+    X(less)                                                                                                  \
+    X(less_or_equal)                                                                                         \
+    X(greater)                                                                                               \
+    X(greater_or_equal)                                                                                      \
+    X(and)                                                                                                   \
+    X(or)                                                                                                    \
+    X(not )                                                                                                  \
+    X(sigmoid)                                                                                               \
+    X(clip)                                                                                                  \
     /* reduce */                                                                                             \
     X(reduce_sum)                                                                                            \
     X(reduce_mean)                                                                                           \

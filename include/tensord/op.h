@@ -104,6 +104,8 @@ typedef enum {
     TD_PREFERS_FLOAT = 2,
     // One result for each value of the TD_ANYTHING argument, under that value's name.
     TD_ECHOES = 4,
+    // As with TD_ARITHMETIC, the error for an operand that the shared dtype cannot hold points to cast.
+    TD_COMPARES = 8,
 } td_op_flag;
 
 typedef struct td_op {

@@ -1,5 +1,8 @@
 #include "ops/core/bind.h"
 
+#include <stdio.h>
+#include <string.h>
+
 // What the TD_SHARED_DTYPE arguments say about their dtype.
 typedef struct {
     const td_value *typed;
@@ -138,6 +141,14 @@ static bool read_argument(td_context *context, const td_parameter *parameter, td
     return true;
 }
 
+static void point_to_cast(td_error *error, const td_op *op) {
+    if ((op->flags & (TD_ARITHMETIC | TD_COMPARES)) && error->code == TD_INVALID_ARGUMENT) {
+        size_t length = strlen(error->message);
+        (void)snprintf(error->message + length, sizeof error->message - length,
+                       "; the operands share one dtype, which cast can change");
+    }
+}
+
 bool bind_tensors(td_context *context, const td_op *op, td_argument *arguments) {
     td_dtype shared;
     if (!settle_shared_dtype(context, op, arguments, &shared)) {
@@ -145,6 +156,7 @@ bool bind_tensors(td_context *context, const td_op *op, td_argument *arguments) 
     }
     for (size_t i = 0; op->parameters[i].name; i++) {
         if (!read_argument(context, &op->parameters[i], shared, &arguments[i])) {
+            point_to_cast(&context->error, op);
             return false;
         }
     }

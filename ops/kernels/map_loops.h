@@ -1,0 +1,80 @@
+// Defines map_fn loops from the expression for one element.
+#ifndef OPS_KERNELS_MAP_LOOPS_H
+#define OPS_KERNELS_MAP_LOOPS_H
+
+#include "ops/kernels/halves.h"
+#include "ops/kernels/map.h"
+#include "ops/kernels/move.h"
+
+// The elements between two rounds of prefetching.
+#define MAP_STEP 64
+
+TD_INLINE void map_prefetch(const void *run, size_t width) {
+    for (size_t line = 0; line < MAP_STEP * width; line += TD_CACHE_LINE) {
+        td_will_read(run, TD_PREFETCH_DISTANCE + line);
+    }
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
+
+// The expression sees `a`, of type `first`, and as many of `b` and `c`, of type `rest`, as `arity` allows.
+#define MAP_LOOP(name, arity, result, first, rest, expression)                                               \
+    static void name(void *to, const void *const *from, size_t count) {                                      \
+        result *y = to;                                                                                      \
+        const first *as = from[0];                                                                           \
+        const rest *bs = from[(arity) > 1], *cs = from[(arity)-1];                                           \
+        for (size_t at = 0; at < count; at += MAP_STEP) {                                                    \
+            map_prefetch(y + at, sizeof *y);                                                                 \
+            map_prefetch(as + at, sizeof *as);                                                               \
+            map_prefetch(bs + at, (arity) > 1 ? sizeof *bs : 0);                                             \
+            map_prefetch(cs + at, (arity) > 2 ? sizeof *cs : 0);                                             \
+            size_t end = TD_MIN(at + MAP_STEP, count);                                                       \
+            TD_VECTOR_LOOP                                                                                   \
+            for (size_t i = at; i < end; i++) {                                                              \
+                first a = as[i];                                                                             \
+                __attribute__((unused)) rest b = bs[i], c = cs[i];                                           \
+                y[i] = (result)(expression);                                                                 \
+            }                                                                                                \
+        }                                                                                                    \
+    }
+
+// NOLINTEND(bugprone-macro-parentheses)
+
+// Runs a float32 loop on halves. Its result is halves too where `narrows`, and otherwise bools.
+static inline void map_halves(map_fn *loop, td_dtype dtype, int arity, bool narrows, void *to,
+                              const void *const *from, size_t count) {
+    _Alignas(TD_ALIGNMENT) float wide[MAP_OPERANDS][MAP_BLOCK], result[MAP_BLOCK];
+    for (int i = 0; i < arity; i++) {
+        td_widen_halves(dtype, wide[i], from[i], count);
+    }
+    loop(narrows ? result : to, (const void *[]){wide[0], wide[1], wide[2]}, count);
+    if (narrows) {
+        td_narrow_halves(dtype, to, result, count);
+    }
+}
+
+// Defines name_f16 and name_bf16 from name_f32.
+#define MAP_HALVES(name, arity, narrows)                                                                     \
+    static void name##_f16(void *to, const void *const *from, size_t count) {                                \
+        map_halves(name##_f32, TD_FLOAT16, arity, narrows, to, from, count);                                 \
+    }                                                                                                        \
+    static void name##_bf16(void *to, const void *const *from, size_t count) {                               \
+        map_halves(name##_f32, TD_BFLOAT16, arity, narrows, to, from, count);                                \
+    }
+
+// X(suffix, type)
+#define MAP_UNSIGNED(X) X(u8, uint8_t) X(u16, uint16_t) X(u32, uint32_t) X(u64, uint64_t)
+#define MAP_SIGNED(X) X(i8, int8_t) X(i16, int16_t) X(i32, int32_t) X(i64, int64_t)
+#define MAP_FLOATS(X) X(f32, float) X(f64, double)
+
+// Entries of a map_family. `sign` is i, or u where signed integers share the unsigned loops.
+#define MAP_INTEGER_ENTRIES(name, sign)                                                                      \
+    [TD_INT8] = name##_##sign##8, [TD_INT16] = name##_##sign##16, [TD_INT32] = name##_##sign##32,            \
+    [TD_INT64] = name##_##sign##64, [TD_UINT8] = name##_u8, [TD_UINT16] = name##_u16,                        \
+    [TD_UINT32] = name##_u32, [TD_UINT64] = name##_u64
+#define MAP_FLOAT_ENTRIES(name)                                                                              \
+    [TD_FLOAT16] = name##_f16, [TD_BFLOAT16] = name##_bf16, [TD_FLOAT32] = name##_f32,                       \
+    [TD_FLOAT64] = name##_f64
+#define MAP_NUMBER_ENTRIES(name, sign) MAP_INTEGER_ENTRIES(name, sign), MAP_FLOAT_ENTRIES(name)
+
+#endif

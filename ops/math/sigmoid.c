@@ -1,0 +1,26 @@
+#include "ops/math/broadcast.h"
+
+static bool run_sigmoid(td_context *context, const td_argument *arguments, td_tensor *results) {
+    const td_tensor *x = &arguments[0].tensor;
+    return td_broadcast(context, arithmetic_kernels(context)->sigmoid[x->dtype], (td_operands){{{"x", x}}},
+                        x->dtype, results);
+}
+
+const td_op td_op_sigmoid = {
+    .name = "sigmoid",
+    .summary = "The logistic function, element by element.",
+    .parameters =
+        (const td_parameter[]){
+            {.name = "x",
+             .kind = TD_TENSOR,
+             .typing = TD_SHARED_DTYPE,
+             .dtypes = TD_FLOATS,
+             .summary = "The logits."},
+            {0},
+        },
+    .results = (const td_result[]){{"y", "1 / (1 + exp(-x))."}, {0}},
+    .flags = TD_PREFERS_FLOAT,
+    .example_request = "{\"x\":[-1000,0,1000]}",
+    .example_reply = "{\"y\":{\"dtype\":\"float64\",\"shape\":[3],\"data\":[0.0,0.5,1.0]}}",
+    .run = run_sigmoid,
+};

@@ -1,0 +1,33 @@
+#include "ops/math/broadcast.h"
+
+enum { CONDITION, A, B };
+
+static bool run_where(td_context *context, const td_argument *arguments, td_tensor *results) {
+    td_dtype dtype = arguments[A].tensor.dtype;
+    td_operands operands = {{{"condition", &arguments[CONDITION].tensor},
+                             {"a", &arguments[A].tensor},
+                             {"b", &arguments[B].tensor}}};
+    return td_broadcast(context, logic_kernels(context)->where[dtype], operands, dtype, results);
+}
+
+const td_op td_op_where = {
+    .name = "where",
+    .summary = "Chooses each element from one of two tensors. The three shapes broadcast.",
+    .parameters =
+        (const td_parameter[]){
+            {.name = "condition", .kind = TD_TENSOR, .dtypes = TD_SET(TD_BOOL), .summary = "The mask."},
+            {.name = "a",
+             .kind = TD_TENSOR,
+             .typing = TD_SHARED_DTYPE,
+             .summary = "The values where it is true."},
+            {.name = "b",
+             .kind = TD_TENSOR,
+             .typing = TD_SHARED_DTYPE,
+             .summary = "The values where it is false, in the dtype of a."},
+            {0},
+        },
+    .results = (const td_result[]){{"y", "The chosen elements."}, {0}},
+    .example_request = "{\"condition\":[true,false,true],\"a\":[1,2,3],\"b\":0}",
+    .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[3],\"data\":[1,0,3]}}",
+    .run = run_where,
+};
