@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from bench.case import Case
-from bench.cases import core, index, layout, more_sparse, reduce
+from bench.cases import core, index, layout, more_sparse, reduce, search
 
 GROUPS: Mapping[str, Mapping[str, Callable[[], Case]]] = {
     "core": core.CASES,
@@ -11,6 +11,7 @@ GROUPS: Mapping[str, Mapping[str, Callable[[], Case]]] = {
         **index.CASES,
         **more_sparse.CASES,
         **layout.CASES,
+        **search.CASES,
         **reduce.CASES,
     },
 }

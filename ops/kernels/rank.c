@@ -1,0 +1,100 @@
+#include "ops/kernels/rank.h"
+
+#include "ops/kernels/move.h"
+
+// `above` passes over this many keys with one comparison.
+#define GROUP 64
+
+// Sets each key to an expression of `element`.
+#define CONVERT(type, expression)                                                                            \
+    for (size_t i = 0; i < run.count; i++) {                                                                 \
+        type element;                                                                                        \
+        memcpy(&element, data + i * sizeof element, sizeof element);                                         \
+        keys[i] = (expression);                                                                              \
+    }                                                                                                        \
+    break
+
+// A float's bits, without the sign, are in the order of its magnitude, and those above infinity's are NaNs.
+#define FLOAT_KEY(no_sign, infinity)                                                                         \
+    ((element & (no_sign)) > (infinity) ? nan : (element < 0 ? -(element & (no_sign)) : element) ^ flip)
+
+TD_INLINE void pack(char *packed, rank_run run, size_t width) {
+    for (size_t i = 0; i < run.count; i++) {
+        memcpy(packed + i * width, run.data + i * run.stride * width, width);
+    }
+}
+
+// The run's elements side by side: where they are, or else in `packed`.
+static const char *contiguous(ranking order, rank_run run, char *packed) {
+    size_t width = td_dtype_size(order.dtype);
+    if (run.stride != 1) {
+        TD_BY_WIDTH(width, pack, packed, run);
+        return packed;
+    }
+    for (size_t at = 0; at < run.count * width; at += TD_CACHE_LINE) {
+        td_will_read(run.data, TD_PREFETCH_DISTANCE + at);
+    }
+    return run.data;
+}
+
+static void narrow_keys(ranking order, rank_run run, int32_t *restrict keys) {
+    char packed[RANK_BLOCK * sizeof *keys];
+    const char *data = contiguous(order, run, packed);
+    int32_t flip = order.smallest_is_best ? -1 : 0;
+    int32_t nan = order.nan_is_best ? INT32_MAX : INT32_MIN;
+    switch (order.dtype) {
+    case TD_INT8:
+        CONVERT(int8_t, element ^ flip);
+    case TD_INT16:
+        CONVERT(int16_t, element ^ flip);
+    case TD_INT32:
+        CONVERT(int32_t, element ^ flip);
+    case TD_UINT16:
+        CONVERT(uint16_t, element ^ flip);
+    case TD_UINT32:
+        CONVERT(int32_t, element ^ INT32_MIN ^ flip);
+    case TD_FLOAT16:
+        CONVERT(int16_t, FLOAT_KEY(INT16_MAX, 0x7C00));
+    case TD_BFLOAT16:
+        CONVERT(int16_t, FLOAT_KEY(INT16_MAX, 0x7F80));
+    case TD_FLOAT32:
+        CONVERT(int32_t, FLOAT_KEY(INT32_MAX, 0x7F800000));
+    default:
+        CONVERT(uint8_t, element ^ flip);
+    }
+}
+
+static void wide_keys(ranking order, rank_run run, int64_t *restrict keys) {
+    char packed[RANK_BLOCK * sizeof *keys];
+    const char *data = contiguous(order, run, packed);
+    int64_t flip = order.smallest_is_best ? -1 : 0;
+    int64_t nan = order.nan_is_best ? INT64_MAX : INT64_MIN;
+    switch (order.dtype) {
+    case TD_INT64:
+        CONVERT(int64_t, element ^ flip);
+    case TD_UINT64:
+        CONVERT(int64_t, element ^ INT64_MIN ^ flip);
+    default:
+        CONVERT(int64_t, FLOAT_KEY(INT64_MAX, 0x7FF0000000000000));
+    }
+}
+
+static rank_run block_of(ranking order, rank_run run, size_t first) {
+    return (rank_run){run.data + first * run.stride * td_dtype_size(order.dtype), run.stride,
+                      TD_MIN(RANK_BLOCK, run.count - first)};
+}
+
+#define KEY int32_t
+#define NAMED(name) narrow_##name
+#include "ops/kernels/rank_loops.h"
+#undef KEY
+#undef NAMED
+
+#define KEY int64_t
+#define NAMED(name) wide_##name
+#include "ops/kernels/rank_loops.h"
+
+const rank_tables TD_KERNELS(rank_kernels) = {
+    {narrow_all, narrow_above, narrow_best_along, narrow_best_across},
+    {wide_all, wide_above, wide_best_along, wide_best_across},
+};
