@@ -10,7 +10,7 @@ TD_INLINE const char *from_at(const char *from, copy_axis axis, size_t index) {
     return from + (ptrdiff_t)index * axis.from_step;
 }
 
-typedef enum { GATHER, ROWS, FILL, REVERSE } row_kind;
+typedef enum { GATHER, ROWS, FILL, REVERSE, ALTERNATE } row_kind;
 
 TD_INLINE void gather_row(char *to, const char *from, copy_axis x, size_t width) {
 #pragma GCC unroll 4
@@ -22,6 +22,13 @@ TD_INLINE void gather_row(char *to, const char *from, copy_axis x, size_t width)
 TD_INLINE void reverse_row(char *restrict to, const char *restrict from, size_t count, size_t width) {
     for (size_t i = 0; i < count; i++) {
         memcpy(to + i * width, from - i * width, width);
+    }
+}
+
+// Apart from reverse_row, since gcc does not vectorise narrow elements under a signed stride.
+TD_INLINE void alternate_row(char *restrict to, const char *restrict from, size_t count, size_t width) {
+    for (size_t i = 0; i < count; i++) {
+        memcpy(to + i * width, from + 2 * i * width, width);
     }
 }
 
@@ -37,6 +44,8 @@ TD_INLINE void copy_rows(char *to, const char *from, copy_block block, row_kind 
                 td_fill_run(row, td_pattern_of(source, width), block.x.size * width);
             } else if (kind == REVERSE) {
                 reverse_row(row, source, block.x.size, width);
+            } else if (kind == ALTERNATE) {
+                alternate_row(row, source, block.x.size, width);
             } else {
                 gather_row(row, source, block.x, width);
             }
@@ -58,6 +67,10 @@ static void fill(char *to, const char *from, const copy_block *block) {
 
 static void reverse(char *to, const char *from, const copy_block *block) {
     TD_BY_WIDTH(block->width, copy_rows, to, from, *block, REVERSE);
+}
+
+static void alternate(char *to, const char *from, const copy_block *block) {
+    TD_BY_WIDTH(block->width, copy_rows, to, from, *block, ALTERNATE);
 }
 
 TD_INLINE void weave_ways(char *to, const char *from, copy_block block, td_weave_kind kind, size_t ways,
@@ -192,4 +205,5 @@ static void transpose(char *to, const char *from, const copy_block *block) {
     TD_BY_WIDTH(block->width, transpose_block, to, from, *block);
 }
 
-const copy_table TD_KERNELS(copy_kernels) = {gather, rows, fill, reverse, weave, unweave, transpose};
+const copy_table TD_KERNELS(copy_kernels) = {gather,    rows,  fill,    reverse,
+                                             alternate, weave, unweave, transpose};

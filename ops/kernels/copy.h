@@ -31,6 +31,8 @@ typedef struct {
     copy_fn *fill;
     // x is contiguous in the destination and runs backwards in the source.
     copy_fn *reverse;
+    // x is contiguous in the destination and takes every other source element.
+    copy_fn *alternate;
     // The source is contiguous along y; the destination along x, of size 2 to 4, and then y.
     copy_fn *weave;
     // The destination is contiguous along x; the source along y, of size 2 to 4, and then x.

@@ -2,6 +2,7 @@
 // of it is written in one go, however many and however narrow the inputs are.
 #include "ops/core/axes.h"
 #include "ops/kernels/copy.h"
+#include "ops/kernels/weave.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -9,6 +10,7 @@
 enum { X, AXIS };
 
 #define PIECE_BYTES ((size_t)256 << 10)
+#define STAGE_BYTES 4096
 
 // An input that is not empty, and its columns in the result.
 typedef struct {
@@ -17,7 +19,7 @@ typedef struct {
 } concat_part;
 
 typedef struct {
-    copy_fn *copy_rows;
+    const copy_table *kernels;
     char *to;
     size_t rows, columns;
     size_t piece_rows, pieces_across;
@@ -38,6 +40,20 @@ static size_t find_part(const concat_plan *plan, size_t column) {
     return low;
 }
 
+// A run of 1, 2, 4 or 8 bytes moves faster as one element.
+static bool is_element(size_t run) {
+    return sizeof(uint64_t) % run == 0;
+}
+
+static void copy_runs(const copy_table *kernels, char *to, const char *from, size_t run, copy_axis rows) {
+    const copy_axis once = {1, 0, 0};
+    if (is_element(run)) {
+        kernels->gather(to, from, &(copy_block){run, rows, once, once});
+    } else {
+        kernels->rows(to, from, &(copy_block){1, {run, 1, 1}, rows, once});
+    }
+}
+
 static void write_piece(void *argument, size_t piece, size_t next_piece) {
     (void)next_piece;
     const concat_plan *plan = argument;
@@ -47,15 +63,43 @@ static void write_piece(void *argument, size_t piece, size_t next_piece) {
     size_t end = TD_MIN(column + PIECE_BYTES, plan->columns);
     for (const concat_part *part = &plan->parts[find_part(plan, column)]; column < end; part++) {
         size_t step = part->end - part->begin, run = TD_MIN(part->end, end) - column;
-        copy_block block = {1, {run, 1, 1}, {rows, (ptrdiff_t)plan->columns, (ptrdiff_t)step}, {1, 0, 0}};
-        plan->copy_rows(plan->to + row * plan->columns + column,
-                        part->from + row * step + (column - part->begin), &block);
+        copy_runs(plan->kernels, plan->to + row * plan->columns + column,
+                  part->from + row * step + (column - part->begin), run,
+                  (copy_axis){rows, (ptrdiff_t)plan->columns, (ptrdiff_t)step});
         column += run;
     }
 }
 
+// Whether the parts are a few planes, of which the result takes one element each in turn.
+static bool is_woven(const concat_plan *plan) {
+    size_t width = plan->parts[0].end;
+    bool woven = plan->part_count >= 2 && plan->part_count <= TD_MAX_WAYS && is_element(width);
+    for (size_t i = 0; woven && i < plan->part_count; i++) {
+        woven = plan->parts[i].end == (i + 1) * width;
+    }
+    return woven;
+}
+
+// The kernel needs evenly spaced planes, so they pass through the stack.
+static void weave_rows(void *argument, size_t begin, size_t end) {
+    const concat_plan *plan = argument;
+    _Alignas(TD_CACHE_LINE) char stage[TD_MAX_WAYS][STAGE_BYTES];
+    size_t width = plan->parts[0].end;
+    for (size_t row = begin; row < end; row += STAGE_BYTES / width) {
+        size_t rows = TD_MIN(STAGE_BYTES / width, end - row);
+        for (size_t i = 0; i < plan->part_count; i++) {
+            memcpy(stage[i], plan->parts[i].from + row * width, rows * width);
+        }
+        copy_block block = {width,
+                            {plan->part_count, (ptrdiff_t)width, STAGE_BYTES},
+                            {rows, (ptrdiff_t)plan->columns, (ptrdiff_t)width},
+                            {1, 0, 0}};
+        plan->kernels->weave(plan->to + row * plan->columns, (const char *)stage, &block);
+    }
+}
+
 static bool join(td_context *context, const td_values *inputs, int axis, td_tensor *y) {
-    concat_plan plan = {.copy_rows = copy_kernels(context)->rows,
+    concat_plan plan = {.kernels = copy_kernels(context),
                         .to = y->data,
                         .rows = td_around_axis(y, axis).outer,
                         .parts = td_allocate(context, inputs->count, sizeof(concat_part))};
@@ -72,6 +116,9 @@ static bool join(td_context *context, const td_values *inputs, int axis, td_tens
         }
     }
     plan.piece_rows = TD_MAX(PIECE_BYTES / plan.columns, 1);
+    if (is_woven(&plan)) {
+        return td_parallel(context, plan.rows, plan.piece_rows, weave_rows, &plan);
+    }
     plan.pieces_across = td_piece_count(plan.columns, PIECE_BYTES);
     size_t pieces = td_piece_count(plan.rows, plan.piece_rows) * plan.pieces_across;
     return td_parallel(context, pieces, 1, write_piece, &plan);

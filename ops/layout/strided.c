@@ -187,6 +187,9 @@ static copy_fn *choose_kernel(const copy_table *kernels, const copy_plan *plan) 
     if (x.from_step == -width && x.size >= SHORT_AXIS) {
         return kernels->reverse;
     }
+    if (x.from_step == 2 * width && x.size >= SHORT_AXIS) {
+        return kernels->alternate;
+    }
     bool squares = TD_MIN(x.size, y.size) * plan->width >= COPY_SQUARE_BYTES && x.size * y.size >= 64;
     return y.from_step == width && squares ? kernels->transpose : kernels->gather;
 }

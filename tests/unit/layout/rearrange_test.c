@@ -107,6 +107,8 @@ static void check_expand(td_context *context, test_random *random, td_tensor x, 
     assert_samples(context, "expand", inputs, shape, walk_source, &call);
 }
 
+static const char *const PART_NAMES[] = {"x0", "x1", "x2", "x3", "x4", "x5"};
+
 typedef struct {
     int axis;
     const td_value *parts;
@@ -134,11 +136,24 @@ static void check_concat(td_context *context, test_random *random, td_tensor x, 
     for (int64_t i = 0, more = random_between(random, 0, 5); i < more; i++) {
         part.sizes[axis] = random_between(random, 0, x.shape[axis] + 1);
         shape.sizes[axis] += part.sizes[axis];
-        add_tensor(context, inputs, (const char *[]){"x1", "x2", "x3", "x4", "x5"}[i],
+        add_tensor(context, inputs, PART_NAMES[i + 1],
                    random_tensor(context, random, x.dtype, x.rank, part.sizes));
     }
     add_tensor(context, inputs, "axis", integer_of(context, axis - x.rank * random_between(random, 0, 1)));
     assert_samples(context, "concat", inputs, shape, concat_source, &(concat_call){axis, inputs->items});
+}
+
+// Equal columns side by side, as in stacking the channels of an image.
+static void check_stack(td_context *context, test_random *random, td_tensor x, td_values *inputs) {
+    int64_t part[] = {(int64_t)x.count / 2, random_between(random, 1, 2)},
+            ways = random_between(random, 2, 5);
+    inputs->count = 0;
+    for (int64_t i = 0; i < ways; i++) {
+        add_tensor(context, inputs, PART_NAMES[i], random_tensor(context, random, x.dtype, 2, part));
+    }
+    add_tensor(context, inputs, "axis", integer_of(context, 1));
+    test_shape shape = {2, {part[0], ways * part[1]}};
+    assert_samples(context, "concat", inputs, shape, concat_source, &(concat_call){1, inputs->items});
 }
 
 typedef struct {
@@ -201,6 +216,7 @@ static void tile_and_expand_match_a_plain_loop(void **state) {
 static void concat_matches_a_plain_loop(void **state) {
     (void)state;
     for_random_tensors(5, "x0", check_concat);
+    for_random_tensors(7, "x0", check_stack);
 }
 
 int main(void) {
