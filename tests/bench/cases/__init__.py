@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from bench.case import Case
-from bench.cases import core, index, layout, more_sparse, reduce, search
+from bench.cases import core, elementwise, index, layout, more_sparse, reduce, search
 
 GROUPS: Mapping[str, Mapping[str, Callable[[], Case]]] = {
     "core": core.CASES,
@@ -12,6 +12,7 @@ GROUPS: Mapping[str, Mapping[str, Callable[[], Case]]] = {
         **more_sparse.CASES,
         **layout.CASES,
         **search.CASES,
+        **elementwise.CASES,
         **reduce.CASES,
     },
 }
