@@ -1,5 +1,6 @@
 // The result is cut into tiles that fit L1: a range of one axis, with all of the axes inside it. Every tile
 // places its share of the source in the same way, so one table of offsets serves them all.
+#include "ops/core/fill.h"
 #include "ops/kernels/move.h"
 #include "ops/kernels/spread.h"
 #include "ops/kernels/unravel.h"
@@ -172,12 +173,11 @@ static bool dilated_shape(td_context *context, const td_tensor *x, const td_argu
 
 static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
     const td_tensor *x = &arguments[X].tensor;
-    const td_argument *fill = &arguments[DILATION_VALUE];
+    uint64_t fill;
     td_tensor *y = &results[0];
     int64_t shape[TD_MAX_RANK];
-    if (fill->present && fill->tensor.count != 1) {
-        return td_invalid(context, "dilation_value has shape %s but must be one number",
-                          td_tensor_shape_text(&fill->tensor).text);
+    if (!td_fill_read(context, &arguments[DILATION_VALUE], &fill)) {
+        return false;
     }
     *y = *x;
     if (!dilated_shape(context, x, &arguments[STRIDES], shape) ||
@@ -192,7 +192,7 @@ static bool run(td_context *context, const td_argument *arguments, td_tensor *re
     }
     dilate_plan plan = {.kernels = spread_kernels(context), .to = y->data, .from = x->data};
     plan.layout.width = td_dtype_size(x->dtype);
-    plan.layout.pattern = fill->present ? td_pattern_of(fill->tensor.data, plan.layout.width) : 0;
+    plan.layout.pattern = fill;
     collect_axes(&plan, x, y, arguments[STRIDES].list);
     size_t tiles = cut_tiles(&plan);
     list_offsets(&plan);

@@ -1,4 +1,5 @@
 #include "ops/core/axes.h"
+#include "ops/core/fill.h"
 #include "ops/layout/margins.h"
 #include "ops/layout/strided.h"
 
@@ -87,16 +88,13 @@ static bool write_result(td_context *context, const pad_plan *plan, const td_ten
 }
 
 static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
-    static const uint64_t zero = 0;
     const td_tensor *x = &arguments[X].tensor;
-    const td_argument *fill = &arguments[CONSTANT_VALUE];
+    uint64_t fill;
     td_tensor *y = &results[0];
-    if (fill->present && fill->tensor.count != 1) {
-        return td_invalid(context, "constant_value has shape %s but must be one number",
-                          td_tensor_shape_text(&fill->tensor).text);
+    if (!td_fill_read(context, &arguments[CONSTANT_VALUE], &fill)) {
+        return false;
     }
-    pad_plan plan = {.mode = (pad_mode)arguments[MODE].integer,
-                     .constant = fill->present ? fill->tensor.data : &zero};
+    pad_plan plan = {.mode = (pad_mode)arguments[MODE].integer, .constant = &fill};
     if (!read_pads(context, arguments, &plan)) {
         return false;
     }

@@ -1,4 +1,5 @@
 // Groups the entries by row. Each then moves down by the number of empty rows above its own.
+#include "ops/core/fill.h"
 #include "ops/sparse/entries.h"
 #include "ops/sparse/segments.h"
 
@@ -111,7 +112,7 @@ static bool fill_rows(td_context *context, filling *work) {
 static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
     filling work = {0};
     if (!sparse_matrix_read(context, arguments, &work.given) ||
-        !sparse_default_read(context, &arguments[DEFAULT_VALUE], &work.fill)) {
+        !td_fill_read(context, &arguments[DEFAULT_VALUE], &work.fill)) {
         return false;
     }
     const int64_t *shape = work.given.shape;

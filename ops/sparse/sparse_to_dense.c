@@ -1,3 +1,4 @@
+#include "ops/core/fill.h"
 #include "ops/sparse/entries.h"
 #include "ops/sparse/segments.h"
 
@@ -31,7 +32,7 @@ static bool run(td_context *context, const td_argument *arguments, td_tensor *y)
     sparse_triple triple;
     uint64_t fill;
     return sparse_triple_read(context, arguments, &triple) &&
-           sparse_default_read(context, &arguments[DEFAULT_VALUE], &fill) &&
+           td_fill_read(context, &arguments[DEFAULT_VALUE], &fill) &&
            sparse_triple_coalesce(context, &triple, SPARSE_SUM) &&
            sparse_background(context, triple.values.dtype, triple.indices.rank, triple.shape, fill, y) &&
            sparse_for_entries(context, &triple.indices, place_piece, &(placement){triple, y->data});

@@ -1,7 +1,5 @@
 #include "ops/sparse/triple.h"
 
-#include "ops/kernels/move.h"
-
 #include <inttypes.h>
 
 static const char *transposed_hint(bool looks_transposed) {
@@ -113,14 +111,4 @@ bool sparse_check_matrix(td_context *context, const td_argument *shape) {
 bool sparse_matrix_read(td_context *context, const td_argument *arguments, sparse_triple *triple) {
     return sparse_check_matrix(context, &arguments[SPARSE_SHAPE]) &&
            sparse_triple_read(context, arguments, triple);
-}
-
-bool sparse_default_read(td_context *context, const td_argument *argument, uint64_t *pattern) {
-    const td_tensor *value = &argument->tensor;
-    if (argument->present && value->count != 1) {
-        return td_invalid(context, "default_value has shape %s but must be one number",
-                          td_tensor_shape_text(value).text);
-    }
-    *pattern = argument->present ? td_pattern_of(value->data, td_dtype_size(value->dtype)) : 0;
-    return true;
 }

@@ -66,7 +66,4 @@ TD_CHECKED bool sparse_check_matrix(td_context *context, const td_argument *shap
 // sparse_triple_read for rank 2.
 TD_CHECKED bool sparse_matrix_read(td_context *context, const td_argument *arguments, sparse_triple *triple);
 
-// The td_pattern_of a SPARSE_DEFAULT_FIELDS argument.
-TD_CHECKED bool sparse_default_read(td_context *context, const td_argument *argument, uint64_t *pattern);
-
 #endif
