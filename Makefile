@@ -39,7 +39,7 @@ run:
 	@settings=$$($(BUILD)/tensord $(ARGS) --print-config) && \
 		port=$$(echo "$$settings" | sed -n 's/.*"port": *\([0-9]*\).*/\1/p') && \
 		echo "Try: curl -d '[[0,1],[2,0]]' localhost:$$port/v1/ops/argwhere"
-	@exec $(BUILD)/tensord $(ARGS)
+	@TENSORD_PIPELINES=$${TENSORD_PIPELINES:-config/pipelines} exec $(BUILD)/tensord $(ARGS)
 
 $(BUILD)/tensord: $(BUILD)/obj/server/main.o $(BUILD)/libtensord.a
 	@echo "LINK $@"

@@ -60,7 +60,7 @@ check_page() {
 }
 
 shopt -s nullglob
-start_daemon
+start_daemon --pipelines "$root/config/pipelines"
 check_page README.md
 check "README.md has an example" grep -rq curl examples
 for page in "$root"/docs/*.md; do

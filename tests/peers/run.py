@@ -14,6 +14,7 @@ from cases import SkipError
 from daemon import Daemon
 
 FAILURES_SHOWN = 5
+SHIPPED_PIPELINES = Path(__file__).parents[2] / "config" / "pipelines"
 
 
 def run_topic(topic: str, daemon: Daemon) -> Counter[str]:
@@ -37,7 +38,7 @@ def main(program: str, *words: str) -> int:
     topics = [topic for topic in topics if not words or any(word in topic for word in words)]
     total: Counter[str] = Counter()
     for simd in ("auto", "off"):
-        with Daemon(program, "--simd", simd) as daemon:
+        with Daemon(program, "--simd", simd, "--pipelines", str(SHIPPED_PIPELINES)) as daemon:
             for topic in topics:
                 tally = run_topic(topic, daemon)
                 print(f"{topic}, simd {simd}: {tally['passed']} of {tally.total()}", flush=True)

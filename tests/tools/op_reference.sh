@@ -47,9 +47,9 @@ cat <<'TEXT'
 `tests/tools/op_reference.sh` generates this page from `GET /v1/ops`. To change it, edit the op's descriptor.
 
 TEXT
-printf '%s' "$ops" | jq -r '[.ops[].name | "[`\(.)`](#\(.))"] | join(", ")'
+printf '%s' "$ops" | jq -r '[.ops[] | select(.steps | not).name | "[`\(.)`](#\(.))"] | join(", ")'
 
-for name in $(printf '%s' "$ops" | jq -r '.ops[].name'); do
+for name in $(printf '%s' "$ops" | jq -r '.ops[] | select(.steps | not).name'); do
     description=$(fetch "/v1/ops/$name")
     print_tables "$description"
     print_example "$name" "$description"
