@@ -37,6 +37,10 @@ const td_op td_op_cast = {
         (const td_parameter[]){
             {.name = "x", .kind = TD_TENSOR, .summary = "Any tensor."},
             {.name = "to", .kind = TD_DTYPE, .summary = "The dtype of the result."},
+            {.name = "saturate",
+             .kind = TD_BOOLEAN,
+             .fallback = "true",
+             .summary = "No effect: ONNX applies it only to 8-bit floats."},
             {0},
         },
     .results = (const td_result[]){{"y", "The converted elements, in the shape of x."}, {0}},
