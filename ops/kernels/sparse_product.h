@@ -1,5 +1,5 @@
-// A sparse matrix times a dense one. Each sum starts at 0 and takes its products in the entries' order, in
-// float64. A sum that is NaN becomes the one quiet NaN, since its payload would depend on the compiler.
+// A sparse matrix times a dense one. Each sum starts at 0 and takes the products that it is given in order,
+// in float64. A sum that is NaN becomes the one quiet NaN, since its payload would depend on the compiler.
 #ifndef OPS_KERNELS_SPARSE_PRODUCT_H
 #define OPS_KERNELS_SPARSE_PRODUCT_H
 

@@ -13,13 +13,19 @@ enum { B = SPARSE_TRIPLE };
 // Products in a piece of work, where an entry costs as much as ENTRY_COST more.
 #define PIECE ((size_t)1 << 20)
 #define ENTRY_COST 16
+// A part must be large enough to repay clearing and adding its sums.
+#define MAX_PARTS 8
+#define MIN_PART ((size_t)1 << 16)
+#define ENTRIES_PER_SUM 8
 
 typedef struct {
     const sparse_product_table *kernels;
     sparse_product product;
     size_t grain;
     atomic_bool refused;
+    // For scattering: [parts, sum_count], and the entries in each part.
     double *sums;
+    size_t parts, sum_count, part_size;
 } multiplication;
 
 // Whether the rows at which the pieces end ascend within the shape, so that no two pieces write the same row.
@@ -51,28 +57,46 @@ static bool try_by_rows(td_context *context, multiplication *work, const sparse_
                              td_keep_going(context));
 }
 
+static void scatter_part(void *argument, size_t begin, size_t end) {
+    multiplication *work = argument;
+    double *sums = work->sums + begin / work->part_size * work->sum_count;
+    for (size_t at = begin; at < end && !work->refused && *work->product.cancel == TD_OK; at += work->grain) {
+        if (!work->kernels->scatter(&work->product, at, TD_MIN(at + work->grain, end), sums)) {
+            work->refused = true;
+        }
+    }
+}
+
 static void round_piece(void *argument, size_t begin, size_t end) {
     const multiplication *work = argument;
+    for (size_t part = 1; part < work->parts; part++) {
+        for (size_t at = begin; at < end; at++) {
+            work->sums[at] += work->sums[part * work->sum_count + at];
+        }
+    }
     work->kernels->round(&work->product, work->sums, begin, end);
 }
 
+// Parts of the entries get sums of their own, so that they can run side by side.
 static bool scatter(td_context *context, multiplication *work, const sparse_triple *triple,
                     const td_tensor *y) {
+    size_t count = work->product.count;
+    size_t worthwhile = count / TD_MAX(MIN_PART, ENTRIES_PER_SUM * work->product.height);
+    work->parts = TD_MAX(1, TD_MIN(MAX_PARTS, worthwhile));
+    work->part_size = td_piece_count(count, work->parts);
+    work->sum_count = y->count;
+    work->refused = false;
     td_tensor sums;
-    if (!sparse_background(context, TD_FLOAT64, y->rank, y->shape, 0, &sums)) {
+    if (!sparse_background(context, TD_FLOAT64, 2, (int64_t[]){(int64_t)work->parts, (int64_t)y->count}, 0,
+                           &sums)) {
         return false;
     }
     work->sums = sums.data;
-    size_t count = work->product.count;
-    for (size_t begin = 0; begin < count; begin += work->grain) {
-        if (!work->kernels->scatter(&work->product, begin, TD_MIN(begin + work->grain, count), work->sums)) {
-            return td_sparse_validate(context, &triple->indices, "indices", triple->shape);
-        }
-        if (!td_keep_going(context)) {
-            return false;
-        }
+    if (!td_parallel(context, count, work->part_size, scatter_part, work)) {
+        return false;
     }
-    return td_parallel(context, y->count, SPARSE_PIECE, round_piece, work);
+    return work->refused ? td_sparse_validate(context, &triple->indices, "indices", triple->shape)
+                         : td_parallel(context, y->count, SPARSE_PIECE, round_piece, work);
 }
 
 static bool multiply(td_context *context, sparse_triple *triple, const td_tensor *b, const td_tensor *y) {

@@ -81,7 +81,7 @@ static td_tensor plain_product(td_context *context, const operands *given) {
 }
 
 static int64_t count_for(test_random *random, int round) {
-    return round % 20 == 0 ? 130000 : random_between(random, 1, 1 << random_between(random, 0, 10));
+    return round % 20 == 0 ? 140000 : random_between(random, 1, 1 << random_between(random, 0, 10));
 }
 
 static void products_match_a_plain_loop(void **state) {
