@@ -1,56 +1,27 @@
-#include "ops/layout/strided.h"
+#include "ops/layout/blocks.h"
 #include "tensord/op.h"
 
 #include <inttypes.h>
 
 enum { X, STRIDE };
-enum { N, C, H, W, RANK };
-
-static bool check(td_context *context, const td_tensor *x, int64_t stride) {
-    if (x->rank != RANK) {
-        return td_invalid(context, "x has shape %s but must have rank 4, as [N,C,H,W]",
-                          td_tensor_shape_text(x).text);
-    }
-    if (stride < 1) {
-        return td_invalid(context, "stride is %" PRId64 " but must be at least 1", stride);
-    }
-    for (int axis = H; axis <= W; axis++) {
-        if (x->shape[axis] % stride != 0) {
-            return td_invalid(context,
-                              "stride %" PRId64 " does not divide %s = %" PRId64 " of x %s; pad or slice x",
-                              stride, axis == H ? "H" : "W", x->shape[axis], td_tensor_shape_text(x).text);
-        }
-    }
-    if (x->shape[C] % stride != 0 || x->shape[C] / stride % stride != 0) {
-        return td_invalid(context,
-                          "the square of stride %" PRId64 " does not divide C = %" PRId64
-                          " of x %s, as Darknet's layer needs; space_to_depth takes any C",
-                          stride, x->shape[C], td_tensor_shape_text(x).text);
-    }
-    return true;
-}
 
 static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
     const td_tensor *x = &arguments[X].tensor;
+    const int64_t *in = x->shape;
     int64_t s = arguments[STRIDE].integer;
-    if (!check(context, x, s)) {
+    int64_t shape[TD_IMAGE_RANK];
+    if (!td_blocks_to_depth(context, x, "stride", s, shape)) {
         return false;
     }
-    if (s == 1) {
-        results[0] = *x;
-        return true;
-    }
-    int64_t shape[RANK] = {x->shape[N], 0, x->shape[H] / s, x->shape[W] / s};
-    if (__builtin_mul_overflow(x->shape[C], s, &shape[C]) || __builtin_mul_overflow(shape[C], s, &shape[C])) {
-        return td_invalid(context, "C = %" PRId64 " times the square of stride %" PRId64 " overflows 64 bits",
-                          x->shape[C], s);
+    if (in[TD_C] % s != 0 || in[TD_C] / s % s != 0) {
+        return td_invalid(context,
+                          "the square of stride %" PRId64 " does not divide C = %" PRId64
+                          " of x %s, as Darknet's layer needs; space_to_depth takes any C",
+                          s, in[TD_C], td_tensor_shape_text(x).text);
     }
     // Darknet reads x as [N, C / s^2, H, s, W, s] and puts the two axes of size s first.
-    td_tensor split = *x;
-    const int64_t split_shape[] = {x->shape[N], x->shape[C] / s / s, x->shape[H], s, x->shape[W], s};
-    return td_tensor_describe(context, x->dtype, TD_COUNT(split_shape), split_shape, &split) &&
-           td_tensor_permute(context, &split, (const int[]){0, 3, 5, 1, 2, 4}, results) &&
-           td_tensor_describe(context, x->dtype, RANK, shape, results);
+    td_block_move move = {{in[TD_N], in[TD_C] / s / s, in[TD_H], s, in[TD_W], s}, {0, 3, 5, 1, 2, 4}};
+    return td_blocks_move(context, x, &move, shape, results);
 }
 
 const td_op td_op_reorg = {

@@ -74,7 +74,7 @@ static void refuses_what_the_stride_does_not_divide(void **state) {
         {4, {1, 4, 3, 2}, 2, "stride 2 does not divide H = 3"},
         {4, {1, 4, 2, 5}, 2, "stride 2 does not divide W = 5"},
         {4, {1, 6, 2, 2}, 2, "space_to_depth"},
-        {4, {1, 4, 0, 0}, INT64_MAX, "does not divide C = 4"},
+        {4, {1, 4, 0, 0}, INT64_MAX, "overflows 64 bits"},
         {4, {1, huge * huge, 0, 0}, huge, "overflows 64 bits"},
     };
     test_random random = {2};
