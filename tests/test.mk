@@ -1,7 +1,7 @@
 # `make test` runs every test program. ONLY="sort json" keeps those whose path holds one of the words.
 ONLY ?=
 INTEGRATION_TESTS := $(sort $(wildcard tests/integration/*_test.sh))
-chosen = $(if $(ONLY),$(sort $(foreach word,$(ONLY),$(foreach test,$(1),$(if $(findstring $(word),$(test)),$(test))))),$(1))
+chosen = $(if $(ONLY),$(sort $(foreach word,$(ONLY),$(foreach test,$(1),$(if $(findstring $(word),$(test:$(BUILD)/%=%)),$(test))))),$(1))
 
 .PHONY: test test-programs docs
 test:

@@ -18,7 +18,7 @@ static void assert_gives(td_context *context, const td_values *inputs, td_tensor
 
 static td_tensor plain_dilate(td_context *context, const td_tensor *x, const int64_t *strides,
                               const void *fill) {
-    int64_t shape[TD_MAX_RANK];
+    int64_t shape[TD_MAX_RANK] = {0};
     for (int axis = 0; axis < x->rank; axis++) {
         shape[axis] = x->shape[axis] ? (x->shape[axis] - 1) * strides[axis] + 1 : 0;
     }
@@ -30,7 +30,7 @@ static td_tensor plain_dilate(td_context *context, const td_tensor *x, const int
     }
     for (size_t i = 0; i < x->count; i++) {
         int64_t rest = (int64_t)i, offset = 0, weight = 1;
-        for (int axis = x->rank - 1; axis >= 0; axis--) {
+        for (int axis = x->rank - 1; axis >= 0 && x->shape[axis] > 0; axis--) {
             offset += rest % x->shape[axis] * strides[axis] * weight;
             rest /= x->shape[axis];
             weight *= shape[axis];
@@ -43,7 +43,7 @@ static td_tensor plain_dilate(td_context *context, const td_tensor *x, const int
 static void check_random_case(test_random *random, int64_t most_elements, int64_t most_growth) {
     td_context *context = random_context(random);
     test_shape shape = random_shape(random, most_elements);
-    int64_t strides[TD_MAX_RANK];
+    int64_t strides[TD_MAX_RANK] = {0};
     for (int axis = shape.rank - 1; axis >= 0; axis--) {
         int64_t longest = random_bits(random) % 8 ? TD_MIN(4, most_growth) : most_growth;
         strides[axis] = random_bits(random) % 4 ? random_between(random, 1, longest) : 1;

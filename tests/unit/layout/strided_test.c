@@ -81,10 +81,10 @@ static void check_permutation(test_random *random, td_dtype dtype, const test_sh
     td_tensor x = random_tensor(context, random, dtype, shape->rank, shape->sizes);
     td_strided copy = {.width = td_dtype_size(dtype), .rank = x.rank};
     int64_t sizes[TD_MAX_RANK];
-    for (int i = 0; i < x.rank; i++) {
+    for (int i = 0; i < shape->rank; i++) {
         sizes[i] = x.shape[axes[i]];
         copy.axes[i] = (td_strided_axis){sizes[i], 1, 1};
-        for (int inner = 0; inner < x.rank; inner++) {
+        for (int inner = 0; inner < shape->rank; inner++) {
             copy.axes[i].to_stride *= inner > i ? x.shape[axes[inner]] : 1;
             copy.axes[i].from_stride *= inner > axes[i] ? x.shape[inner] : 1;
         }

@@ -58,7 +58,7 @@ static void random_inputs_match_the_reference(void **state) {
     for (int round = 0; round < 1200; round++) {
         td_context *c = random_context(&random);
         int rank = (int)random_between(&random, 0, 7);
-        int64_t shape[7];
+        int64_t shape[7] = {0};
         for (int axis = 0; axis < rank; axis++) {
             shape[axis] = random_between(&random, 1, INT64_MAX >> random_between(&random, 0, 62));
         }
