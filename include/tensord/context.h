@@ -31,7 +31,8 @@ typedef struct {
     void *(*resize)(td_context *context, void *memory, size_t size, size_t new_size);
     void (*release)(td_context *context, void *memory, size_t size);
     // Calls `run` once for each of the pieces [i, i + 1) of [0, pieces), and returns when all have.
-    void (*parallel)(td_context *context, size_t pieces, td_piece_fn *run, void *argument);
+    // It may refuse the work instead, with the error set.
+    bool (*parallel)(td_context *context, size_t pieces, td_piece_fn *run, void *argument);
 } td_host;
 
 struct td_context {

@@ -43,10 +43,10 @@ static void run_pieces(void *argument, size_t first, size_t last) {
 
 bool td_parallel(td_context *context, size_t total, size_t grain, td_piece_fn *run, void *argument) {
     split work = {context, total, TD_MAX(grain, 1), run, argument};
-    if (total > work.grain) {
-        context->host->parallel(context, td_piece_count(total, work.grain), run_pieces, &work);
-    } else {
+    if (total <= work.grain) {
         run_pieces(&work, 0, total != 0);
+    } else if (!context->host->parallel(context, td_piece_count(total, work.grain), run_pieces, &work)) {
+        return false;
     }
     return td_keep_going(context);
 }

@@ -3,12 +3,16 @@
 #include <string.h>
 #include <uv.h>
 
+static bool leave_lane(job *work) {
+    work->outgrew_lane = true;
+    return td_fail(&work->context, TD_OVERLOADED, "the job is too large for the small jobs' lane");
+}
+
 // What can never fit is left to the budget, which refuses it without a second run.
 static bool stays_in_lane(job *work, size_t size) {
     work->allocated += TD_MIN(size, SMALL_ALLOCATIONS + 1);
     if (work->account.is_small && work->allocated > SMALL_ALLOCATIONS && size <= work->call.max_memory) {
-        work->outgrew_lane = true;
-        return td_fail(&work->context, TD_OVERLOADED, "the job is too large for the small jobs' lane");
+        return leave_lane(work);
     }
     return true;
 }
@@ -31,13 +35,19 @@ static void release(td_context *context, void *memory, size_t size) {
     account_release(&work->account, memory, size);
 }
 
-static void parallel(td_context *context, size_t pieces, td_piece_fn *run, void *argument) {
+// Work can far exceed memory, as in a product of matrices.
+static bool parallel(td_context *context, size_t pieces, td_piece_fn *run, void *argument) {
     job *work = context->host_data;
-    if (work->account.is_small) {
-        run(argument, 0, pieces);
-    } else {
+    if (!work->account.is_small) {
         team_run(work->crew, pieces, run, argument);
+        return true;
     }
+    work->pieces += TD_MIN(pieces, SMALL_PIECES + 1);
+    if (work->pieces > SMALL_PIECES) {
+        return leave_lane(work);
+    }
+    run(argument, 0, pieces);
+    return true;
 }
 
 void job_init(job *work, budget *memory, team *crew, bool simd) {
@@ -108,9 +118,12 @@ bool job_append(job *work, const void *data, size_t size) {
     return true;
 }
 
+// Parts that touch are merged, so one may start in another buffer and run on into the body.
 static bool reply_borrows_body(const job *work) {
+    uintptr_t body = (uintptr_t)work->body;
     for (size_t i = 0; i < work->reply.part_count; i++) {
-        if ((uintptr_t)work->reply.parts[i].data - (uintptr_t)work->body < work->body_capacity) {
+        uintptr_t start = (uintptr_t)work->reply.parts[i].data;
+        if (start < body + work->body_capacity && body < start + work->reply.parts[i].size) {
             return true;
         }
     }

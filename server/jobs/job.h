@@ -10,9 +10,10 @@
 #include "server/jobs/team.h"
 #include "server/refusal.h"
 
-// A job is small while its body and the sum of its allocations stay within these.
+// A job is small while its body, the sum of its allocations and its pieces of split work stay within these.
 #define SMALL_BODY ((size_t)64 << 10)
 #define SMALL_ALLOCATIONS ((size_t)1 << 20)
+#define SMALL_PIECES 8
 
 typedef enum { JOB_UPLOADING, JOB_QUEUED, JOB_RUNNING, JOB_DONE } job_state;
 
@@ -34,6 +35,7 @@ typedef struct job {
     account account;
     team *crew;
     size_t allocated;
+    size_t pieces;
     // It began as a small job and must run again as a large one.
     bool outgrew_lane;
     bool was_retried;

@@ -83,11 +83,11 @@ static void sorting_moves_the_values_and_keeps_the_capacity(void **state) {
 static const td_host *plain_host;
 static int rounds_left;
 
-static void cancel_at_a_round(td_context *context, size_t pieces, td_piece_fn *run, void *argument) {
+static bool cancel_at_a_round(td_context *context, size_t pieces, td_piece_fn *run, void *argument) {
     if (rounds_left-- == 0) {
         context->cancel = TD_DEADLINE_EXCEEDED;
     }
-    plain_host->parallel(context, pieces, run, argument);
+    return plain_host->parallel(context, pieces, run, argument);
 }
 
 // The far row puts the others in one large bucket, and makes the key wider than a word.

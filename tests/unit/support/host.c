@@ -57,7 +57,7 @@ static void *take_pieces(void *argument) {
     return NULL;
 }
 
-static void parallel(td_context *context, size_t pieces, td_piece_fn *run, void *argument) {
+static bool parallel(td_context *context, size_t pieces, td_piece_fn *run, void *argument) {
     shared_work work = {pieces, run, argument, 0};
     pthread_t threads[MAX_WORKERS];
     int wanted = TD_MIN(test_host_of(context)->workers, MAX_WORKERS) - 1;
@@ -69,6 +69,7 @@ static void parallel(td_context *context, size_t pieces, td_piece_fn *run, void 
     while (started > 0) {
         pthread_join(threads[--started], NULL);
     }
+    return true;
 }
 
 td_context *test_context_new(bool simd, int workers) {
