@@ -105,6 +105,7 @@ typedef enum {
     // One result for each value of the TD_ANYTHING argument, under that value's name.
     TD_ECHOES = 4,
     // As with TD_ARITHMETIC, the error for an operand that the shared dtype cannot hold points to cast.
+    // And TD_FOLLOWS_DTYPE arguments have a say while all before them are untyped.
     TD_COMPARES = 8,
 } td_op_flag;
 

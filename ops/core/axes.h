@@ -25,6 +25,15 @@ static inline bool td_axes_have(const td_axes *axes, int axis) {
     return axes->set >> axis & 1;
 }
 
+// For an op that works along an axis: rank 0 counts as one element on one axis.
+static inline td_tensor td_with_an_axis(const td_tensor *tensor) {
+    td_tensor view = *tensor;
+    if (view.rank == 0) {
+        view.shape[view.rank++] = 1;
+    }
+    return view;
+}
+
 // A tensor seen as [outer, length, inner] around one axis.
 typedef struct {
     size_t outer;

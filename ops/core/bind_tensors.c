@@ -56,7 +56,10 @@ static bool vote(td_context *context, const td_value *value, votes *all) {
 
 static bool collect_votes(td_context *context, const td_op *op, const td_argument *arguments, votes *all) {
     for (size_t i = 0; op->parameters[i].name; i++) {
-        if (op->parameters[i].typing != TD_SHARED_DTYPE || !arguments[i].present) {
+        td_typing typing = op->parameters[i].typing;
+        // A bound is an operand to untyped numbers, and promotes them.
+        bool is_bound = typing == TD_FOLLOWS_DTYPE && (op->flags & TD_COMPARES) && !all->typed;
+        if (!(typing == TD_SHARED_DTYPE || is_bound) || !arguments[i].present) {
             continue;
         }
         all->allowed |= op->parameters[i].dtypes;

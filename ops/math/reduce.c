@@ -24,7 +24,7 @@ static bool reduce(td_context *context, td_reduction reduction, const td_argumen
     return true;
 }
 
-#define REDUCE_OP(op, reduction, allowed, text, example_result)                                              \
+#define REDUCE_OP(op, reduction, allowed, op_flags, text, example_dtype, example_result)                     \
     static bool run_##op(td_context *context, const td_argument *arguments, td_tensor *results) {            \
         return reduce(context, reduction, arguments, results);                                               \
     }                                                                                                        \
@@ -35,6 +35,7 @@ static bool reduce(td_context *context, td_reduction reduction, const td_argumen
             (const td_parameter[]){                                                                          \
                 [X] = {.name = "x",                                                                          \
                        .kind = TD_TENSOR,                                                                    \
+                       .typing = TD_SHARED_DTYPE,                                                            \
                        .dtypes = (allowed),                                                                  \
                        .summary = "The tensor to reduce."},                                                  \
                 [AXES] = {.name = "axes",                                                                    \
@@ -54,13 +55,17 @@ static bool reduce(td_context *context, td_reduction reduction, const td_argumen
         .results =                                                                                           \
             (const td_result[]){{"y", "One element for each position on the other axes, in x's dtype."},     \
                                 {0}},                                                                        \
+        .flags = (op_flags),                                                                                 \
         .example_request = "{\"x\":[[1,2,6],[4,8,3]],\"axes\":[1],\"keepdims\":false}",                      \
-        .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2],\"data\":" example_result "}}",          \
+        .example_reply =                                                                                     \
+            "{\"y\":{\"dtype\":\"" example_dtype "\",\"shape\":[2],\"data\":" example_result "}}",           \
         .run = run_##op,                                                                                     \
     };
 
-REDUCE_OP(reduce_sum, TD_REDUCE_SUM, TD_NUMBERS, "The sum over some axes. Integers wrap.", "[9,15]")
-REDUCE_OP(reduce_mean, TD_REDUCE_MEAN, TD_NUMBERS,
-          "The mean over some axes. That of integers is truncated toward zero.", "[3,5]")
-REDUCE_OP(reduce_min, TD_REDUCE_MIN, 0, "The smallest element over some axes. NaN wins.", "[1,3]")
-REDUCE_OP(reduce_max, TD_REDUCE_MAX, 0, "The largest element over some axes. NaN wins.", "[6,8]")
+REDUCE_OP(reduce_sum, TD_REDUCE_SUM, TD_NUMBERS, 0, "The sum over some axes. Integers wrap.", "int64",
+          "[9,15]")
+REDUCE_OP(reduce_mean, TD_REDUCE_MEAN, TD_NUMBERS, TD_PREFERS_FLOAT,
+          "The mean over some axes. Untyped numbers are float64; an integer dtype truncates toward zero.",
+          "float64", "[3.0,5.0]")
+REDUCE_OP(reduce_min, TD_REDUCE_MIN, 0, 0, "The smallest element over some axes. NaN wins.", "int64", "[1,3]")
+REDUCE_OP(reduce_max, TD_REDUCE_MAX, 0, 0, "The largest element over some axes. NaN wins.", "int64", "[6,8]")

@@ -166,10 +166,11 @@ static bool softmax_of_halves(td_context *context, const td_tensor *x, int axis,
 }
 
 static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
-    const td_tensor *x = &arguments[X].tensor;
+    td_tensor logits = td_with_an_axis(&arguments[X].tensor);
+    const td_tensor *x = &logits;
     int axis;
     if (!td_axis_resolve(context, "axis", arguments[AXIS].integer, x->rank, &axis) ||
-        !td_tensor_new(context, x->dtype, x->rank, x->shape, results)) {
+        !td_tensor_new(context, x->dtype, arguments[X].tensor.rank, x->shape, results)) {
         return false;
     }
     if (x->count == 0) {

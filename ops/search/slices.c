@@ -1,12 +1,8 @@
 #include "ops/search/slices.h"
 
 bool slices_of(td_context *context, const td_tensor *x, int64_t axis, ranking order, slices *all) {
-    *all = (slices){.x = *x, .order = order, .kernels = rank_kernels_for(context, x->dtype)};
+    *all = (slices){.x = td_with_an_axis(x), .order = order, .kernels = rank_kernels_for(context, x->dtype)};
     all->order.dtype = x->dtype;
-    if (x->rank == 0) {
-        all->x.rank = 1;
-        all->x.shape[0] = 1;
-    }
     if (!td_axis_resolve(context, "axis", axis, all->x.rank, &all->axis)) {
         return false;
     }

@@ -110,9 +110,10 @@ static bool read_dict(parser *in) {
 }
 
 static bool reaches(td_context *context, byte_span file, size_t size) {
-    return file.size >= size ||
-           td_fail(context, TD_MALFORMED_BODY,
-                   "the header is cut off at byte %zu: it takes at least %zu bytes", file.size, size);
+    return file.size >= size || td_fail(context, TD_MALFORMED_BODY,
+                                        "the header is cut off at byte %zu: it takes at least %zu bytes "
+                                        "(with curl, send files by --data-binary, not -d)",
+                                        file.size, size);
 }
 
 bool npy_read_header(td_context *context, byte_span file, npy_header *header) {

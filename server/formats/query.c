@@ -95,7 +95,7 @@ static bool stays(const parsed_query *query, const td_op *op, const td_value *va
     for (size_t i = 0; i < query->argument_count; i++) {
         const query_pair *pair = &query->arguments[i];
         const char *source = referent(pair);
-        if (source && (strcmp(source, value->name) == 0 || strcmp(pair->name, value->name) == 0)) {
+        if (strcmp(pair->name, value->name) == 0 || (source && strcmp(source, value->name) == 0)) {
             return false;
         }
     }

@@ -95,6 +95,7 @@ static void arguments_come_from_the_body_and_the_query(void **state) {
         {"a=@b", "{\"b\":2}", SCALAR("first", 2)},
         {"a=@p&b=@p", "{\"p\":5}", SCALAR("first", 5) "," SCALAR("second", 5)},
         {"a=1&b=@", "6", SCALAR("first", 1) "," SCALAR("second", 6)},
+        {"a=@p&b=1", "{\"p\":3,\"b\":2}", SCALAR("first", 3) "," SCALAR("second", 1)},
         {"b=2&results=second", "1", SCALAR("second", 2)},
         {"b=2&results=second,first", "1", SCALAR("second", 2) "," SCALAR("first", 1)},
     };
@@ -122,7 +123,6 @@ static void bad_arguments_are_named(void **state) {
         {"results=second", "1", "no result \"second\"; this call returns first"},
         {"a=2", "1", "repeated argument \"a\""},
         {"b=1&b=2", "1", "repeated argument \"b\""},
-        {"a=@p&b=1", "{\"p\":1,\"b\":2}", "repeated argument \"b\""},
         {"c=2", "1", "unknown argument \"c\""},
         {"", "{\"y\":4}", "unknown argument \"y\""},
         {"", "", "missing argument \"a\""},
