@@ -64,6 +64,13 @@ TD_CHECKED bool td_keep_going(td_context *context);
 TD_CHECKED bool td_parallel(td_context *context, size_t total, size_t grain, td_piece_fn *run,
                             void *argument);
 
+// Lowers `*least` to `place`. Pieces report faults this way, so the earliest wins whatever their order.
+static inline void td_keep_least(atomic_size_t *least, size_t place) {
+    size_t known = *least;
+    while (place < known && !atomic_compare_exchange_weak(least, &known, place)) {
+    }
+}
+
 // memcpy that can be cancelled, on as many cores as are idle.
 TD_CHECKED bool td_copy(td_context *context, void *to, const void *from, size_t size);
 

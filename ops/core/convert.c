@@ -67,12 +67,6 @@ typedef struct {
     atomic_size_t first_misfit;
 } conversion;
 
-static void note_misfit(conversion *work, size_t at) {
-    size_t known = atomic_load(&work->first_misfit);
-    while (at < known && !atomic_compare_exchange_weak(&work->first_misfit, &known, at)) {
-    }
-}
-
 static void convert_any(void *argument, size_t begin, size_t end) {
     conversion *work = argument;
     bool may_round = td_dtype_in(work->from->dtype, TD_FLOATS) && td_dtype_in(work->to->dtype, TD_FLOATS);
@@ -81,7 +75,7 @@ static void convert_any(void *argument, size_t begin, size_t end) {
         store(work->to, at, value);
         long double stored = load(work->to, at);
         if (may_round ? isfinite(value) && !isfinite(stored) : stored != value) {
-            note_misfit(work, at);
+            td_keep_least(&work->first_misfit, at);
             return;
         }
     }
@@ -107,7 +101,7 @@ static void widen_integers(void *argument, size_t begin, size_t end) {
     }
     for (size_t at = begin; work->from->dtype == TD_UINT64 && at < end; at++) {
         if (to[at] < 0) {
-            note_misfit(work, at);
+            td_keep_least(&work->first_misfit, at);
             return;
         }
     }

@@ -41,8 +41,7 @@ static void search_piece(void *argument, size_t begin, size_t end) {
     while (!flaws_in(search, row, row + 1)) {
         row++;
     }
-    while (row < known && !atomic_compare_exchange_weak(&search->first, &known, row)) {
-    }
+    td_keep_least(&search->first, row);
 }
 
 bool td_sparse_find(td_context *context, const td_sparse *array, const int64_t *shape, unsigned wanted,

@@ -145,9 +145,8 @@ static void fill_pieces(void *argument, size_t begin, size_t end) {
     for (size_t piece = begin; piece < end && piece < work->faulty; piece++) {
         walk w;
         walk_piece(work, piece, &w);
-        size_t known = work->faulty;
-        while (w.place.kind != JSON_SOUND && piece < known &&
-               !atomic_compare_exchange_weak(&work->faulty, &known, piece)) {
+        if (w.place.kind != JSON_SOUND) {
+            td_keep_least(&work->faulty, piece);
         }
     }
 }

@@ -134,8 +134,8 @@ static mtx_fault read_piece(const filling *work, size_t number) {
 static void fill_pieces(void *argument, size_t begin, size_t end) {
     filling *work = argument;
     for (size_t piece = begin; piece < end && piece < work->faulty; piece++) {
-        size_t known = read_piece(work, piece).kind == MTX_SOUND ? 0 : SIZE_MAX;
-        while (piece < known && !atomic_compare_exchange_weak(&work->faulty, &known, piece)) {
+        if (read_piece(work, piece).kind != MTX_SOUND) {
+            td_keep_least(&work->faulty, piece);
         }
     }
 }
