@@ -20,19 +20,6 @@ static int is_pipeline_file(const struct dirent *entry) {
     return entry->d_name[0] != '.' && suffix && strcmp(suffix, SUFFIX) == 0;
 }
 
-// The reply's parts as one text, without the final newline.
-static const char *joined(td_context *context, const reply *out) {
-    char *text = td_allocate(context, out->size, 1);
-    char *end = text;
-    for (size_t i = 0; text && i < out->part_count; i++) {
-        end = mempcpy(end, out->parts[i].data, out->parts[i].size);
-    }
-    if (text) {
-        end[-1] = '\0';
-    }
-    return text;
-}
-
 static bool run_example(td_context *context, td_op *op) {
     call_request call = {.op = op,
                          .query = "format=json",
@@ -41,11 +28,14 @@ static bool run_example(td_context *context, td_op *op) {
                          .max_body = MAX_MEMORY,
                          .max_memory = MAX_MEMORY};
     reply out = {0};
-    op->example_reply = call_run(context, &call, &out, &(call_times){0}) ? joined(context, &out) : NULL;
-    if (!op->example_reply) {
+    char *text = call_run(context, &call, &out, &(call_times){0}) ? reply_joined(context, &out) : NULL;
+    if (!text) {
         td_error_prefix(&context->error, "its example fails");
+        return false;
     }
-    return op->example_reply != NULL;
+    text[out.size - 1] = '\0'; // A descriptor's example has no final newline.
+    op->example_reply = text;
+    return true;
 }
 
 static td_op *read_pipeline(td_context *context, const char *path, const char *name) {

@@ -118,6 +118,19 @@ bool reply_text(td_context *context, reply *out, const char *text) {
     return reply_copy(context, out, text, strlen(text));
 }
 
+char *reply_joined(td_context *context, const reply *out) {
+    char *text = td_allocate(context, out->size + 1, 1);
+    if (!text) {
+        return NULL;
+    }
+    char *end = text;
+    for (size_t i = 0; i < out->part_count; i++) {
+        end = mempcpy(end, out->parts[i].data, out->parts[i].size);
+    }
+    *end = '\0';
+    return text;
+}
+
 bool reply_add_header(td_context *context, reply *out, const char *name, const char *value) {
     if (out->header_count == REPLY_MAX_HEADERS) {
         return td_fail(context, TD_INTERNAL, "a reply has no room for the header %s", name);

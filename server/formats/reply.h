@@ -41,6 +41,9 @@ TD_CHECKED bool reply_text(td_context *context, reply *out, const char *text);
 TD_CHECKED char *reply_reserve(td_context *context, reply *out, size_t size);
 TD_CHECKED bool reply_commit(td_context *context, reply *out, size_t used);
 
+// A copy of the whole body in one piece, with a zero after it.
+TD_CHECKED char *reply_joined(td_context *context, const reply *out);
+
 // `name` is a constant; `value` is copied.
 TD_CHECKED bool reply_add_header(td_context *context, reply *out, const char *name, const char *value);
 

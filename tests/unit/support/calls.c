@@ -14,14 +14,13 @@ call_request text_request(const char *op, const char *query, const char *body) {
 }
 
 char *reply_as_text(td_context *context, const reply *out) {
-    char *text = td_allocate(context, out->size + 1, 1);
-    assert_non_null(text);
-    char *end = text;
+    size_t size = 0;
     for (size_t i = 0; i < out->part_count; i++) {
-        end = mempcpy(end, out->parts[i].data, out->parts[i].size);
+        size += out->parts[i].size;
     }
-    assert_int_equal(end - text, out->size);
-    *end = '\0';
+    assert_int_equal(size, out->size);
+    char *text = reply_joined(context, out);
+    assert_non_null(text);
     return text;
 }
 
