@@ -39,6 +39,10 @@ class Case:
     tolerance: float = 0.0
 
 
+# A generator, so that only one point of a sweep is in memory at a time.
+Points = Iterable[Case]
+
+
 def preallocated(
     peer: str, name: str, fill: Callable[..., object], *outputs: tuple[Shape, npt.DTypeLike]
 ) -> Variant:

@@ -9,6 +9,8 @@ import numpy.typing as npt
 from bench.case import Shape
 
 Order = Literal["sorted", "reversed", "shuffled"]
+# A dtype of each element width.
+WIDTHS = (np.uint8, np.int16, np.float32, np.float64)
 
 
 def dense(shape: Shape, dtype: npt.DTypeLike, density: float = 1.0) -> np.ndarray:

@@ -5,11 +5,12 @@ Each is a module whose `measure(program, runs)` yields Markdown, a paragraph or 
 
 from collections.abc import Callable, Iterator, Mapping
 
-from bench.groups import inference, limits, mtx, scaling
+from bench.groups import inference, limits, mtx, scaling, sweep
 
 NAMED_GROUPS: Mapping[str, Callable[[str, int], Iterator[str]]] = {
     "inference": inference.measure,
     "limits": limits.measure,
     "mtx": mtx.measure,
     "scaling": scaling.measure,
+    **sweep.GROUPS,
 }
