@@ -109,6 +109,8 @@ typedef enum {
     TD_COMPARES = 8,
 } td_op_flag;
 
+struct td_map;
+
 typedef struct td_op {
     const char *name;
     const char *summary;
@@ -125,6 +127,8 @@ typedef struct td_op {
     // whose data stays NULL is left out. A result may be a view of an argument. Errors get the op's name
     // put before them, and all that is allocated and not returned is freed.
     bool (*run)(td_context *context, const td_argument *arguments, td_tensor *results);
+    // An elementwise op describes its loop here, so that a pipeline can chain it. See ops/math/chain.h.
+    bool (*map)(td_context *context, const td_argument *arguments, struct td_map *map);
 } td_op;
 
 // The built-in ops, in the manual's order, ending in NULL.

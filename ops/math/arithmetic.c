@@ -1,14 +1,17 @@
 // add, sub, mul and div.
-#include "ops/math/broadcast.h"
+#include "ops/math/elementwise.h"
 
 #include <string.h>
 
-static bool combine(td_context *context, const map_family loops, const td_argument *arguments, td_tensor *y) {
-    td_dtype dtype = arguments[0].tensor.dtype;
-    return td_broadcast(context, loops[dtype], td_operand_pair(arguments), dtype, y);
+static bool combine(const map_family loops, const td_argument *arguments, td_map *map) {
+    map->dtype = arguments[0].tensor.dtype;
+    map->loop = loops[map->dtype];
+    td_map_take_pair(map, arguments);
+    return true;
 }
 
-static bool check_divisors(td_context *context, const td_tensor *b) {
+static bool check_divisors(td_context *context, const td_map *map) {
+    const td_tensor *b = &map->operands[1].tensor;
     static const uint64_t zeros[MAP_BLOCK];
     map_fn *equal = logic_kernels(context)->equal[b->dtype];
     for (size_t at = 0; at < b->count; at += MAP_BLOCK) {
@@ -29,23 +32,22 @@ static bool check_divisors(td_context *context, const td_tensor *b) {
     return true;
 }
 
-static bool run_add(td_context *context, const td_argument *arguments, td_tensor *results) {
-    return combine(context, arithmetic_kernels(context)->add, arguments, results);
+static bool map_add(td_context *context, const td_argument *arguments, td_map *map) {
+    return combine(arithmetic_kernels(context)->add, arguments, map);
 }
 
-static bool run_sub(td_context *context, const td_argument *arguments, td_tensor *results) {
-    return combine(context, arithmetic_kernels(context)->sub, arguments, results);
+static bool map_sub(td_context *context, const td_argument *arguments, td_map *map) {
+    return combine(arithmetic_kernels(context)->sub, arguments, map);
 }
 
-static bool run_mul(td_context *context, const td_argument *arguments, td_tensor *results) {
-    return combine(context, arithmetic_kernels(context)->mul, arguments, results);
+static bool map_mul(td_context *context, const td_argument *arguments, td_map *map) {
+    return combine(arithmetic_kernels(context)->mul, arguments, map);
 }
 
-static bool run_div(td_context *context, const td_argument *arguments, td_tensor *results) {
-    const td_tensor *a = &arguments[0].tensor, *b = &arguments[1].tensor;
-    bool divides_integers = td_dtype_in(b->dtype, TD_INTEGERS) && a->count > 0;
-    return (!divides_integers || check_divisors(context, b)) &&
-           combine(context, arithmetic_kernels(context)->div, arguments, results);
+static bool map_div(td_context *context, const td_argument *arguments, td_map *map) {
+    const td_tensor *a = &arguments[0].tensor;
+    map->check = td_dtype_in(a->dtype, TD_INTEGERS) && a->count > 0 ? check_divisors : NULL;
+    return combine(arithmetic_kernels(context)->div, arguments, map);
 }
 
 const td_op td_op_add = {
@@ -56,7 +58,8 @@ const td_op td_op_add = {
     .flags = TD_ARITHMETIC,
     .example_request = "{\"a\":[[1,2],[3,4]],\"b\":[10,20]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2,2],\"data\":[[11,22],[13,24]]}}",
-    .run = run_add,
+    .run = td_run_map,
+    .map = map_add,
 };
 
 const td_op td_op_sub = {
@@ -67,7 +70,8 @@ const td_op td_op_sub = {
     .flags = TD_ARITHMETIC,
     .example_request = "{\"a\":[[1,2],[3,4]],\"b\":[1,2]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2,2],\"data\":[[0,0],[2,2]]}}",
-    .run = run_sub,
+    .run = td_run_map,
+    .map = map_sub,
 };
 
 const td_op td_op_mul = {
@@ -78,7 +82,8 @@ const td_op td_op_mul = {
     .flags = TD_ARITHMETIC,
     .example_request = "{\"a\":[1,2,3],\"b\":0.5}",
     .example_reply = "{\"y\":{\"dtype\":\"float64\",\"shape\":[3],\"data\":[0.5,1.0,1.5]}}",
-    .run = run_mul,
+    .run = td_run_map,
+    .map = map_mul,
 };
 
 const td_op td_op_div = {
@@ -89,5 +94,6 @@ const td_op td_op_div = {
     .flags = TD_ARITHMETIC | TD_PREFERS_FLOAT,
     .example_request = "{\"a\":[1,2,3],\"b\":2}",
     .example_reply = "{\"y\":{\"dtype\":\"float64\",\"shape\":[3],\"data\":[0.5,1.0,1.5]}}",
-    .run = run_div,
+    .run = td_run_map,
+    .map = map_div,
 };

@@ -1,21 +1,22 @@
 // The result is cut into blocks: whole inner axes, and some rows of the next one, the cut axis. An operand
 // that repeats within a block is spelled out in L1, and kept while it stays the same. So every loop is long
-// and contiguous, however short the last axis is.
+// and contiguous, however short the last axis is. A block takes all the loops in turn.
 #include "ops/math/broadcast.h"
 
 #include "ops/kernels/move.h"
 
-#include <inttypes.h>
-
+// The elements in a piece of td_parallel.
+#define PIECE_ELEMENTS ((size_t)1 << 16)
 // Blocks of a multiple of this many rows leave the vector loops no tail.
 #define ROUND_ROWS 64
 // From this length on, a run is faster to fill or copy than to gather.
 #define LONG_RUN 8
+#define BLOCK_BYTES (MAP_BLOCK * sizeof(uint64_t))
 
 typedef struct {
     size_t size;
     // In elements, and 0 where the operand repeats.
-    size_t strides[MAP_OPERANDS];
+    size_t strides[BROADCAST_SOURCES];
 } merged_axis;
 
 typedef struct {
@@ -27,11 +28,9 @@ typedef struct {
 } source;
 
 typedef struct {
-    map_fn *loop;
-    char *to;
-    size_t width;
-    int arity;
-    source sources[MAP_OPERANDS];
+    const broadcast_series *series;
+    const cast_table *casts;
+    source sources[BROADCAST_SOURCES];
     // Innermost first.
     int rank;
     merged_axis axes[TD_MAX_RANK];
@@ -41,57 +40,31 @@ typedef struct {
 } plan;
 
 typedef struct {
-    _Alignas(TD_ALIGNMENT) char data[MAP_BLOCK * sizeof(uint64_t)];
+    _Alignas(TD_ALIGNMENT) char data[BLOCK_BYTES];
     const char *from;
     size_t count;
 } stage;
 
-static int64_t size_from_end(const td_tensor *tensor, int back) {
-    return back < tensor->rank ? tensor->shape[tensor->rank - 1 - back] : 1;
-}
+typedef struct {
+    // The loops before the last write to these by turns.
+    _Alignas(TD_ALIGNMENT) char between[2][BLOCK_BYTES];
+    stage stages[BROADCAST_SOURCES];
+} workspace;
 
-static bool refuse(td_context *context, const td_operand *a, const td_operand *b, int back) {
-    return td_invalid(context,
-                      "%s has shape %s and %s has shape %s, which do not broadcast: axis %d is %" PRId64
-                      " in one and %" PRId64 " in the other, but must be the same or 1; shapes line up at "
-                      "their ends, and unsqueeze adds axes",
-                      a->name, td_tensor_shape_text(a->tensor).text, b->name,
-                      td_tensor_shape_text(b->tensor).text, -1 - back, size_from_end(a->tensor, back),
-                      size_from_end(b->tensor, back));
-}
-
-static bool new_result(td_context *context, const td_operand *operands, int arity, td_dtype dtype,
-                       td_tensor *y) {
-    int rank = 0;
-    for (int i = 0; i < arity; i++) {
-        rank = TD_MAX(rank, operands[i].tensor->rank);
+static void merge_axes(plan *work) {
+    const broadcast_series *series = work->series;
+    const td_tensor *y = &series->y;
+    size_t strides[BROADCAST_SOURCES];
+    work->axes[0].size = 1;
+    for (int i = 0; i < BROADCAST_SOURCES; i++) {
+        strides[i] = work->axes[0].strides[i] = 1;
     }
-    int64_t shape[TD_MAX_RANK] = {0};
-    for (int back = 0; back < rank; back++) {
-        const td_operand *decider = operands;
-        for (int i = 1; i < arity; i++) {
-            int64_t known = size_from_end(decider->tensor, back),
-                    size = size_from_end(operands[i].tensor, back);
-            if (known == 1) {
-                decider = &operands[i];
-            } else if (size != 1 && size != known) {
-                return refuse(context, decider, &operands[i], back);
-            }
-        }
-        shape[rank - 1 - back] = size_from_end(decider->tensor, back);
-    }
-    return td_tensor_new(context, dtype, rank, shape, y);
-}
-
-static void merge_axes(plan *work, const td_operand *operands, const td_tensor *y) {
-    size_t strides[MAP_OPERANDS] = {1, 1, 1};
-    work->axes[0] = (merged_axis){1, {1, 1, 1}};
     work->rank = 1;
     for (int back = 0; back < y->rank; back++) {
-        merged_axis next = {(size_t)size_from_end(y, back), {0}}, *last = &work->axes[work->rank - 1];
+        merged_axis next = {(size_t)td_size_from_end(y, back), {0}}, *last = &work->axes[work->rank - 1];
         bool continues = true;
-        for (int i = 0; i < work->arity; i++) {
-            size_t size = (size_t)size_from_end(operands[i].tensor, back);
+        for (int i = 0; i < series->source_count; i++) {
+            size_t size = (size_t)td_size_from_end(&series->sources[i], back);
             next.strides[i] = size == 1 ? 0 : strides[i];
             strides[i] *= size;
             continues &= next.strides[i] == last->strides[i] * last->size;
@@ -170,55 +143,68 @@ static const void *spell_out(const plan *work, const source *operand, const char
     return block->data;
 }
 
-static void run_block(const plan *work, size_t number, stage *stages) {
+static void run_loops(const plan *work, char *y, const void **runs, size_t count, workspace *space) {
+    const broadcast_series *series = work->series;
+    for (int at = 0; at < series->loop_count; at++) {
+        const broadcast_loop *loop = &series->loops[at];
+        char *to = at == series->loop_count - 1 ? y : space->between[at % 2];
+        const void *from[MAP_OPERANDS];
+        for (int i = 0; i < MAP_OPERANDS; i++) {
+            from[i] = runs[loop->operands[i]];
+        }
+        if (loop->run) {
+            loop->run(to, from, count);
+        } else {
+            work->casts->convert(loop->dtype, to, loop->first_dtype, from[0], count);
+        }
+        runs[BROADCAST_PREVIOUS] = to;
+    }
+}
+
+static void run_block(const plan *work, size_t number, workspace *space) {
+    const broadcast_series *series = work->series;
     const merged_axis *cut = &work->axes[work->cut];
     size_t outer = number / work->blocks, row = number % work->blocks * work->rows;
     size_t count = TD_MIN(work->rows, cut->size - row) * work->row_size;
-    char *to = work->to + (outer * cut->size + row) * work->row_size * work->width;
-    size_t offsets[MAP_OPERANDS] = {0};
+    size_t first = (outer * cut->size + row) * work->row_size;
+    size_t offsets[BROADCAST_SOURCES] = {0};
     for (const merged_axis *axis = cut + 1; axis < work->axes + work->rank; axis++) {
-        for (int i = 0; i < MAP_OPERANDS; i++) {
-            offsets[i] += outer % axis->size * axis->strides[i];
+        size_t place = outer % axis->size;
+        for (int i = 0; i < series->source_count; i++) {
+            offsets[i] += place * axis->strides[i];
         }
         outer /= axis->size;
     }
-    const void *runs[MAP_OPERANDS] = {0};
-    for (int i = 0; i < work->arity; i++) {
+    const void *runs[BROADCAST_PREVIOUS + 1] = {0};
+    for (int i = 0; i < series->source_count; i++) {
         const source *operand = &work->sources[i];
         const char *from = operand->data + (offsets[i] + row * cut->strides[i]) * operand->width;
-        runs[i] = operand->repeats ? spell_out(work, operand, from, count, &stages[i]) : from;
+        runs[i] = operand->repeats ? spell_out(work, operand, from, count, &space->stages[i]) : from;
     }
-    work->loop(to, runs, count);
+    run_loops(work, (char *)series->y.data + first * td_dtype_size(series->y.dtype), runs, count, space);
 }
 
 static void run_blocks(void *argument, size_t begin, size_t end) {
-    stage stages[MAP_OPERANDS];
-    for (int i = 0; i < MAP_OPERANDS; i++) {
-        stages[i].from = NULL;
-        stages[i].count = 0;
+    workspace space;
+    for (int i = 0; i < BROADCAST_SOURCES; i++) {
+        space.stages[i].from = NULL;
+        space.stages[i].count = 0;
     }
     for (size_t number = begin; number < end; number++) {
-        run_block(argument, number, stages);
+        run_block(argument, number, &space);
     }
 }
 
-bool td_broadcast(td_context *context, map_fn *loop, td_operands operands, td_dtype dtype, td_tensor *y) {
-    plan work = {.loop = loop, .width = td_dtype_size(dtype), .arity = 1};
-    while (work.arity < MAP_OPERANDS && operands.items[work.arity].tensor) {
-        work.arity++;
-    }
-    if (!new_result(context, operands.items, work.arity, dtype, y)) {
-        return false;
-    }
-    if (y->count == 0) {
-        return true;
-    }
-    work.to = y->data;
-    merge_axes(&work, operands.items, y);
+bool td_broadcast(td_context *context, const broadcast_series *series) {
+    // It is not zeroed, which would cost a small call more than its loop.
+    plan work;
+    work.series = series;
+    work.casts = cast_kernels(context);
+    merge_axes(&work);
     cut_blocks(&work);
-    for (int i = 0; i < work.arity; i++) {
-        describe_source(&work, i, operands.items[i].tensor);
+    for (int i = 0; i < series->source_count; i++) {
+        describe_source(&work, i, &series->sources[i]);
     }
-    size_t blocks = y->count / work.row_size / work.axes[work.cut].size * work.blocks;
-    return td_parallel(context, blocks, BROADCAST_PIECE / (work.rows * work.row_size), run_blocks, &work);
+    size_t blocks = series->y.count / work.row_size / work.axes[work.cut].size * work.blocks;
+    return td_parallel(context, blocks, PIECE_ELEMENTS / (work.rows * work.row_size), run_blocks, &work);
 }

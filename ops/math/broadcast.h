@@ -1,45 +1,38 @@
-// Runs an elementwise loop over operands that broadcast as in NumPy.
+// Runs a series of elementwise loops over operands that broadcast, a block at a time.
 #ifndef OPS_MATH_BROADCAST_H
 #define OPS_MATH_BROADCAST_H
 
 #include "ops/kernels/map.h"
-#include "tensord/op.h"
+#include "tensord/tensor.h"
 
-// The elements in a piece of td_parallel.
-#define BROADCAST_PIECE ((size_t)1 << 16)
+// Each source takes a block of the stack.
+#define BROADCAST_SOURCES 10
+#define BROADCAST_LOOPS 16
+// In place of a source: what the loop before has made.
+#define BROADCAST_PREVIOUS BROADCAST_SOURCES
 
 typedef struct {
-    const char *name;
-    const td_tensor *tensor;
-} td_operand;
+    // NULL converts from `first_dtype` to `dtype`.
+    map_fn *run;
+    td_dtype first_dtype;
+    td_dtype dtype;
+    // Indices of sources.
+    int operands[MAP_OPERANDS];
+} broadcast_loop;
 
-// In the order in which the loop takes them. Those left over have no tensor.
 typedef struct {
-    td_operand items[MAP_OPERANDS];
-} td_operands;
+    int loop_count;
+    int source_count;
+    broadcast_loop loops[BROADCAST_LOOPS];
+    td_tensor sources[BROADCAST_SOURCES];
+    // What the last loop makes. It is not empty, and every source broadcasts to it.
+    td_tensor y;
+} broadcast_series;
 
-// For an op with TD_PAIR_PARAMETERS.
-static inline td_operands td_operand_pair(const td_argument *arguments) {
-    return (td_operands){{{"a", &arguments[0].tensor}, {"b", &arguments[1].tensor}}};
+static inline int64_t td_size_from_end(const td_tensor *tensor, int back) {
+    return back < tensor->rank ? tensor->shape[tensor->rank - 1 - back] : 1;
 }
 
-#define TD_PAIR_PARAMETERS(set, a_summary, b_summary)                                                        \
-    (const td_parameter[]) {                                                                                 \
-        {.name = "a",                                                                                        \
-         .kind = TD_TENSOR,                                                                                  \
-         .typing = TD_SHARED_DTYPE,                                                                          \
-         .dtypes = (set),                                                                                    \
-         .summary = (a_summary)},                                                                            \
-            {.name = "b",                                                                                    \
-             .kind = TD_TENSOR,                                                                              \
-             .typing = TD_SHARED_DTYPE,                                                                      \
-             .dtypes = (set),                                                                                \
-             .summary = b_summary " It has the dtype of a, and the two shapes broadcast."},                  \
-            {0},                                                                                             \
-    }
-
-// Makes `y`, of `dtype` and the operands' common shape.
-TD_CHECKED bool td_broadcast(td_context *context, map_fn *loop, td_operands operands, td_dtype dtype,
-                             td_tensor *y);
+TD_CHECKED bool td_broadcast(td_context *context, const broadcast_series *series);
 
 #endif

@@ -1,4 +1,4 @@
-#include "ops/math/broadcast.h"
+#include "ops/math/elementwise.h"
 
 #include <math.h>
 
@@ -28,13 +28,19 @@ static bool read_bound(td_context *context, const char *name, const td_argument 
     return true;
 }
 
-static bool run_clip(td_context *context, const td_argument *arguments, td_tensor *results) {
+static bool map_clip(td_context *context, const td_argument *arguments, td_map *map) {
     const td_tensor *x = &arguments[X].tensor;
     td_tensor low, high;
-    td_operands operands = {{{"x", x}, {"min", &low}, {"max", &high}}};
-    return read_bound(context, "min", &arguments[MIN], x->dtype, -INFINITY, &low) &&
-           read_bound(context, "max", &arguments[MAX], x->dtype, INFINITY, &high) &&
-           td_broadcast(context, logic_kernels(context)->clip[x->dtype], operands, x->dtype, results);
+    if (!read_bound(context, "min", &arguments[MIN], x->dtype, -INFINITY, &low) ||
+        !read_bound(context, "max", &arguments[MAX], x->dtype, INFINITY, &high)) {
+        return false;
+    }
+    map->dtype = x->dtype;
+    map->loop = logic_kernels(context)->clip[x->dtype];
+    td_map_take(map, "x", x);
+    td_map_take(map, "min", &low);
+    td_map_take(map, "max", &high);
+    return true;
 }
 
 const td_op td_op_clip = {
@@ -63,5 +69,6 @@ const td_op td_op_clip = {
     .flags = TD_COMPARES,
     .example_request = "{\"x\":[-5,3,9],\"min\":0,\"max\":6}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[3],\"data\":[0,3,6]}}",
-    .run = run_clip,
+    .run = td_run_map,
+    .map = map_clip,
 };

@@ -1,46 +1,54 @@
 // The ops that give bools: comparisons, and, or and not.
-#include "ops/math/broadcast.h"
+#include "ops/math/elementwise.h"
 
-static bool test(td_context *context, const map_family loops, td_operands operands, td_tensor *y) {
-    return td_broadcast(context, loops[operands.items[0].tensor->dtype], operands, TD_BOOL, y);
+static bool test(const map_family loops, td_map *map) {
+    map->dtype = TD_BOOL;
+    map->loop = loops[map->operands[0].tensor.dtype];
+    return true;
 }
 
-static td_operands swapped_pair(const td_argument *arguments) {
-    td_operands pair = td_operand_pair(arguments);
-    return (td_operands){{pair.items[1], pair.items[0]}};
+static bool test_pair(const map_family loops, const td_argument *arguments, td_map *map) {
+    td_map_take_pair(map, arguments);
+    return test(loops, map);
 }
 
-static bool run_equal(td_context *context, const td_argument *arguments, td_tensor *results) {
-    return test(context, logic_kernels(context)->equal, td_operand_pair(arguments), results);
+static bool test_swapped_pair(const map_family loops, const td_argument *arguments, td_map *map) {
+    td_map_take(map, "b", &arguments[1].tensor);
+    td_map_take(map, "a", &arguments[0].tensor);
+    return test(loops, map);
 }
 
-static bool run_less(td_context *context, const td_argument *arguments, td_tensor *results) {
-    return test(context, logic_kernels(context)->less, td_operand_pair(arguments), results);
+static bool map_equal(td_context *context, const td_argument *arguments, td_map *map) {
+    return test_pair(logic_kernels(context)->equal, arguments, map);
 }
 
-static bool run_less_or_equal(td_context *context, const td_argument *arguments, td_tensor *results) {
-    return test(context, logic_kernels(context)->less_or_equal, td_operand_pair(arguments), results);
+static bool map_less(td_context *context, const td_argument *arguments, td_map *map) {
+    return test_pair(logic_kernels(context)->less, arguments, map);
 }
 
-static bool run_greater(td_context *context, const td_argument *arguments, td_tensor *results) {
-    return test(context, logic_kernels(context)->less, swapped_pair(arguments), results);
+static bool map_less_or_equal(td_context *context, const td_argument *arguments, td_map *map) {
+    return test_pair(logic_kernels(context)->less_or_equal, arguments, map);
 }
 
-static bool run_greater_or_equal(td_context *context, const td_argument *arguments, td_tensor *results) {
-    return test(context, logic_kernels(context)->less_or_equal, swapped_pair(arguments), results);
+static bool map_greater(td_context *context, const td_argument *arguments, td_map *map) {
+    return test_swapped_pair(logic_kernels(context)->less, arguments, map);
 }
 
-static bool run_and(td_context *context, const td_argument *arguments, td_tensor *results) {
-    return test(context, logic_kernels(context)->both, td_operand_pair(arguments), results);
+static bool map_greater_or_equal(td_context *context, const td_argument *arguments, td_map *map) {
+    return test_swapped_pair(logic_kernels(context)->less_or_equal, arguments, map);
 }
 
-static bool run_or(td_context *context, const td_argument *arguments, td_tensor *results) {
-    return test(context, logic_kernels(context)->either, td_operand_pair(arguments), results);
+static bool map_and(td_context *context, const td_argument *arguments, td_map *map) {
+    return test_pair(logic_kernels(context)->both, arguments, map);
 }
 
-static bool run_not(td_context *context, const td_argument *arguments, td_tensor *results) {
-    return test(context, logic_kernels(context)->negate, (td_operands){{{"x", &arguments[0].tensor}}},
-                results);
+static bool map_or(td_context *context, const td_argument *arguments, td_map *map) {
+    return test_pair(logic_kernels(context)->either, arguments, map);
+}
+
+static bool map_not(td_context *context, const td_argument *arguments, td_map *map) {
+    td_map_take(map, "x", &arguments[0].tensor);
+    return test(logic_kernels(context)->negate, map);
 }
 
 #define SIDES(set) TD_PAIR_PARAMETERS(set, "The left side.", "The right side.")
@@ -53,7 +61,8 @@ const td_op td_op_equal = {
     .flags = TD_COMPARES,
     .example_request = "{\"a\":[1,2,3],\"b\":2}",
     .example_reply = "{\"y\":{\"dtype\":\"bool\",\"shape\":[3],\"data\":[false,true,false]}}",
-    .run = run_equal,
+    .run = td_run_map,
+    .map = map_equal,
 };
 
 const td_op td_op_less = {
@@ -64,7 +73,8 @@ const td_op td_op_less = {
     .flags = TD_COMPARES,
     .example_request = "{\"a\":[1,2,3],\"b\":2}",
     .example_reply = "{\"y\":{\"dtype\":\"bool\",\"shape\":[3],\"data\":[true,false,false]}}",
-    .run = run_less,
+    .run = td_run_map,
+    .map = map_less,
 };
 
 const td_op td_op_less_or_equal = {
@@ -75,7 +85,8 @@ const td_op td_op_less_or_equal = {
     .flags = TD_COMPARES,
     .example_request = "{\"a\":[1,2,3],\"b\":2}",
     .example_reply = "{\"y\":{\"dtype\":\"bool\",\"shape\":[3],\"data\":[true,true,false]}}",
-    .run = run_less_or_equal,
+    .run = td_run_map,
+    .map = map_less_or_equal,
 };
 
 const td_op td_op_greater = {
@@ -86,7 +97,8 @@ const td_op td_op_greater = {
     .flags = TD_COMPARES,
     .example_request = "{\"a\":[1,2,3],\"b\":2}",
     .example_reply = "{\"y\":{\"dtype\":\"bool\",\"shape\":[3],\"data\":[false,false,true]}}",
-    .run = run_greater,
+    .run = td_run_map,
+    .map = map_greater,
 };
 
 const td_op td_op_greater_or_equal = {
@@ -97,7 +109,8 @@ const td_op td_op_greater_or_equal = {
     .flags = TD_COMPARES,
     .example_request = "{\"a\":[1,2,3],\"b\":2}",
     .example_reply = "{\"y\":{\"dtype\":\"bool\",\"shape\":[3],\"data\":[false,true,true]}}",
-    .run = run_greater_or_equal,
+    .run = td_run_map,
+    .map = map_greater_or_equal,
 };
 
 const td_op td_op_and = {
@@ -107,7 +120,8 @@ const td_op td_op_and = {
     .results = (const td_result[]){{"y", "True where both are true."}, {0}},
     .example_request = "{\"a\":[true,true,false],\"b\":[true,false,false]}",
     .example_reply = "{\"y\":{\"dtype\":\"bool\",\"shape\":[3],\"data\":[true,false,false]}}",
-    .run = run_and,
+    .run = td_run_map,
+    .map = map_and,
 };
 
 const td_op td_op_or = {
@@ -117,7 +131,8 @@ const td_op td_op_or = {
     .results = (const td_result[]){{"y", "True where either is true."}, {0}},
     .example_request = "{\"a\":[true,true,false],\"b\":[true,false,false]}",
     .example_reply = "{\"y\":{\"dtype\":\"bool\",\"shape\":[3],\"data\":[true,true,false]}}",
-    .run = run_or,
+    .run = td_run_map,
+    .map = map_or,
 };
 
 const td_op td_op_not = {
@@ -135,5 +150,6 @@ const td_op td_op_not = {
     .results = (const td_result[]){{"y", "True where x is false."}, {0}},
     .example_request = "{\"x\":[true,false]}",
     .example_reply = "{\"y\":{\"dtype\":\"bool\",\"shape\":[2],\"data\":[false,true]}}",
-    .run = run_not,
+    .run = td_run_map,
+    .map = map_not,
 };

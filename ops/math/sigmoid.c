@@ -1,9 +1,10 @@
-#include "ops/math/broadcast.h"
+#include "ops/math/elementwise.h"
 
-static bool run_sigmoid(td_context *context, const td_argument *arguments, td_tensor *results) {
-    const td_tensor *x = &arguments[0].tensor;
-    return td_broadcast(context, arithmetic_kernels(context)->sigmoid[x->dtype], (td_operands){{{"x", x}}},
-                        x->dtype, results);
+static bool map_sigmoid(td_context *context, const td_argument *arguments, td_map *map) {
+    map->dtype = arguments[0].tensor.dtype;
+    map->loop = arithmetic_kernels(context)->sigmoid[map->dtype];
+    td_map_take(map, "x", &arguments[0].tensor);
+    return true;
 }
 
 const td_op td_op_sigmoid = {
@@ -22,5 +23,6 @@ const td_op td_op_sigmoid = {
     .flags = TD_PREFERS_FLOAT,
     .example_request = "{\"x\":[-1000,0,1000]}",
     .example_reply = "{\"y\":{\"dtype\":\"float64\",\"shape\":[3],\"data\":[0.0,0.5,1.0]}}",
-    .run = run_sigmoid,
+    .run = td_run_map,
+    .map = map_sigmoid,
 };

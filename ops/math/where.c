@@ -1,13 +1,13 @@
-#include "ops/math/broadcast.h"
+#include "ops/math/elementwise.h"
 
 enum { CONDITION, A, B };
 
-static bool run_where(td_context *context, const td_argument *arguments, td_tensor *results) {
-    td_dtype dtype = arguments[A].tensor.dtype;
-    td_operands operands = {{{"condition", &arguments[CONDITION].tensor},
-                             {"a", &arguments[A].tensor},
-                             {"b", &arguments[B].tensor}}};
-    return td_broadcast(context, logic_kernels(context)->where[dtype], operands, dtype, results);
+static bool map_where(td_context *context, const td_argument *arguments, td_map *map) {
+    map->dtype = arguments[A].tensor.dtype;
+    map->loop = logic_kernels(context)->where[map->dtype];
+    td_map_take(map, "condition", &arguments[CONDITION].tensor);
+    td_map_take_pair(map, arguments + A);
+    return true;
 }
 
 const td_op td_op_where = {
@@ -29,5 +29,6 @@ const td_op td_op_where = {
     .results = (const td_result[]){{"y", "The chosen elements."}, {0}},
     .example_request = "{\"condition\":[true,false,true],\"a\":[1,2,3],\"b\":0}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[3],\"data\":[1,0,3]}}",
-    .run = run_where,
+    .run = td_run_map,
+    .map = map_where,
 };

@@ -148,6 +148,28 @@ static bool find_last_uses(td_context *context, plan *work) {
     return true;
 }
 
+// The binder reads the elements of other arguments, to convert them.
+static bool only_loop_reads(const plan_step *step, size_t slot) {
+    for (size_t i = 0; i < step->inputs.count; i++) {
+        const td_parameter *parameter = td_op_parameter(step->op, step->inputs.items[i].name);
+        bool is_operand = parameter && parameter->kind == TD_TENSOR &&
+                          (parameter->typing == TD_OWN_DTYPE || parameter->typing == TD_SHARED_DTYPE);
+        if (step->inputs.items[i].slot == slot && !is_operand) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void find_chains(plan *work) {
+    for (size_t next = 1; next < work->step_count; next++) {
+        plan_step *step = &work->steps[next - 1];
+        step->is_chained = step->op->map && work->steps[next].op->map &&
+                           work->last_use[step->first_result] == next &&
+                           only_loop_reads(&work->steps[next], step->first_result);
+    }
+}
+
 td_op *td_pipeline_compile(td_context *context, const td_pipeline_source *source) {
     plan *work = td_allocate_zeroed(context, 1, sizeof *work);
     if (!work) {
@@ -156,7 +178,11 @@ td_op *td_pipeline_compile(td_context *context, const td_pipeline_source *source
     work->op = (td_op){.name = source->name, .summary = source->summary, .run = plan_run};
     bool compiled = add_arguments(context, work, source) && add_steps(context, work, source) &&
                     add_results(context, work, &source->results) && find_last_uses(context, work);
-    return compiled ? &work->op : NULL;
+    if (!compiled) {
+        return NULL;
+    }
+    find_chains(work);
+    return &work->op;
 }
 
 // Reference counts belong to one thread, so a shared constant must have none.

@@ -25,6 +25,8 @@ typedef struct {
     plan_links inputs;
     size_t first_result;
     size_t result_count;
+    // It and the next step are elementwise, and only that one's loop reads its result.
+    bool is_chained;
 } plan_step;
 
 typedef struct {

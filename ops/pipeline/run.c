@@ -1,7 +1,32 @@
 // Running a plan. A slot that is empty, such as an optional result that was left out, is an absent argument.
+#include "ops/math/chain.h"
 #include "ops/pipeline/plan.h"
 
 #include <string.h>
+
+// An elementwise step's op, changed to join the run's chain.
+typedef struct {
+    // First, so that the running op leads to the rest.
+    td_op op;
+    td_chain *chain;
+    bool ends_chain;
+} chained_op;
+
+static bool run_chained(td_context *context, const td_argument *arguments, td_tensor *results) {
+    const chained_op *step = (const chained_op *)context->op;
+    return td_chain_add(context, step->chain, &step->op, arguments, results) &&
+           (!step->ends_chain || td_chain_finish(context, step->chain));
+}
+
+static bool call_step(td_context *context, const plan_step *step, td_chain *chain, const td_values *inputs,
+                      td_values *results) {
+    if (!step->op->map) {
+        return td_op_call(context, step->op, inputs, results);
+    }
+    chained_op chained = {*step->op, chain, !step->is_chained};
+    chained.op.run = run_chained;
+    return td_op_call(context, &chained.op, inputs, results);
+}
 
 static bool gather_inputs(td_context *context, const td_value *slots, plan_links links, td_values *inputs) {
     for (size_t i = 0; i < links.count; i++) {
@@ -26,12 +51,12 @@ static void free_if_dead(td_context *context, const plan *work, td_value *slots,
     }
 }
 
-static bool run_step(td_context *context, const plan *work, td_value *slots, size_t at) {
+static bool run_step(td_context *context, const plan *work, td_value *slots, td_chain *chain, size_t at) {
     const plan_step *step = &work->steps[at];
     td_scope scope = td_scope_open(context);
     td_values inputs = {0}, results = {0};
     if (!td_keep_going(context) || !gather_inputs(context, slots, step->inputs, &inputs) ||
-        !td_op_call(context, step->op, &inputs, &results)) {
+        !call_step(context, step, chain, &inputs, &results)) {
         td_pipeline_blame_step(context, step->name, at);
         return false;
     }
@@ -74,8 +99,10 @@ bool plan_run(td_context *context, const td_argument *arguments, td_tensor *resu
         bool is_given = slot < work->argument_count && arguments[slot].present;
         slots[slot] = is_given ? *arguments[slot].value : work->slots.items[slot];
     }
+    td_chain chain;
+    td_chain_start(&chain);
     for (size_t at = 0; at < work->step_count; at++) {
-        if (!run_step(context, work, slots, at)) {
+        if (!run_step(context, work, slots, &chain, at)) {
             return false;
         }
     }

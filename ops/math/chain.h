@@ -1,0 +1,25 @@
+// Elementwise ops in a row, each of which feeds only the next. They are checked one by one but computed
+// together, in cache, so only the last result reaches memory.
+#ifndef OPS_MATH_CHAIN_H
+#define OPS_MATH_CHAIN_H
+
+#include "ops/math/broadcast.h"
+#include "ops/math/elementwise.h"
+
+// The loops that are still to run. It retains their sources.
+typedef broadcast_series td_chain;
+
+static inline void td_chain_start(td_chain *chain) {
+    chain->loop_count = chain->source_count = 0;
+}
+
+// Makes the op's result `y`, whose elements are there only after td_chain_finish. Unless the chain has just
+// been started or finished, an operand is the `y` of the call before, and nothing else may read that any
+// more.
+TD_CHECKED bool td_chain_add(td_context *context, td_chain *chain, const td_op *op,
+                             const td_argument *arguments, td_tensor *y);
+
+// Computes the last `y`, and starts the chain anew.
+TD_CHECKED bool td_chain_finish(td_context *context, td_chain *chain);
+
+#endif
