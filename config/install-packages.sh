@@ -1,6 +1,7 @@
 #!/bin/sh
-# Usage: install-packages.sh build|test|check...
+# Usage: install-packages.sh [--list] build|test|check|bench|arm64...
 # Installs the missing packages of those groups on Debian or Ubuntu, and lists the groups elsewhere.
+# --list only prints the packages, one a line.
 set -eu
 
 packages_of() {
@@ -17,8 +18,10 @@ packages_of() {
         command -v npm >/dev/null || echo npm
         command -v go >/dev/null || echo golang-go
         ;;
+    bench) echo wrk darknet ;;
+    arm64) echo gcc-aarch64-linux-gnu g++-aarch64-linux-gnu qemu-user ;;
     *)
-        echo "$0: unknown group '$1'; the groups are build, test and check" >&2
+        echo "$0: unknown group '$1'; the groups are build, test, check, bench and arm64" >&2
         exit 2
         ;;
     esac
@@ -27,6 +30,14 @@ packages_of() {
 is_installed() {
     dpkg-query --show --showformat '${db:Status-Status}\n' "$1" 2>/dev/null | grep -qx installed
 }
+
+if [ "${1:-}" = --list ]; then
+    shift
+    for group in "$@"; do
+        packages_of "$group"
+    done | tr ' ' '\n'
+    exit 0
+fi
 
 wanted=
 for group in "$@"; do

@@ -5,6 +5,8 @@ BENCH ?=
 BENCH_RUNS ?=
 
 .PHONY: bench
-bench: $(BUILD)/tensord
+bench:
+	@config/install-packages.sh build bench >&2
+	@+$(REMAKE) --silent all >&2
 	@python=$$(tests/peers/environment.sh) && PYTHONPATH=tests "$$python" -m bench \
-		$(if $(BENCH_RUNS),--runs '$(BENCH_RUNS)') $< $(foreach pattern,$(BENCH),'$(pattern)')
+		$(if $(BENCH_RUNS),--runs '$(BENCH_RUNS)') $(BUILD)/tensord $(foreach pattern,$(BENCH),'$(pattern)')

@@ -2,37 +2,43 @@
 
 import argparse
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fnmatch import fnmatchcase
+from typing import Any, TypeVar
 
 import torch
 from peers.daemon import Daemon, RefusedError
 
 from bench import machine, report
-from bench.case import Case
 from bench.cases import GROUPS
 from bench.groups import NAMED_GROUPS
-from bench.measure import Measurement, measure
+from bench.measure import measure
+from bench.wire import compare as wire
+from bench.wire.cases import CASES as WIRE_CASES
 
-Builders = dict[str, Callable[[], Case]]
+Builders = Mapping[str, Callable[[], Any]]
+Row = TypeVar("Row")
+
+WIRE = "wire"
+COMPARISONS: Mapping[str, Builders] = {**GROUPS, WIRE: WIRE_CASES}
 
 
 def choose(patterns: Sequence[str]) -> dict[str, Builders]:
     """The cases, by group, whose name or whose group's name fits one of the patterns."""
-    chosen: dict[str, Builders] = {}
+    chosen: dict[str, dict[str, Callable[[], Any]]] = {}
     for pattern in patterns:
         matches = [
             (group, name)
-            for group, cases in GROUPS.items()
+            for group, cases in COMPARISONS.items()
             for name in cases
             if fnmatchcase(group, pattern) or fnmatchcase(name, pattern)
         ]
         if not matches:
-            known = "".join(f"\n  {group}: {' '.join(cases)}" for group, cases in GROUPS.items())
+            known = "".join(f"\n  {group}: {' '.join(cases)}" for group, cases in COMPARISONS.items())
             known += f"\n  only by their full names: {' '.join(NAMED_GROUPS)}"
             raise SystemExit(f"bench: no group or case is named '{pattern}'. Choose from:{known}")
         for group, name in matches:
-            chosen.setdefault(group, {})[name] = GROUPS[group][name]
+            chosen.setdefault(group, {})[name] = COMPARISONS[group][name]
     return chosen
 
 
@@ -47,25 +53,33 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def measure_group(cases: Builders, program: str, runs: int) -> list[Measurement]:
-    measurements = []
+def measure_group(
+    time_case: Callable[[str, Any, str, int], Row], cases: Builders, program: str, runs: int
+) -> list[Row]:
+    rows = []
     for name, build in cases.items():
         print(f"timing {name}", file=sys.stderr)
         try:
-            measurements.append(measure(name, build(), program, runs))
+            rows.append(time_case(name, build(), program, runs))
         except RefusedError as error:
             raise SystemExit(f"bench: {name}: tensord answered {error}") from error
-    return measurements
+    return rows
 
 
-def compare_with_peers(chosen: dict[str, Builders], program: str, runs: int) -> None:
+def compare_kernels(chosen: dict[str, Builders], program: str, runs: int) -> None:
     torch.set_num_threads(machine.CPUS)
     print(f"- Peers: {machine.peer_versions()}")
     print(report.legend(runs), flush=True)
     for group, cases in chosen.items():
-        measurements = measure_group(cases, program, runs)
+        measurements = measure_group(measure, cases, program, runs)
         print(f"\n### {group}\n\n{report.summary_table(measurements)}")
         print(f"\n### {group}: every variant\n\n{report.variant_table(measurements)}", flush=True)
+
+
+def compare_over_the_wire(cases: Builders, program: str, runs: int) -> None:
+    comparisons = measure_group(wire.compare, cases, program, runs)
+    print(f"\n### {WIRE}\n\n{wire.legend(runs)}\n\n{wire.summary_table(comparisons)}")
+    print(f"\n### {WIRE}: every server\n\n{wire.server_table(comparisons)}", flush=True)
 
 
 def run_named_group(group: str, program: str, runs: int) -> None:
@@ -85,8 +99,11 @@ def main() -> None:
         idle = machine.resident_mebibytes(daemon.process.pid)
     print(f"- Hardware: {machine.hardware()}")
     print(f"- Idle daemon, after one small request: {idle:.1f} MiB resident")
+    wire_cases = chosen.pop(WIRE, None)
     if chosen:
-        compare_with_peers(chosen, arguments.program, arguments.runs)
+        compare_kernels(chosen, arguments.program, arguments.runs)
+    if wire_cases:
+        compare_over_the_wire(wire_cases, arguments.program, arguments.runs)
     for group in NAMED_GROUPS:
         if group in arguments.patterns:
             run_named_group(group, arguments.program, arguments.runs)

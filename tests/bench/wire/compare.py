@@ -1,0 +1,114 @@
+"""Checks that the servers agree on a case, loads them in turn, and reports the medians."""
+
+import statistics
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import astuple, dataclass
+from importlib.metadata import version
+
+from bench import report
+from bench.measure import difference
+from bench.report import figure
+from bench.wire import servers
+from bench.wire.cases import WireCase
+from bench.wire.servers import Server
+from bench.wire.wrk import Round, load
+
+PEER_WORKERS = (1, 2)
+PEER_PACKAGES = ("FastAPI", "uvicorn", "uvloop", "httptools", "orjson", "NumPy")
+WARM_UP_SECONDS = 1
+ROUND_SECONDS = 2
+MOST_ROUNDS = 4
+
+
+@dataclass(frozen=True)
+class Side:
+    name: str
+    median: Round
+    peak_mebibytes: float
+    start_milliseconds: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    name: str
+    summary: str
+    connections: int
+    tensord: Side
+    peers: list[Side]
+
+    def best_peer(self) -> Side:
+        return max(self.peers, key=lambda side: side.median.requests_a_second)
+
+    def ratio(self) -> float:
+        return self.tensord.median.requests_a_second / self.best_peer().median.requests_a_second
+
+
+def compare(name: str, case: WireCase, program: str, runs: int) -> Comparison:
+    with ExitStack() as stack:
+        sides = [
+            stack.enter_context(server)
+            for server in (servers.tensord(program), *map(servers.fastapi, PEER_WORKERS))
+        ]
+        check_replies(case, *sides)
+        for server in sides:
+            load(server, case, WARM_UP_SECONDS)
+        turns = [[load(server, case, ROUND_SECONDS) for server in sides] for _ in range(rounds(runs))]
+        ours, *theirs = map(summarise, sides, zip(*turns, strict=True))
+    return Comparison(name, case.summary, case.connections, ours, theirs)
+
+
+def rounds(runs: int) -> int:
+    return min(runs, MOST_ROUNDS)
+
+
+def check_replies(case: WireCase, tensord: Server, *peers: Server) -> None:
+    ours = tensord.post(case).array()
+    for peer in peers:
+        if fault := difference(peer.post(case).array(), ours):
+            raise SystemExit(f"bench: {case.summary}: the result from {peer.name} {fault}")
+
+
+def summarise(server: Server, samples: Sequence[Round]) -> Side:
+    median = Round(*map(statistics.median, zip(*map(astuple, samples), strict=True)))
+    return Side(server.name, median, server.peak_mebibytes(), server.start_milliseconds)
+
+
+def legend(runs: int) -> str:
+    return (
+        f"- Peer: {', '.join(f'{package} {version(package)}' for package in PEER_PACKAGES)}, at the better "
+        f"of {' and '.join(map(str, PEER_WORKERS))} workers. Its results equal tensord's bit for bit.\n"
+        f"- Load: one thread of wrk on loopback, which shares the CPUs with the server. Each figure is the "
+        f"median of {rounds(runs)} rounds of {ROUND_SECONDS} s, which the servers take in turn.\n"
+        "- Peak is the sum of `VmHWM` over a server's processes. Start is the time from its launch to its "
+        "first answer."
+    )
+
+
+def summary_table(comparisons: Sequence[Comparison]) -> str:
+    header = ["case", "request", "connections", "tensord requests/s", "peer requests/s", "tensord ÷ peer"]
+    rows = (
+        [
+            row.name,
+            row.summary,
+            str(row.connections),
+            *(figure(side.median.requests_a_second) for side in (row.tensord, row.best_peer())),
+            f"{row.ratio():.2f}x",
+        ]
+        for row in comparisons
+    )
+    return report.table(header, rows, text_columns=2)
+
+
+def server_table(comparisons: Sequence[Comparison]) -> str:
+    header = ["case", "server", "requests/s", "p50 ms", "p99 ms", "wrk's CPUs", "peak MiB", "start ms"]
+    rows = (
+        [
+            row.name,
+            side.name,
+            *map(figure, (*astuple(side.median), side.peak_mebibytes, side.start_milliseconds)),
+        ]
+        for row in comparisons
+        for side in (row.tensord, *row.peers)
+    )
+    return report.table(header, rows, text_columns=2)
