@@ -4,22 +4,23 @@ import argparse
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import Any, TypeVar
 
 import torch
 from peers.daemon import Daemon, RefusedError
 
-from bench import machine, report
+from bench import chart, machine, report
 from bench.cases import GROUPS
 from bench.groups import NAMED_GROUPS
-from bench.measure import measure
+from bench.measure import Measurement, measure
 from bench.wire import compare as wire
 from bench.wire.cases import CASES as WIRE_CASES
 
 Builders = Mapping[str, Callable[[], Any]]
 Row = TypeVar("Row")
 
-WIRE = "wire"
+CORE, WIRE = "core", "wire"
 COMPARISONS: Mapping[str, Builders] = {**GROUPS, WIRE: WIRE_CASES}
 
 
@@ -47,6 +48,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("program", help="the daemon's executable")
     parser.add_argument("patterns", nargs="*", default=["*"], help="groups or cases; * and ? are wildcards")
     parser.add_argument("--runs", type=int, default=9, help="timed runs for each figure")
+    parser.add_argument("--chart", type=Path, help="the SVG that a run of all of core and wire writes")
     arguments = parser.parse_args()
     if arguments.runs < 1:
         parser.error(f"--runs is {arguments.runs}, but must be at least 1")
@@ -66,20 +68,32 @@ def measure_group(
     return rows
 
 
-def compare_kernels(chosen: dict[str, Builders], program: str, runs: int) -> None:
+def compare_kernels(chosen: dict[str, Builders], program: str, runs: int) -> dict[str, list[Measurement]]:
     torch.set_num_threads(machine.CPUS)
     print(f"- Peers: {machine.peer_versions()}")
     print(report.legend(runs), flush=True)
+    measured = {}
     for group, cases in chosen.items():
-        measurements = measure_group(measure, cases, program, runs)
+        measurements = measured[group] = measure_group(measure, cases, program, runs)
         print(f"\n### {group}\n\n{report.summary_table(measurements)}")
         print(f"\n### {group}: every variant\n\n{report.variant_table(measurements)}", flush=True)
+    return measured
 
 
-def compare_over_the_wire(cases: Builders, program: str, runs: int) -> None:
+def compare_over_the_wire(cases: Builders, program: str, runs: int) -> list[wire.Comparison]:
     comparisons = measure_group(wire.compare, cases, program, runs)
     print(f"\n### {WIRE}\n\n{wire.legend(runs)}\n\n{wire.summary_table(comparisons)}")
     print(f"\n### {WIRE}: every server\n\n{wire.server_table(comparisons)}", flush=True)
+    return comparisons
+
+
+def draw_chart(core: Sequence[Measurement], requests: Sequence[wire.Comparison], path: Path) -> None:
+    panels = {
+        "Kernels: times as fast as the fastest peer": {row.name: row.fastest() / row.tensord for row in core},
+        "Over HTTP: times FastAPI's requests a second": {row.summary: row.ratio() for row in requests},
+    }
+    chart.draw(panels, machine.hardware(), path)
+    print(f"drew {path}", file=sys.stderr)
 
 
 def run_named_group(group: str, program: str, runs: int) -> None:
@@ -100,10 +114,10 @@ def main() -> None:
     print(f"- Hardware: {machine.hardware()}")
     print(f"- Idle daemon, after one small request: {idle:.1f} MiB resident")
     wire_cases = chosen.pop(WIRE, None)
-    if chosen:
-        compare_kernels(chosen, arguments.program, arguments.runs)
-    if wire_cases:
-        compare_over_the_wire(wire_cases, arguments.program, arguments.runs)
+    kernels = compare_kernels(chosen, arguments.program, arguments.runs) if chosen else {}
+    requests = compare_over_the_wire(wire_cases, arguments.program, arguments.runs) if wire_cases else []
+    if arguments.chart and (chosen.get(CORE), wire_cases) == (COMPARISONS[CORE], COMPARISONS[WIRE]):
+        draw_chart(kernels[CORE], requests, arguments.chart)
     for group in NAMED_GROUPS:
         if group in arguments.patterns:
             run_named_group(group, arguments.program, arguments.runs)

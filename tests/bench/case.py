@@ -28,6 +28,7 @@ class Case:
     """`variants` is consumed once; as a generator it sets each variant up only when its turn comes.
 
     `tolerance` is the relative error allowed in float results, for ops that peers round differently.
+    `yardstick` starts the names of some variants, the fastest of which gets a ratio of its own.
     """
 
     op: str
@@ -37,6 +38,7 @@ class Case:
     results: tuple[str, ...]
     variants: Iterable[Variant]
     tolerance: float = 0.0
+    yardstick: str = ""
 
 
 # A generator, so that only one point of a sweep is in memory at a time.

@@ -27,9 +27,14 @@ class Measurement:
     tensord: float
     memcpy: float
     timings: list[Timing]
+    yardstick: str
 
     def fastest(self, peer: str | None = None) -> float | None:
         return min((each.milliseconds for each in self.timings if peer in (None, each.peer)), default=None)
+
+    def fastest_named(self, start: str) -> float | None:
+        named = (each.milliseconds for each in self.timings if each.variant.startswith(start))
+        return min(named, default=None)
 
 
 def measure(name: str, case: Case, program: str, runs: int) -> Measurement:
@@ -37,7 +42,7 @@ def measure(name: str, case: Case, program: str, runs: int) -> Measurement:
     timings = [time_variant(name, variant, expected, case.tolerance, runs) for variant in case.variants]
     touched = sum(array.nbytes for array in (*case.tensors.values(), *expected.values()))
     summary = f"{case.summary}, within {case.tolerance:g}" if case.tolerance else case.summary
-    return Measurement(name, summary, tensord, time_memcpy(touched // 2, runs), timings)
+    return Measurement(name, summary, tensord, time_memcpy(touched // 2, runs), timings, case.yardstick)
 
 
 def time_tensord(case: Case, program: str, runs: int) -> tuple[Tensors, float]:

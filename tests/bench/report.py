@@ -19,7 +19,9 @@ def legend(runs: int) -> str:
 def summary_table(measurements: Sequence[Measurement]) -> str:
     """Each peer at its fastest variant."""
     peers = list(dict.fromkeys(timing.peer for row in measurements for timing in row.timings))
-    header = ["case", "input", "tensord", *peers, "memcpy", "fastest peer ÷ tensord"]
+    yardsticks = list(dict.fromkeys(row.yardstick for row in measurements if row.yardstick))
+    header = ["case", "input", "tensord", *peers, "memcpy"]
+    header += [f"{rival} ÷ tensord" for rival in ("fastest peer", *yardsticks)]
     rows = (
         [
             row.name,
@@ -28,6 +30,7 @@ def summary_table(measurements: Sequence[Measurement]) -> str:
             *(figure(row.fastest(peer)) for peer in peers),
             figure(row.memcpy),
             ratio(row.fastest(), row.tensord),
+            *(ratio(row.fastest_named(yardstick), row.tensord) for yardstick in yardsticks),
         ]
         for row in measurements
     )

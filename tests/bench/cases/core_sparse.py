@@ -59,7 +59,8 @@ def sparse_sort(entries: int, shape: Shape, dtype: npt.DTypeLike, order: Order =
     tensors = {"indices": coordinates(entries, shape, order), "values": dense((entries,), dtype)}
     summary = f"{entries:,} {order} entries in [{commas(shape)}], {np.dtype(dtype)} values"
     variants = sort_variants(tensors["indices"], tensors["values"], shape)
-    return Case("sparse_sort", summary, tensors, {"shape": shape}, ("indices", "values"), variants)
+    results, yardstick = ("indices", "values"), "stable argsort of flat keys"
+    return Case("sparse_sort", summary, tensors, {"shape": shape}, results, variants, yardstick=yardstick)
 
 
 def sort_variants(indices: np.ndarray, values: np.ndarray, shape: Shape) -> Iterator[Variant]:

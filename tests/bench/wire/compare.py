@@ -78,8 +78,8 @@ def legend(runs: int) -> str:
     return (
         f"- Peer: {', '.join(f'{package} {version(package)}' for package in PEER_PACKAGES)}, at the better "
         f"of {' and '.join(map(str, PEER_WORKERS))} workers. Its results equal tensord's bit for bit.\n"
-        f"- Load: one thread of wrk on loopback, which shares the CPUs with the server. Each figure is the "
-        f"median of {rounds(runs)} rounds of {ROUND_SECONDS} s, which the servers take in turn.\n"
+        f"- Load: one thread of wrk on loopback, which shares the CPUs with the server. The servers take "
+        f"turns of {ROUND_SECONDS} s, {rounds(runs)} each, and each figure is the median.\n"
         "- Peak is the sum of `VmHWM` over a server's processes. Start is the time from its launch to its "
         "first answer."
     )
