@@ -17,6 +17,7 @@ INCLUDES := -D_GNU_SOURCE -I. -Iinclude $(addprefix -isystem ,$(wildcard /usr/in
 C_ONLY := -std=c17 -Wstrict-prototypes -Wmissing-prototypes
 CXX_ONLY := -std=c++17 -fno-exceptions -fno-rtti
 AVX2 := -DTD_AVX2 -mavx2 -mbmi -mbmi2 -mlzcnt -mpopcnt -mf16c
+AVX512 := $(AVX2) -DTD_AVX512 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mprefer-vector-width=512
 COMPILE = $(CC) $(C_ONLY) $(COMMON) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(COMMON) $(CFLAGS) -Wl,--as-needed,-z,relro,-z,now $(LDFLAGS)
 LDLIBS += $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -lm
@@ -24,8 +25,9 @@ LDLIBS += $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -lm
 sources = $(sort $(shell find $(1) -name '*.c' -o -name '*.cpp'))
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 AVX2_SOURCES := $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null)),$(call sources,ops/kernels))
+AVX512_SOURCES := $(filter %/map_sigmoid.c %/softmax.c,$(AVX2_SOURCES))
 OBJECTS := $(call objects,$(filter-out server/main.c,$(call sources,ops server))) \
-	$(AVX2_SOURCES:%.c=$(BUILD)/obj/%.avx2.o)
+	$(AVX2_SOURCES:%.c=$(BUILD)/obj/%.avx2.o) $(AVX512_SOURCES:%.c=$(BUILD)/obj/%.avx512.o)
 # A second make sees the packages that the first has installed. It takes every core unless -j says otherwise.
 REMAKE = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
@@ -59,6 +61,10 @@ $(BUILD)/obj/%.o: %.c
 $(BUILD)/obj/%.avx2.o: %.c
 	@mkdir -p $(@D) && echo "CC $< (AVX2)"
 	@$(COMPILE) $(KERNEL_FLAGS) $(AVX2) -c -o $@ $<
+
+$(BUILD)/obj/%.avx512.o: %.c
+	@mkdir -p $(@D) && echo "CC $< (AVX-512)"
+	@$(COMPILE) $(KERNEL_FLAGS) $(AVX512) -c -o $@ $<
 
 $(BUILD)/obj/%.o: %.cpp
 	@mkdir -p $(@D) && echo "CXX $<"

@@ -1,37 +1,20 @@
 // Minima and maxima. A NaN wins.
+#include "ops/kernels/fold_keys.h"
 #include "ops/kernels/fold_loops.h"
-#include "tensord/half.h"
 
 #include <math.h>
 
 // The floats between prefetches.
 #define KEY_STEP 128
 
-// Integers that are ordered as floats are, and that the compiler may compare in any order. NaNs lie at both
-// ends, so `turn` wraps those of one end around to the end that wins.
-TD_INLINE uint32_t flip_negative(uint32_t bits) {
-    return bits ^ (uint32_t)((int32_t)bits >> 31) >> 1;
-}
-
-TD_INLINE int32_t best_key(int32_t best, const float *x, size_t length, uint32_t turn, bool largest) {
-    for (size_t i = 0; i < length; i++) {
-        int32_t key = (int32_t)(flip_negative(td_float_bits(x[i])) + turn);
-        best = largest ? TD_MAX(best, key) : TD_MIN(best, key);
-    }
-    return best;
-}
-
 TD_INLINE float extreme_of_run(float result, const float *x, size_t length, bool largest) {
-    const uint32_t nans = 0x7FFFFF;
-    const uint32_t turn = largest ? -nans : nans;
-    int32_t best = (int32_t)(flip_negative(td_float_bits(result)) + turn);
+    int32_t best = key_of_float(result, largest);
     size_t at = 0;
     for (; at + KEY_STEP <= length; at += KEY_STEP) {
-        fold_prefetch(x + at, TD_PREFETCH_DISTANCE, KEY_STEP * sizeof *x);
-        best = best_key(best, x + at, KEY_STEP, turn, largest);
+        fold_prefetch(x + at, FOLD_AHEAD, KEY_STEP * sizeof *x);
+        best = best_key(best, x + at, KEY_STEP, largest);
     }
-    best = best_key(best, x + at, length - at, turn, largest);
-    return td_bits_float(flip_negative((uint32_t)best - turn));
+    return float_of_key(best_key(best, x + at, length - at, largest), largest);
 }
 
 #define RUN_BY_KEYS(name, element, total, take, merge)                                                       \

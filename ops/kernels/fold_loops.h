@@ -7,6 +7,8 @@
 
 // The compiler may not reorder floats, so a run of them is dealt to this many totals, which it can vectorise.
 #define FOLD_LANES 16
+// A fold has one stream where a copy has two, so it prefetches twice as far.
+#define FOLD_AHEAD (2 * (size_t)TD_PREFETCH_DISTANCE)
 
 TD_INLINE void fold_prefetch(const void *near, size_t ahead, size_t bytes) {
     for (size_t line = 0; line < bytes; line += TD_CACHE_LINE) {
@@ -33,7 +35,7 @@ TD_INLINE void fold_prefetch(const void *near, size_t ahead, size_t bytes) {
             total lanes[FOLD_LANES];                                                                         \
             name##_start(lanes, FOLD_LANES);                                                                 \
             for (; at + FOLD_LANES <= length; at += FOLD_LANES) {                                            \
-                fold_prefetch(x + at, TD_PREFETCH_DISTANCE, FOLD_LANES * sizeof *x);                         \
+                fold_prefetch(x + at, FOLD_AHEAD, FOLD_LANES * sizeof *x);                                   \
                 _Pragma("GCC unroll 8") for (size_t i = 0; i < FOLD_LANES; i++) {                            \
                     lanes[i] = take(lanes[i], x[at + i]);                                                    \
                 }                                                                                            \

@@ -47,7 +47,7 @@ TD_INLINE fold_pair sum_float64_run(fold_pair result, const double *x, size_t le
         double sums[LANES] = {0};
         double lost[LANES] = {0};
         for (; at + LANES <= length; at += LANES) {
-            td_will_read(x + at, TD_PREFETCH_DISTANCE);
+            td_will_read(x + at, FOLD_AHEAD);
 #pragma GCC unroll 4
             for (size_t i = 0; i < LANES; i++) {
                 fold_pair lane = add_to_pair((fold_pair){sums[i], lost[i]}, x[at + i]);

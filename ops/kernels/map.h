@@ -17,8 +17,11 @@ typedef map_fn *map_family[TD_DTYPE_COUNT];
 typedef struct {
     // No integer divisor may be 0.
     map_family add, sub, mul, div;
-    map_family sigmoid;
 } arithmetic_table;
+
+typedef struct {
+    map_family sigmoid;
+} sigmoid_table;
 
 typedef struct {
     map_family equal, less, less_or_equal;
@@ -35,6 +38,7 @@ typedef struct {
 } cast_table;
 
 TD_DECLARE_KERNELS(arithmetic_table, arithmetic_kernels)
+TD_DECLARE_WIDE_KERNELS(sigmoid_table, sigmoid_kernels)
 TD_DECLARE_KERNELS(logic_table, logic_kernels)
 TD_DECLARE_KERNELS(cast_table, cast_kernels)
 

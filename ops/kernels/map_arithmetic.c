@@ -1,8 +1,6 @@
 #include "ops/kernels/exp.h"
 #include "ops/kernels/map_loops.h"
 
-#include <math.h>
-
 #define X(suffix, type)                                                                                      \
     MAP_LOOP(add_##suffix, 2, type, type, type, a + b)                                                       \
     MAP_LOOP(sub_##suffix, 2, type, type, type, a - b)                                                       \
@@ -23,31 +21,24 @@ MAP_LOOP(div_i32, 2, uint32_t, int32_t, int32_t, b == -1 ? -(uint32_t)a : (uint3
 MAP_LOOP(div_i64, 2, uint64_t, int64_t, int64_t, b == -1 ? -(uint64_t)a : (uint64_t)(a / b))
 
 // Of two NaNs the CPU keeps the first, and a compiler may swap the operands of + and *. So the choice is made
-// here. The sigmoid takes e^-|a|, which cannot overflow and keeps the precision of tiny results.
-#define FLOAT_LOOPS(suffix, type, magnitude)                                                                 \
+// here.
+#define FLOAT_LOOPS(suffix, type)                                                                            \
     MAP_LOOP(add_##suffix, 2, type, type, type, td_select_##type(a != a, a, a + b))                          \
     MAP_LOOP(mul_##suffix, 2, type, type, type, td_select_##type(a != a, a, (a) * (b)))                      \
     MAP_LOOP(sub_##suffix, 2, type, type, type, a - b)                                                       \
-    MAP_LOOP(div_##suffix, 2, type, type, type, a / b)                                                       \
-    TD_INLINE type logistic_##suffix(type a) {                                                               \
-        type power = td_exp_nonpositive_##type(-magnitude(a));                                               \
-        return td_select_##type(a != a, a, td_select_##type(a < 0, power, 1) / (1 + power));                 \
-    }                                                                                                        \
-    MAP_LOOP(sigmoid_##suffix, 1, type, type, type, logistic_##suffix(a))
-FLOAT_LOOPS(f32, float, fabsf)
-FLOAT_LOOPS(f64, double, fabs)
+    MAP_LOOP(div_##suffix, 2, type, type, type, a / b)
+FLOAT_LOOPS(f32, float)
+FLOAT_LOOPS(f64, double)
 
 // float32 has over twice the digits of a half, so rounding twice gives what rounding once would.
 MAP_HALVES(add, 2, true)
 MAP_HALVES(sub, 2, true)
 MAP_HALVES(mul, 2, true)
 MAP_HALVES(div, 2, true)
-MAP_HALVES(sigmoid, 1, true)
 
 const arithmetic_table TD_KERNELS(arithmetic_kernels) = {
     .add = {MAP_NUMBER_ENTRIES(add, u)},
     .sub = {MAP_NUMBER_ENTRIES(sub, u)},
     .mul = {MAP_NUMBER_ENTRIES(mul, u)},
     .div = {MAP_NUMBER_ENTRIES(div, i)},
-    .sigmoid = {MAP_FLOAT_ENTRIES(sigmoid)},
 };

@@ -9,6 +9,15 @@
 // The elements between two rounds of prefetching.
 #define MAP_STEP 64
 
+// For a loop too short to be worth the code of its vectors.
+#define MAP_KEEP_SCALAR __asm__ volatile("")
+
+#ifdef __clang__
+#define MAP_STEP_LOOP _Pragma("clang loop unroll(disable) interleave_count(2)")
+#else
+#define MAP_STEP_LOOP _Pragma("GCC ivdep") _Pragma("GCC unroll 4")
+#endif
+
 TD_INLINE void map_prefetch(const void *run, size_t width) {
     for (size_t line = 0; line < MAP_STEP * width; line += TD_CACHE_LINE) {
         td_will_read(run, TD_PREFETCH_DISTANCE + line);
@@ -18,22 +27,30 @@ TD_INLINE void map_prefetch(const void *run, size_t width) {
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
 
 // The expression sees `a`, of type `first`, and as many of `b` and `c`, of type `rest`, as `arity` allows.
+// Every step is whole, so its vectors need no tail: the last one overlaps the one before.
 #define MAP_LOOP(name, arity, result, first, rest, expression)                                               \
+    TD_INLINE result name##_of(first a, __attribute__((unused)) rest b, __attribute__((unused)) rest c) {    \
+        return (result)(expression);                                                                         \
+    }                                                                                                        \
     static void name(void *to, const void *const *from, size_t count) {                                      \
         result *y = to;                                                                                      \
         const first *as = from[0];                                                                           \
         const rest *bs = from[(arity) > 1], *cs = from[(arity)-1];                                           \
-        for (size_t at = 0; at < count; at += MAP_STEP) {                                                    \
+        if (count < MAP_STEP) {                                                                              \
+            for (size_t i = 0; i < count; i++) {                                                             \
+                MAP_KEEP_SCALAR;                                                                             \
+                y[i] = name##_of(as[i], bs[i], cs[i]);                                                       \
+            }                                                                                                \
+            return;                                                                                          \
+        }                                                                                                    \
+        for (size_t next = 0; next < count; next += MAP_STEP) {                                              \
+            size_t at = TD_MIN(next, count - MAP_STEP);                                                      \
             map_prefetch(y + at, sizeof *y);                                                                 \
             map_prefetch(as + at, sizeof *as);                                                               \
             map_prefetch(bs + at, (arity) > 1 ? sizeof *bs : 0);                                             \
             map_prefetch(cs + at, (arity) > 2 ? sizeof *cs : 0);                                             \
-            size_t end = TD_MIN(at + MAP_STEP, count);                                                       \
-            TD_VECTOR_LOOP                                                                                   \
-            for (size_t i = at; i < end; i++) {                                                              \
-                first a = as[i];                                                                             \
-                __attribute__((unused)) rest b = bs[i], c = cs[i];                                           \
-                y[i] = (result)(expression);                                                                 \
+            MAP_STEP_LOOP for (size_t i = 0; i < MAP_STEP; i++) {                                            \
+                y[at + i] = name##_of(as[at + i], bs[at + i], cs[at + i]);                                   \
             }                                                                                                \
         }                                                                                                    \
     }

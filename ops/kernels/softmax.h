@@ -19,11 +19,13 @@ typedef struct {
 typedef struct {
     softmax_loops float32;
     softmax_loops float64;
+    // All of softmax for one contiguous slice, in three passes. `y` may be `x`. It prefetches the next slice.
+    void (*whole_slice)(float *y, const float *x, size_t count);
 } softmax_table;
 
 // The most slices in a tile.
 #define SOFTMAX_SLICES 512
 
-TD_DECLARE_KERNELS(softmax_table, softmax_kernels)
+TD_DECLARE_WIDE_KERNELS(softmax_table, softmax_kernels)
 
 #endif

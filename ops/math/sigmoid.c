@@ -2,7 +2,7 @@
 
 static bool map_sigmoid(td_context *context, const td_argument *arguments, td_map *map) {
     map->dtype = arguments[0].tensor.dtype;
-    map->loop = arithmetic_kernels(context)->sigmoid[map->dtype];
+    map->loop = sigmoid_kernels(context)->sigmoid[map->dtype];
     td_map_take(map, "x", &arguments[0].tensor);
     return true;
 }

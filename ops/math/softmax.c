@@ -14,6 +14,7 @@ enum { X, AXIS };
 #define CONVERSION_GRAIN ((size_t)1 << 17)
 
 typedef struct {
+    const softmax_table *kernels;
     const softmax_loops *loops;
     const fold_finish_table *halves;
     // Of x and y, and the size of the floats that are computed with.
@@ -52,6 +53,12 @@ static void exponentiate(const softmax_job *job, const td_tile *tile, char *y, c
 }
 
 static void all_steps(const softmax_job *job, const td_tile *tile, char *y, const char *x) {
+    if (job->size == sizeof(float) && tile->stride == 1 && tile->rows >= LONG_RUN) {
+        for (size_t at = 0; at < tile->blocks * tile->rows; at += tile->rows) {
+            job->kernels->whole_slice((float *)y + at, (const float *)x + at, tile->rows);
+        }
+        return;
+    }
     double slices[SOFTMAX_SLICES];
     td_reduce_tile(&job->max, tile, x, slices);
     exponentiate(job, tile, y, x, slices);
@@ -110,9 +117,10 @@ static softmax_job job_of(const td_context *context, const td_tensor *x, td_arou
     td_dtype computed = x->dtype == TD_FLOAT64 ? TD_FLOAT64 : TD_FLOAT32;
     size_t slices = TD_MAX(FEWEST_SLICES, TD_MIN(TILE_ELEMENTS / around.length, SOFTMAX_SLICES));
     size_t elements = around.length * TD_MIN(slices, around.inner);
+    const softmax_table *kernels = softmax_kernels(context);
     return (softmax_job){
-        .loops =
-            computed == TD_FLOAT32 ? &softmax_kernels(context)->float32 : &softmax_kernels(context)->float64,
+        .kernels = kernels,
+        .loops = computed == TD_FLOAT32 ? &kernels->float32 : &kernels->float64,
         .halves = fold_finish_kernels(context),
         .dtype = x->dtype,
         .size = td_dtype_size(computed),

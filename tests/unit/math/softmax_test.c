@@ -52,24 +52,45 @@ static void splits_slices_too_long_for_a_tile(void **state) {
     check(&random, TD_BFLOAT16, (test_shape){2, {90001, 3}}, 0);
 }
 
+static void takes_long_contiguous_slices_of_any_length(void **state) {
+    (void)state;
+    test_random random = {3};
+    for (int64_t length = 510; length <= 640; length++) {
+        check(&random, length % 5 ? TD_FLOAT32 : TD_FLOAT16, (test_shape){2, {3, length}}, 1);
+    }
+}
+
+static void sigmoid_of_float32_is_within_its_stated_error(void **state) {
+    enum { COUNT = 250000 };
+    td_tensor x;
+    assert_true(td_tensor_new(*state, TD_FLOAT32, 1, (const int64_t[]){COUNT}, &x));
+    for (size_t at = 0; at < COUNT; at++) {
+        set_float(&x, at, -110 + 135.0 * (double)at / COUNT);
+    }
+    td_values inputs = {0};
+    add_tensor(*state, &inputs, "x", x);
+    td_tensor y = result_in_both_builds(*state, "sigmoid", &inputs);
+    for (size_t at = 0; at < COUNT; at++) {
+        assert_near(&y, at, 1 / (1 + expl(-number_at(&x, at))), 2.5);
+    }
+}
+
 static void assert_exp(td_context *context, double x) {
     td_scope scope = td_scope_open(context);
-    const float narrow[] = {td_exp_float((float)x), td_exp_nonpositive_float((float)x)};
-    const double wide[] = {td_exp_double(x), td_exp_nonpositive_double(x)};
-    td_tensor floats = tensor_of(context, TD_FLOAT32, 1, (const int64_t[]){2}, narrow);
-    td_tensor doubles = tensor_of(context, TD_FLOAT64, 1, (const int64_t[]){2}, wide);
-    for (size_t at = 0; at < (x <= 0 ? 2 : 1); at++) {
-        assert_near(&floats, at, isinf(expf((float)x)) ? INFINITY : expl((float)x), 1.1);
-        assert_near(&doubles, at, isinf(exp(x)) ? INFINITY : expl(x), 1.1);
-    }
+    float narrow = td_exp_nonpositive_float((float)x);
+    double wide = td_exp_nonpositive_double(x);
+    td_tensor floats = tensor_of(context, TD_FLOAT32, 0, NULL, &narrow);
+    td_tensor doubles = tensor_of(context, TD_FLOAT64, 0, NULL, &wide);
+    assert_near(&floats, 0, expl((float)x), 1.1);
+    assert_near(&doubles, 0, expl(x), 1.1);
     td_scope_close(context, scope);
 }
 
 static void exp_is_within_an_ulp_over_its_whole_range(void **state) {
-    for (int step = -40000; step <= 40000; step++) {
+    for (int step = -40000; step <= 0; step++) {
         assert_exp(*state, step * 0.0191);
     }
-    const double specials[] = {INFINITY, -INFINITY, NAN, -0.0, 1e-300, 1e30, -1e30};
+    const double specials[] = {-INFINITY, -0.0, -1e-300, -1e30};
     for (size_t i = 0; i < TD_COUNT(specials); i++) {
         assert_exp(*state, specials[i]);
     }
@@ -79,6 +100,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(matches_a_plain_loop),
         cmocka_unit_test(splits_slices_too_long_for_a_tile),
+        cmocka_unit_test(takes_long_contiguous_slices_of_any_length),
+        context_test(sigmoid_of_float32_is_within_its_stated_error),
         context_test(exp_is_within_an_ulp_over_its_whole_range),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,78 @@
+// The kernels with an AVX-512 build. An op reaches only the widest that the CPU runs, so each is called here.
+#include "ops/kernels/map.h"
+#include "ops/kernels/softmax.h"
+#include "tests/unit/math/numbers.h"
+
+typedef struct {
+    const sigmoid_table *sigmoid;
+    const softmax_table *softmax;
+} build;
+
+static const build portable = {&sigmoid_kernels_portable, &softmax_kernels_portable};
+
+// It reads x, and writes y over a copy of x.
+typedef void kernel_call(const build *kernels, const td_tensor *x, void *y);
+
+static void call_sigmoid(const build *kernels, const td_tensor *x, void *y) {
+    kernels->sigmoid->sigmoid[x->dtype](y, (const void *[]){x->data, x->data, x->data}, x->count);
+}
+
+static void call_whole_slice(const build *kernels, const td_tensor *x, void *y) {
+    kernels->softmax->whole_slice(y, x->data, x->count);
+}
+
+static void call_softmax_steps(const build *kernels, const td_tensor *x, void *y) {
+    bool is_wide = x->dtype == TD_FLOAT64;
+    const softmax_loops *loops = is_wide ? &kernels->softmax->float64 : &kernels->softmax->float32;
+    const void *nines = is_wide ? (const void *)(const double[]){9, 9} : (const void *)(const float[]){9, 9};
+    size_t columns = 2 - x->count % 2;
+    td_tile tile = {.blocks = 1, .rows = x->count / columns, .columns = columns, .stride = columns};
+    loops->subtract(y, x->data, &tile, nines);
+    loops->exponentiate(y, y, x->count, nines, y);
+    loops->normalise(y, y, &tile, nines);
+}
+
+static void compare(td_context *context, const build *kernels, kernel_call *call, td_tensor x) {
+    td_tensor expected = tensor_of(context, x.dtype, x.rank, x.shape, x.data);
+    td_tensor actual = tensor_of(context, x.dtype, x.rank, x.shape, x.data);
+    call(&portable, &x, expected.data);
+    call(kernels, &x, actual.data);
+    assert_tensors_equal(&actual, &expected);
+}
+
+static void compare_all(td_context *context, const build *kernels) {
+    test_random random = {1};
+    for (int64_t count = 1; count <= MAP_BLOCK; count++) {
+        td_scope scope = td_scope_open(context);
+        td_dtype any = random_dtype(&random, TD_FLOATS);
+        td_dtype computed = any == TD_FLOAT64 ? TD_FLOAT64 : TD_FLOAT32;
+        compare(context, kernels, call_sigmoid, random_tensor(context, &random, any, 1, &count));
+        compare(context, kernels, call_sigmoid, random_numbers(context, &random, any, 1, &count));
+        compare(context, kernels, call_whole_slice, random_tensor(context, &random, TD_FLOAT32, 1, &count));
+        compare(context, kernels, call_whole_slice, random_numbers(context, &random, TD_FLOAT32, 1, &count));
+        compare(context, kernels, call_softmax_steps, random_numbers(context, &random, computed, 1, &count));
+        td_scope_close(context, scope);
+    }
+}
+
+static void avx2_gives_the_portable_bits(void **state) {
+    if (!td_simd_available()) {
+        skip();
+    }
+    compare_all(*state, &(build){&TD_SIMD_KERNELS(sigmoid_kernels), &TD_SIMD_KERNELS(softmax_kernels)});
+}
+
+static void avx512_gives_the_portable_bits(void **state) {
+    build widest = {sigmoid_kernels(*state), softmax_kernels(*state)};
+    if (!td_simd_available() || widest.sigmoid == &TD_SIMD_KERNELS(sigmoid_kernels)) {
+        skip();
+    }
+    assert_ptr_not_equal(widest.sigmoid, portable.sigmoid);
+    compare_all(*state, &widest);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {context_test(avx2_gives_the_portable_bits),
+                                       context_test(avx512_gives_the_portable_bits)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
