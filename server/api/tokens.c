@@ -1,5 +1,6 @@
 #include "server/api/tokens.h"
 
+#include "server/formats/text.h"
 #include "server/read_file.h"
 
 #include <errno.h>
@@ -7,12 +8,11 @@
 #include <string.h>
 #include <strings.h>
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define BLANKS " \t\r"
 
 // Packs the tokens to the front of the text. Returns the number of the first line that is no token, or 0.
 static size_t pack(char *text, size_t size, size_t *packed) {
-    const char *at = strncmp(text, BYTE_ORDER_MARK, 3) == 0 ? text + 3 : text;
+    const char *at = text + text_mark_size(text, size);
     for (size_t line = 1; at < text + size; line++) {
         const char *token = at + strspn(at, BLANKS);
         const char *end = token;

@@ -1,6 +1,7 @@
 #include "server/formats/foreign.h"
 
 #include "server/formats/binary.h"
+#include "server/formats/text.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
@@ -155,8 +156,7 @@ static bool is_form(const char *text) {
 
 static foreign_format identify_text(byte_span bytes) {
     char sample[TABLE_SAMPLE];
-    char *text =
-        sample_of(span_from(bytes, span_starts_with(bytes, "\xEF\xBB\xBF") ? 3 : 0), sample, sizeof sample);
+    char *text = sample_of(span_from(bytes, text_mark_size(bytes.data, bytes.size)), sample, sizeof sample);
     text += strspn(text, " \t\r\n");
     if (*text == '<') {
         return (foreign_format){"XML or HTML", CHECK_FILE};

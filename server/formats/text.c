@@ -5,6 +5,11 @@
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define CANCEL_UNITS (1 << 19)
 
+size_t text_mark_size(const void *text, size_t size) {
+    const size_t mark_size = strlen(BYTE_ORDER_MARK);
+    return size >= mark_size && memcmp(text, BYTE_ORDER_MARK, mark_size) == 0 ? mark_size : 0;
+}
+
 // Without a mark, one of the first two bytes of UTF-16 is zero.
 text_units text_units_of(const uint8_t *data, size_t size) {
     if (size >= 2 && ((data[0] == 0xFF && data[1] == 0xFE) || (data[0] != 0 && data[1] == 0))) {
@@ -47,7 +52,7 @@ static size_t mark_length(text_units text) {
     if (text.encoding != TEXT_UTF8) {
         return text_unit_at(text, 0) == 0xFEFF;
     }
-    return has_word_at(text, 0, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    return text_mark_size(text.data, text.count);
 }
 
 static bool is_space(uint32_t unit) {

@@ -13,6 +13,9 @@ typedef struct {
     text_encoding encoding;
 } text_units;
 
+// The size of the UTF-8 byte-order mark at the start, or 0.
+size_t text_mark_size(const void *text, size_t size);
+
 // The text must start with a byte-order mark or an ASCII character.
 text_units text_units_of(const uint8_t *data, size_t size);
 

@@ -2,6 +2,8 @@
 #include "server/read_file.h"
 #include "server/settings/table.h"
 
+#include "server/formats/text.h"
+
 #include <errno.h>
 #include <jansson.h>
 #include <limits.h>
@@ -67,9 +69,7 @@ static bool read_members(settings *loaded, const char *path, const char *text, j
 }
 
 static bool read_json(settings *loaded, const char *path, const char *text) {
-    if (strncmp(text, "\xEF\xBB\xBF", 3) == 0) {
-        text += 3;
-    }
+    text += text_mark_size(text, strlen(text));
     json_error_t error;
     json_t *root = json_loads(text, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &error);
     if (!root) {
