@@ -6,6 +6,7 @@
 #define NDEBUG
 #endif
 
+#include "server/formats/lanes.h"
 #include "tensord/half.h"
 
 #include <algorithm>
@@ -121,41 +122,52 @@ INLINE int digit_count(uint64_t value) {
     return estimate + ((value | 1) >= ten_power.of[estimate]);
 }
 
-constexpr uint64_t E8 = 100000000;
 constexpr uint64_t ZERO_CHARACTERS = 0x3030303030303030;
+constexpr uint32_t MILLION = 1000000;
 
-// A value's 8 digits, one a byte and the first lowest. It splits halves, quarters and digits within the word.
-INLINE uint64_t spread_digits(uint32_t value) {
-    uint64_t fours = value / 10000 | uint64_t(value % 10000) << 32;
-    uint64_t hundreds = (fours * 10486 >> 20) & 0x0000007F0000007F;
-    uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
-    uint64_t tens = (twos * 103 >> 10) & 0x000F000F000F000F;
-    return tens | (twos - 10 * tens) << 8;
-}
-
-INLINE void write_spread(char *out, uint64_t digits) {
-    digits |= ZERO_CHARACTERS;
-    memcpy(out, &digits, sizeof digits);
-}
-
-// The last `count` of a value's 8 digits.
-INLINE char *write_up_to_8(char *out, uint32_t value, int count) {
-    write_spread(out, spread_digits(value) >> (8 * (8 - count)));
-    return out + count;
-}
-
-INLINE char *write_digits(char *out, uint64_t value, int count) {
-    if (count <= 8) {
-        return write_up_to_8(out, uint32_t(value), count);
+// The characters of 000 to 999, the first lowest.
+struct triple_table {
+    uint32_t of[1000] = {};
+    constexpr triple_table() {
+        for (uint32_t i = 0; i < 1000; i++) {
+            of[i] = (i / 100 | i / 10 % 10 << 8 | i % 10 << 16) | 0x303030;
+        }
     }
-    uint64_t high = value / E8;
-    if (count > 16) {
-        out = write_up_to_8(out, uint32_t(high / E8), count - 16);
-        out = write_up_to_8(out, uint32_t(high % E8), 8);
-    } else {
-        out = write_up_to_8(out, uint32_t(high), count - 8);
+};
+constexpr triple_table triple;
+
+template <typename T> INLINE void write_word(char *out, T characters) {
+    memcpy(out, &characters, sizeof characters);
+}
+
+INLINE uint64_t six_digits(uint32_t value) {
+    return triple.of[value / 1000] | uint64_t(triple.of[value % 1000]) << 24;
+}
+
+INLINE char *write_below_million(char *out, uint32_t value) {
+    uint64_t digits = six_digits(value);
+    unsigned zeros = unsigned(__builtin_ctzll((digits ^ ZERO_CHARACTERS) | uint64_t(1) << 40)) / 8;
+    write_word(out, digits >> 8 * zeros);
+    return out + 6 - zeros;
+}
+
+char *write_from_million(char *out, uint64_t value) {
+    uint64_t high = value / MILLION;
+    out = high < MILLION ? write_below_million(out, uint32_t(high)) : write_from_million(out, high);
+    write_word(out, six_digits(uint32_t(value % MILLION)));
+    return out + 6;
+}
+
+template <typename T> INLINE char *write_integer(char *out, T value) {
+    auto magnitude = uint64_t(+value);
+    if constexpr (std::is_signed_v<T>) {
+        *out = '-';
+        out += value < 0;
+        uint64_t sign = 0 - uint64_t(value < 0);
+        magnitude = (magnitude ^ sign) - sign;
     }
-    return write_up_to_8(out, uint32_t(value % E8), 8);
+    return magnitude < MILLION ? write_below_million(out, uint32_t(magnitude))
+                               : write_from_million(out, magnitude);
 }
 
 template <size_t size> INLINE char *write_text(char *out, const char (&text)[size]) {
@@ -166,87 +178,80 @@ template <size_t size> INLINE char *write_text(char *out, const char (&text)[siz
 INLINE char *write_exponent(char *out, int exponent) {
     *out++ = 'e';
     *out++ = exponent < 0 ? '-' : '+';
-    auto magnitude = uint32_t(exponent < 0 ? -exponent : exponent);
-    return write_up_to_8(out, magnitude, magnitude < 100 ? 2 : 3);
+    int magnitude = std::abs(exponent);
+    write_word(out, triple.of[magnitude] >> (magnitude < 100 ? 8 : 0));
+    return out + 2 + (magnitude >= 100);
 }
 
-// A number's digits at a fixed width, so that laying them out takes no loop and few unpredictable branches.
-struct digit_string {
-    char head;
-    // The 16 digits after the first, spread, and how many are left of them without the zeros at their end.
-    uint64_t tail[2];
-    int tail_count;
-    // The number of digits before the point.
-    int point;
+// A float's digits between zeros, so that its text is two slices with a point between them.
+template <int width> struct spelling {
+    // Where the digits end.
+    static constexpr size_t END = width == 9 ? 16 : 32;
+    char text[END + 40];
+    // The power of ten of the last digit.
+    int64_t exponent;
 };
 
-INLINE int count_without_zeros(uint64_t digits) {
-    return (70 - __builtin_clzll(2 * digits + 1)) / 8;
+// In place of an exponent, for a zero and for what is not finite.
+constexpr int64_t NOT_SPELLED = INT32_MAX;
+
+// The fourth byte of each word is written over by what follows.
+INLINE void write_nine(char *out, uint32_t value) {
+    uint32_t thousands = value / 1000;
+    uint32_t millions = value / MILLION;
+    write_word(out, triple.of[millions]);
+    write_word(out + 3, triple.of[thousands - 1000 * millions]);
+    write_word(out + 6, triple.of[value - 1000 * thousands]);
 }
 
-// `width` is 9 or 17, and no less than the number of digits.
-template <int width> INLINE digit_string digits_of(decimal number) {
-    int count = digit_count(number.significand);
-    uint64_t padded = number.significand * ten_power.of[width - count];
-    uint64_t front = width == 9 ? padded : padded / E8;
-    uint64_t first = spread_digits(uint32_t(front) % uint32_t(E8));
-    uint64_t second = width == 9 ? 0 : spread_digits(uint32_t(padded % E8));
-    return {char('0' + uint32_t(front) / uint32_t(E8)),
-            {first, second},
-            second ? 8 + count_without_zeros(second) : count_without_zeros(first),
-            count + number.exponent};
-}
-
-INLINE void write_tail(char *out, const digit_string &digits, int skipped) {
-    auto tail = (__uint128_t(digits.tail[1]) << 64 | digits.tail[0]) >> (8 * skipped);
-    write_spread(out, uint64_t(tail));
-    write_spread(out + 8, uint64_t(tail >> 64));
-}
-
-INLINE char *lay_out(char *out, const digit_string &digits) {
-    int point = digits.point;
-    if (point >= -3 && point <= 1) { // 1.2 and 0.0012
-        write_text(out, "0.000000");
-        out[(2 - point) & -int(point != 1)] = digits.head;
-        write_tail(out + 3 - point, digits, 0);
-        return out + std::max(3 - point + digits.tail_count, 3);
+template <int width> INLINE void spell(decimal number, spelling<width> &digits) {
+    constexpr size_t END = spelling<width>::END;
+    constexpr uint64_t BILLION = 1000000000;
+    memset(digits.text, '0', 16);
+    if constexpr (width > 9) {
+        write_nine(digits.text + END - 18, uint32_t(number.significand / BILLION));
     }
-    out[0] = digits.head;
-    if (point > 1 && point <= 16) {
-        write_tail(out + 1, digits, 0);
-        out[point] = '.';
-        write_tail(out + point + 1, digits, point - 1);
-        return out + 2 + std::max(digits.tail_count, point);
+    write_nine(digits.text + END - 9,
+               uint32_t(width > 9 ? number.significand % BILLION : number.significand));
+    memset(digits.text + END, '0', 16);
+    digits.exponent = number.exponent;
+}
+
+template <int width> INLINE char *write_slices(char *out, const char *text, int64_t begin, int64_t point) {
+    memcpy(out, text + begin, 16);
+    out += point - begin;
+    *out = '.';
+    memcpy(out + 1, text + point, width == 9 ? 16 : 24);
+    return out + 1;
+}
+
+template <int width> INLINE char *lay_out(char *out, const spelling<width> &digits) {
+    uint64_t non_zeros = 0;
+    for (size_t at = 0; at < spelling<width>::END; at += 16) {
+        non_zeros |= lanes_bits(flags16(lanes_at(digits.text + at)) > '0') << at;
     }
-    out[1] = '.';
-    write_tail(out + 2, digits, 0);
-    return write_exponent(out + 1 + (digits.tail_count > 0) + digits.tail_count, point - 1);
+    int64_t first = __builtin_ctzll(non_zeros);
+    int64_t end = (__builtin_clzll(non_zeros) ^ 63) + 1;
+    int64_t point = int64_t(spelling<width>::END) + digits.exponent;
+    if (__builtin_expect(point - first >= -3 && point - first <= 16, true)) {
+        out = write_slices<width>(out, digits.text, std::min(first, point - 1), point);
+        return out + std::max<int64_t>(end - point, 1);
+    }
+    out = write_slices<width>(out, digits.text, first, first + 1);
+    return write_exponent(out + (end > first + 1 ? end - first - 1 : -1), int(point - first - 1));
 }
 
 // The significand may end in zeros.
-template <typename T> INLINE decimal shortest(T value) {
+template <typename T> inline decimal shortest(T value) {
     namespace policy = jkj::dragonbox::policy;
     auto number = jkj::dragonbox::to_decimal(value, policy::sign::ignore, policy::trailing_zero::ignore);
     return {number.significand, number.exponent};
 }
 
-template <typename T, typename Shorten> INLINE char *print(char *out, T value, Shorten shorten) {
-    if (!std::isfinite(value)) {
-        if (std::isnan(value)) {
-            return write_text(out, "\"NaN\"");
-        }
-        return value < 0 ? write_text(out, "\"-Infinity\"") : write_text(out, "\"Infinity\"");
-    }
-    *out = '-';
-    out += std::signbit(value);
-    return value == 0 ? write_text(out, "0.0")
-                      : lay_out(out, digits_of<std::numeric_limits<T>::max_digits10>(shorten()));
-}
-
 bool reads_back(decimal number, const half_type &type, uint16_t half) {
     char text[NUMBER_ROOM];
     uint16_t read;
-    parse_half(text, lay_out(text, digits_of<17>(number)), type, &read);
+    parse_half(text, write_exponent(write_integer(text, number.significand), number.exponent), type, &read);
     return read == half;
 }
 
@@ -267,22 +272,108 @@ __attribute__((noinline)) decimal search_shortest(const half_type &type, uint16_
     return full;
 }
 
+// How a type's elements are stored, and what their value and their shortest decimal are.
+template <typename T> struct wide_kind {
+    using stored = T;
+    using spelled = spelling<std::numeric_limits<T>::max_digits10>;
+    static T value_of(T element) {
+        return element;
+    }
+    static decimal decimal_of(T element) {
+        return shortest(element);
+    }
+};
+
 // Each entry is 0 until its first use. Threads that race for one store the same value.
 using half_table = std::atomic<uint32_t>[HALF_MAGNITUDE + 1];
 half_table float16_table, bfloat16_table;
 
-INLINE char *print_half(char *out, uint16_t half, const half_type &type, half_table &table) {
-    return print(out, type.widen(half), [&] {
+template <const half_type &type, half_table &table> struct half_kind {
+    using stored = uint16_t;
+    using spelled = spelling<9>;
+    static float value_of(uint16_t element) {
+        return type.widen(element);
+    }
+    static decimal decimal_of(uint16_t element) {
         constexpr int exponent_bias = 128;
-        auto magnitude = uint16_t(half & HALF_MAGNITUDE);
+        auto magnitude = uint16_t(element & HALF_MAGNITUDE);
         uint32_t entry = table[magnitude].load(std::memory_order_relaxed);
         if (entry == 0) {
             decimal number = search_shortest(type, magnitude);
             entry = uint32_t(number.significand) << 8 | uint32_t(number.exponent + exponent_bias);
             table[magnitude].store(entry, std::memory_order_relaxed);
         }
-        return decimal{entry >> 8, int(entry & 0xFF) - exponent_bias};
-    });
+        return {entry >> 8, int(entry & 0xFF) - exponent_bias};
+    }
+};
+
+using float16_kind = half_kind<float16, float16_table>;
+using bfloat16_kind = half_kind<bfloat16, bfloat16_table>;
+
+// Finite and not zero, in one comparison.
+template <typename T> inline bool has_digits(T value) {
+    std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t> bits, infinity_bits;
+    const T infinity = std::numeric_limits<T>::infinity();
+    memcpy(&bits, &value, sizeof bits);
+    memcpy(&infinity_bits, &infinity, sizeof bits);
+    return 2 * bits - 1 < 2 * infinity_bits - 1;
+}
+
+template <typename Kind> inline void prepare(typename Kind::stored element, typename Kind::spelled &digits) {
+    if (__builtin_expect(has_digits(Kind::value_of(element)), true)) {
+        spell(Kind::decimal_of(element), digits);
+    } else {
+        digits.exponent = NOT_SPELLED;
+    }
+}
+
+template <typename T, int width> inline char *write_float(char *out, T value, const spelling<width> &digits) {
+    *out = '-';
+    if (__builtin_expect(digits.exponent != NOT_SPELLED, true)) {
+        return lay_out(out + std::signbit(value), digits);
+    }
+    if (value == 0) {
+        return write_text(out + std::signbit(value), "0.0");
+    }
+    if (std::isnan(value)) {
+        return write_text(out, "\"NaN\"");
+    }
+    return value < 0 ? write_text(out, "\"-Infinity\"") : write_text(out, "\"Infinity\"");
+}
+
+template <typename Kind> inline char *print_float(char *out, typename Kind::stored element) {
+    typename Kind::spelled digits;
+    prepare<Kind>(element, digits);
+    return write_float(out, Kind::value_of(element), digits);
+}
+
+// A batch is spelled before any of it is laid out, since loading bytes that were just stored in parts stalls.
+template <typename Kind> inline char *print_floats(char *out, const number_run *run) {
+    constexpr size_t BATCH = 64;
+    const size_t end = run->end, row = run->row;
+    size_t left = run->left;
+    for (size_t begin = run->begin; begin < end; begin += BATCH) {
+        const auto *elements = static_cast<const typename Kind::stored *>(run->data) + begin;
+        size_t count = std::min(end - begin, BATCH);
+        typename Kind::spelled batch[BATCH];
+        for (size_t i = 0; i < count; i++) {
+            prepare<Kind>(elements[i], batch[i]);
+        }
+        for (size_t i = 0; i < count; i++) {
+            out = number_separate(write_float(out, Kind::value_of(elements[i]), batch[i]), &left, row);
+        }
+    }
+    return out;
+}
+
+template <typename T> inline char *print_integers(char *out, const number_run *run) {
+    const T *elements = static_cast<const T *>(run->data);
+    const size_t end = run->end, row = run->row;
+    size_t left = run->left;
+    for (size_t i = run->begin; i < end; i++) {
+        out = number_separate(write_integer(out, elements[i]), &left, row);
+    }
+    return out;
 }
 
 } // namespace
@@ -303,28 +394,34 @@ number_parsed number_parse_bfloat16(const char *text, const char *end, uint16_t 
     return parse_half(text, end, bfloat16, bits);
 }
 
-FLATTEN char *number_print_float64(char *out, double value) {
-    return print(out, value, [=] { return shortest(value); });
-}
+#define FLOAT_PRINTERS(name, kind)                                                                           \
+    FLATTEN char *number_print_##name(char *out, kind::stored element) {                                     \
+        return print_float<kind>(out, element);                                                              \
+    }                                                                                                        \
+    FLATTEN char *number_run_##name(char *out, const number_run *run) {                                      \
+        return print_floats<kind>(out, run);                                                                 \
+    }
+FLOAT_PRINTERS(float64, wide_kind<double>)
+FLOAT_PRINTERS(float32, wide_kind<float>)
+FLOAT_PRINTERS(float16, float16_kind)
+FLOAT_PRINTERS(bfloat16, bfloat16_kind)
 
-FLATTEN char *number_print_float32(char *out, float value) {
-    return print(out, value, [=] { return shortest(value); });
-}
-
-FLATTEN char *number_print_float16(char *out, uint16_t bits) {
-    return print_half(out, bits, float16, float16_table);
-}
-
-FLATTEN char *number_print_bfloat16(char *out, uint16_t bits) {
-    return print_half(out, bits, bfloat16, bfloat16_table);
-}
+#define INTEGER_RUNS(bits)                                                                                   \
+    char *number_run_int##bits(char *out, const number_run *run) {                                           \
+        return print_integers<int##bits##_t>(out, run);                                                      \
+    }                                                                                                        \
+    char *number_run_uint##bits(char *out, const number_run *run) {                                          \
+        return print_integers<uint##bits##_t>(out, run);                                                     \
+    }
+INTEGER_RUNS(8)
+INTEGER_RUNS(16)
+INTEGER_RUNS(32)
+INTEGER_RUNS(64)
 
 char *number_print_uint64(char *out, uint64_t value) {
-    return write_digits(out, value, digit_count(value));
+    return write_integer(out, value);
 }
 
-FLATTEN char *number_print_int64(char *out, int64_t value) {
-    *out = '-';
-    uint64_t sign = 0 - uint64_t(value < 0);
-    return number_print_uint64(out + (value < 0), (uint64_t(value) ^ sign) - sign);
+char *number_print_int64(char *out, int64_t value) {
+    return write_integer(out, value);
 }

@@ -34,6 +34,16 @@ const element_reciprocal element_reciprocals[ELEMENT_MAX_PLACES + 1] = {
     FOUR_RECIPROCALS(24, 59604644775390625),
 };
 
+#define SCALE(places)                                                                                        \
+    { 1e-##places, -1e-##places }
+
+const double element_scales[ELEMENT_MAX_PLACES + 1][2] = {
+    SCALE(0),  SCALE(1),  SCALE(2),  SCALE(3),  SCALE(4),  SCALE(5),  SCALE(6),
+    SCALE(7),  SCALE(8),  SCALE(9),  SCALE(10), SCALE(11), SCALE(12), SCALE(13),
+    SCALE(14), SCALE(15), SCALE(16), SCALE(17), SCALE(18), SCALE(19), SCALE(20),
+    SCALE(21), SCALE(22), SCALE(23), SCALE(24), SCALE(25), SCALE(26), SCALE(27),
+};
+
 const char *element_scan_exponent(const char *at, const char *end, int64_t *exponent) {
     bool negative = at < end && *at == '-';
     at += negative || (at < end && *at == '+');

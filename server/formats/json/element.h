@@ -61,6 +61,8 @@ typedef struct {
 } element_reciprocal;
 
 extern const element_reciprocal element_reciprocals[ELEMENT_MAX_PLACES + 1];
+// The doubles nearest to 10^-n, and their negatives.
+extern const double element_scales[ELEMENT_MAX_PLACES + 1][2];
 
 static inline bool element_is_digit(char c) {
     return (unsigned)(c - '0') <= 9;
@@ -184,50 +186,60 @@ ELEMENT_INLINE element_fit element_store_integer(uint64_t magnitude, bool negati
 
 // One multiplication puts the number between `low` and `low + 2`, times `scale`. False in the rare case that
 // this leaves its rounding open. The scanner has the digits already, so this saves reading them twice.
-ELEMENT_INLINE bool element_store_short_float(const element *token, td_dtype dtype, void *data,
-                                              size_t index) {
-    if (token->exponent < -ELEMENT_MAX_PLACES || token->exponent > 0) {
-        return false;
-    }
+ELEMENT_INLINE bool element_store_short_double(const element *token, double *value) {
     const element_reciprocal *power = &element_reciprocals[-token->exponent];
     int zeros = __builtin_clzll(token->digits | 1);
     int64_t low = (int64_t)((unsigned __int128)(token->digits << zeros) * power->factor >> 65);
     uint64_t scale_bits = (uint64_t)token->negative << 63 | (uint64_t)(1023 - power->shift - zeros) << 52;
     double scale;
     memcpy(&scale, &scale_bits, sizeof scale);
-    if (dtype == TD_FLOAT64) {
-        ((double *)data)[index] = (double)low * scale;
-        // Just below 2^63 the sum wraps, and the number takes the exact path.
-        return (double)low == (double)(int64_t)((uint64_t)low + (low != 0 ? 2U : 0U));
+    *value = (double)low * scale;
+    // Just below 2^63 the sum wraps, and the number takes the exact path.
+    return (double)low == (double)(int64_t)((uint64_t)low + (low != 0 ? 2U : 0U));
+}
+
+// False where the number needs the exact path.
+ELEMENT_INLINE bool element_store_short_float(const element *token, td_dtype dtype, void *data,
+                                              size_t index) {
+    if (token->exponent < -ELEMENT_MAX_PLACES || token->exponent > 0) {
+        return false;
     }
-    double near = (double)low * scale;
+    if (dtype == TD_FLOAT64) {
+        return element_store_short_double(token, (double *)data + index);
+    }
+    double near = (double)token->digits * element_scales[-token->exponent][token->negative];
     float single = (float)near;
     if (dtype == TD_FLOAT32) {
         ((float *)data)[index] = single;
-        // `near` is within a unit of the number, so only a midpoint between two floats could come between
-        // them.
+        // After three roundings `near` is within four units of the number, so the two round to the same float
+        // unless a midpoint between two floats is as close.
         uint64_t bits;
         memcpy(&bits, &near, sizeof bits);
-        return ((bits - 0x10000000 + 2) & 0x1FFFFFFF) > 4;
+        return ((bits - 0x10000000 + 4) & 0x1FFFFFFF) > 8;
     }
     // Rounding twice goes wrong only from a midpoint between two 16-bit floats, whose last 12 bits are zero.
     uint16_t half = dtype == TD_FLOAT16 ? td_float_to_float16(single) : td_float_to_bfloat16(single);
     ((uint16_t *)data)[index] = half;
-    return low == 0 || ((td_float_bits(single) & 0xFFF) != 0 && (half & 0x7FFF) < 0x7C00);
+    return token->digits == 0 || ((td_float_bits(single) & 0xFFF) != 0 && (half & 0x7FFF) < 0x7C00);
+}
+
+// The common cases of element_store. False for the others, and for an element that does not fit.
+ELEMENT_INLINE bool element_store_short(const element *token, td_dtype dtype, void *data, size_t index) {
+    if (token->kind > ELEMENT_BOOLEAN || token->is_long) {
+        return false;
+    }
+    if (td_dtype_in(dtype, TD_FLOATS)) {
+        return element_store_short_float(token, dtype, data, index);
+    }
+    return token->exponent == 0 &&
+           element_store_integer(token->digits, token->negative, dtype, data, index) == ELEMENT_FITS;
 }
 
 // Stores the element at `data[index]`. Integers must be exact, and floats round to nearest but not to
 // infinity.
 ELEMENT_INLINE element_fit element_store(const element *token, td_dtype dtype, void *data, size_t index) {
-    if (token->kind <= ELEMENT_BOOLEAN && !token->is_long) {
-        if (!td_dtype_in(dtype, TD_FLOATS) && token->exponent == 0) {
-            return element_store_integer(token->digits, token->negative, dtype, data, index);
-        }
-        if (td_dtype_in(dtype, TD_FLOATS) && element_store_short_float(token, dtype, data, index)) {
-            return ELEMENT_FITS;
-        }
-    }
-    return element_store_rare(*token, dtype, data, index);
+    return element_store_short(token, dtype, data, index) ? ELEMENT_FITS
+                                                          : element_store_rare(*token, dtype, data, index);
 }
 
 #endif

@@ -1,9 +1,12 @@
 // The second pass over tensor data. A piece knows the index of its first element, and from that and the shape
 // which brackets must stand between any two elements.
 #include "server/formats/json/array.h"
+#include "server/formats/json/plain.h"
 
 // In place of a dtype, where the text is only checked.
 #define NO_DTYPE TD_DTYPE_COUNT
+// How many bytes pass before the fast lane is tried again, once it could not take a single element.
+#define PLAIN_PAUSE 512
 
 typedef struct {
     const json_array *array;
@@ -20,6 +23,8 @@ typedef struct {
     const char *end;
     // The start of the next piece, or NULL.
     const char *stop;
+    // The fast lane is for elements that start from here on, and before `plain_end`.
+    const char *plain_begin, *plain_end;
     size_t index;
     json_fault place;
 } walk;
@@ -42,35 +47,53 @@ ELEMENT_INLINE bool take(const char **at, const char *end, char wanted) {
     return true;
 }
 
+// Takes the fast lane as far as it goes, which may be into a later row, and gives the place after it.
+static const char *read_plain(walk *w, const char *at, td_dtype dtype) {
+    const int axis = w->array->rank - 1;
+    const int64_t *shape = w->array->shape;
+    int64_t *position = w->place.position;
+    plain_place place = {at, w->index, (size_t)(shape[axis] - position[axis]),
+                         axis > 0 ? (size_t)(shape[axis - 1] - position[axis - 1] - 1) : 0};
+    json_read_plain(&place, w->plain_end, (size_t)shape[axis], dtype, w->data);
+    if (place.index == w->index) {
+        w->plain_begin = at + TD_MIN(PLAIN_PAUSE, w->plain_end - at);
+    }
+    w->index = place.index;
+    position[axis] = shape[axis] - (int64_t)place.left;
+    if (axis > 0) {
+        position[axis - 1] = shape[axis - 1] - 1 - (int64_t)place.rows_left;
+    }
+    return place.at;
+}
+
 // Reads what is left of an innermost list, up to its bracket. False at a fault or at the piece's end.
 ELEMENT_INLINE bool read_row(walk *w, const char **cursor, td_dtype dtype) {
     const int axis = TD_MAX(w->array->rank - 1, 0);
-    const size_t length = w->array->rank ? (size_t)w->array->shape[axis] : 1;
-    const size_t first = w->index - (size_t)w->place.position[axis];
+    const int64_t length = w->array->rank ? w->array->shape[axis] : 1;
     const char *const end = w->end;
-    const char *const stop = w->stop;
-    void *const data = w->data;
     const char *at = *cursor;
-    size_t index = w->index;
-    json_fault_kind kind = JSON_SOUND;
     do {
         element token;
+        if (dtype != NO_DTYPE && at < w->plain_end && at >= w->plain_begin) {
+            at = read_plain(w, at, dtype);
+        }
         at = json_after_space(at, end);
         if (!element_scan(at, end, &token)) {
-            kind = JSON_WANTS_ELEMENT;
-        } else if (dtype != NO_DTYPE && element_store(&token, dtype, data, index) != ELEMENT_FITS) {
-            kind = JSON_BAD_VALUE;
-        } else if (++index - first == length) {
-            *cursor = token.end;
-            w->index = index;
-            return true;
-        } else {
-            at = token.end;
-            kind = take(&at, end, ',') ? JSON_SOUND : JSON_WANTS_COMMA;
+            return halt(w, JSON_WANTS_ELEMENT, at, axis);
         }
-    } while (kind == JSON_SOUND && at != stop);
-    w->place.position[axis] = (int64_t)(index - first);
-    return halt(w, kind, at, axis);
+        if (dtype != NO_DTYPE && element_store(&token, dtype, w->data, w->index++) != ELEMENT_FITS) {
+            return halt(w, JSON_BAD_VALUE, at, axis);
+        }
+        at = token.end;
+        if (++w->place.position[axis] == length) {
+            *cursor = at;
+            return true;
+        }
+        if (!take(&at, end, ',')) {
+            return halt(w, JSON_WANTS_COMMA, at, axis);
+        }
+    } while (at != w->stop);
+    return false;
 }
 
 // Closes every list that is complete and takes the comma. `axis` becomes the outermost that must open again.
@@ -122,15 +145,16 @@ static void walk_piece(const filling *work, size_t piece, walk *w) {
     w->data = work->data;
     w->end = array->source.end;
     w->stop = piece < array->split_count ? array->splits[piece].at : NULL;
+    const char *last = w->stop ? w->stop : array->source.at + array->size;
+    bool has_lane = array->rank > 0 && last - array->source.at > 2 * (ptrdiff_t)PLAIN_MARGIN;
+    w->plain_begin = array->source.at + (has_lane ? PLAIN_MARGIN : 0);
+    w->plain_end = has_lane ? last - PLAIN_MARGIN : array->source.at;
     w->index = from.element;
     w->place.kind = JSON_SOUND;
     int axis = locate(w);
     switch (work->dtype) {
-    case TD_FLOAT32:
-        walk_lists(w, from.at, axis, TD_FLOAT32);
-        break;
-    case TD_FLOAT64:
-        walk_lists(w, from.at, axis, TD_FLOAT64);
+    case NO_DTYPE:
+        walk_lists(w, from.at, axis, NO_DTYPE);
         break;
     case TD_INT64:
         walk_lists(w, from.at, axis, TD_INT64);

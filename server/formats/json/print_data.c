@@ -9,58 +9,43 @@
 // What a piece needs beyond its leaves: the outermost brackets, and what printing a number may write to.
 #define PIECE_SLACK (2 * TD_MAX_RANK + NUMBER_ROOM)
 
-// Prints leaves [begin, end), each with a comma after it.
-typedef char *run_printer(char *out, const void *data, size_t begin, size_t end);
-
 typedef struct {
-    run_printer *print;
+    number_run_printer *print;
     // Bounds on the length of one leaf's text.
     size_t least, most;
 } leaf_kind;
 
-static char *print_truth(char *out, uint8_t value) {
+static char *print_truths(char *out, const number_run *run) {
     static const char words[2][8] = {"false", "true"};
-    memcpy(out, words[value != 0], sizeof words[0]);
-    return out + 5 - (value != 0);
+    const uint8_t *truths = run->data;
+    const size_t end = run->end, row = run->row;
+    for (size_t i = run->begin, left = run->left; i < end; i++) {
+        bool is_true = truths[i] != 0;
+        memcpy(out, words[is_true], sizeof words[0]);
+        out = number_separate(out + 5 - is_true, &left, row);
+    }
+    return out;
 }
 
-// X(dtype, storage type, printer, least, most)
-#define LEAVES(X)                                                                                            \
-    X(TD_BOOL, uint8_t, print_truth, 4, 5)                                                                   \
-    X(TD_INT8, int8_t, number_print_int64, 1, 4)                                                             \
-    X(TD_INT16, int16_t, number_print_int64, 1, 6)                                                           \
-    X(TD_INT32, int32_t, number_print_int64, 1, 11)                                                          \
-    X(TD_INT64, int64_t, number_print_int64, 1, 20)                                                          \
-    X(TD_UINT8, uint8_t, number_print_uint64, 1, 3)                                                          \
-    X(TD_UINT16, uint16_t, number_print_uint64, 1, 5)                                                        \
-    X(TD_UINT32, uint32_t, number_print_uint64, 1, 10)                                                       \
-    X(TD_UINT64, uint64_t, number_print_uint64, 1, 20)                                                       \
-    X(TD_FLOAT16, uint16_t, number_print_float16, 3, 11)                                                     \
-    X(TD_BFLOAT16, uint16_t, number_print_bfloat16, 3, 19)                                                   \
-    X(TD_FLOAT32, float, number_print_float32, 3, 19)                                                        \
-    X(TD_FLOAT64, double, number_print_float64, 3, NUMBER_MAX_TEXT)
-
-#define X(dtype, type, printer, least, most)                                                                 \
-    static char *print_##dtype(char *out, const void *data, size_t begin, size_t end) {                      \
-        for (size_t i = begin; i < end; i++) {                                                               \
-            out = printer(out, ((const type *)data)[i]);                                                     \
-            *out++ = ',';                                                                                    \
-        }                                                                                                    \
-        return out;                                                                                          \
-    }
-LEAVES(X)
-#undef X
-
 static const leaf_kind element_kinds[TD_DTYPE_COUNT] = {
-#define X(dtype, type, printer, least, most) [dtype] = {print_##dtype, least, most},
-    LEAVES(X)
-#undef X
+    [TD_BOOL] = {print_truths, 4, 5},
+    [TD_INT8] = {number_run_int8, 1, 4},
+    [TD_INT16] = {number_run_int16, 1, 6},
+    [TD_INT32] = {number_run_int32, 1, 11},
+    [TD_INT64] = {number_run_int64, 1, 20},
+    [TD_UINT8] = {number_run_uint8, 1, 3},
+    [TD_UINT16] = {number_run_uint16, 1, 5},
+    [TD_UINT32] = {number_run_uint32, 1, 10},
+    [TD_UINT64] = {number_run_uint64, 1, 20},
+    [TD_FLOAT16] = {number_run_float16, 3, 11},
+    [TD_BFLOAT16] = {number_run_bfloat16, 3, 19},
+    [TD_FLOAT32] = {number_run_float32, 3, 19},
+    [TD_FLOAT64] = {number_run_float64, 3, NUMBER_MAX_TEXT},
 };
 
-static char *print_empty_arrays(char *out, const void *data, size_t begin, size_t end) {
-    (void)data;
-    for (size_t i = begin; i < end; i++) {
-        out = mempcpy(out, "[],", 3);
+static char *print_empty_arrays(char *out, const number_run *run) {
+    for (size_t i = run->begin, left = run->left; i < run->end; i++) {
+        out = number_separate(mempcpy(out, "[]", 2), &left, run->row);
     }
     return out;
 }
@@ -123,40 +108,35 @@ static char *repeat(char *out, char c, int count) {
     return out;
 }
 
-// Follows the comma after a row: steps `position` to the next row, and puts the brackets around that comma.
-static char *turn_row(char *out, const nesting *tree, size_t *position) {
-    int depth = 1;
-    out[-1] = ']';
-    for (int axis = tree->rank - 2; ++position[axis] == tree->shape[axis]; axis--) {
-        position[axis] = 0;
-        *out++ = ']';
+// How many arrays end with the matrix that has this number, counted from 1 and not the last.
+static int arrays_ending_with(const nesting *tree, size_t matrix) {
+    int depth = 2;
+    for (int axis = tree->rank - 3; axis > 0 && matrix % tree->shape[axis] == 0; axis--) {
+        matrix /= tree->shape[axis];
         depth++;
     }
-    *out++ = ',';
-    *out++ = '[';
-    return repeat(out, '[', depth - 1);
+    return depth;
 }
 
-// Prints leaves [begin, end), each with all that stands between it and the next.
+// Prints leaves [begin, end), each with all that stands between it and the next. A run covers the last two
+// axes, and where those end, its `],[` gives way to more brackets.
 static size_t print_piece(char *start, const void *source, size_t begin, size_t end) {
     const nesting *tree = source;
-    size_t position[TD_MAX_RANK] = {0};
-    size_t rest = begin;
-    for (int axis = tree->rank - 1; rest > 0; axis--) {
-        position[axis] = rest % tree->shape[axis];
-        rest /= tree->shape[axis];
-    }
     size_t row = tree->rank > 0 ? tree->shape[tree->rank - 1] : 1;
+    number_run run = {tree->data, begin, begin, row, row - begin % row};
+    size_t matrix_size = tree->rank > 1 ? row * tree->shape[tree->rank - 2] : row;
     char *out = repeat(start, '[', begin == 0 ? tree->rank : 0);
-    for (size_t row_end = begin - begin % row + row; begin < end; row_end += row) {
-        size_t run_end = TD_MIN(row_end, end);
-        out = tree->kind->print(out, tree->data, begin, run_end);
-        if (run_end == tree->leaves) {
-            out = repeat(out - 1, ']', tree->rank);
-        } else if (run_end == row_end) {
-            out = turn_row(out, tree, position);
+    for (size_t matrix = begin / matrix_size + 1; run.begin < end; matrix++) {
+        run.end = TD_MIN(matrix * matrix_size, end);
+        out = tree->kind->print(out, &run);
+        if (run.end == tree->leaves) {
+            out = repeat(out - 3, ']', tree->rank);
+        } else if (run.end == matrix * matrix_size) {
+            int depth = arrays_ending_with(tree, matrix);
+            out = repeat(repeat(repeat(out - 3, ']', depth), ',', 1), '[', depth);
         }
-        begin = run_end;
+        run.begin = run.end;
+        run.left = row;
     }
     return (size_t)(out - start);
 }

@@ -1,16 +1,9 @@
-// The first pass over tensor data. It looks at 64 bytes at a time, with one bit of a mask for each.
+// The first pass over tensor data. Only where a list of interest closes does it follow the text in order.
 #include "server/formats/json/array.h"
+#include "server/formats/json/census.h"
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
-#define BLOCK 64
-#define PIECE_BYTES ((ptrdiff_t)64 << 10)
-#define INT64_DIGITS 19
-
-typedef uint8_t bytes16 __attribute__((vector_size(16)));
-typedef int8_t flags16 __attribute__((vector_size(16)));
+#define PIECE_BYTES ((size_t)64 << 10)
+#define MAX_AHEAD 64
 
 typedef struct {
     json_array *array;
@@ -20,77 +13,22 @@ typedef struct {
     size_t *sizes;
     size_t commas;
     size_t split_capacity;
-    uint64_t previous_digits;
-    bool has_digits, has_floats, has_unsigned;
+    census_kinds kinds;
 } survey;
 
-static inline uint64_t bits_of(flags16 flags) {
-#ifdef __SSE2__
-    return (uint16_t)_mm_movemask_epi8((__m128i)flags);
-#else
-    const uint64_t weights = 0x8040201008040201;
-    const uint64_t sum = 0x0101010101010101;
-    uint64_t halves[2];
-    memcpy(halves, &flags, sizeof halves);
-    return (halves[0] & weights) * sum >> 56 | (halves[1] & weights) * sum >> 56 << 8;
-#endif
-}
-
-// The bytes that lie from `low` to `high` once the bits of `fold` are set in them.
-static inline uint64_t find(const char *block, uint8_t fold, uint8_t low, uint8_t high) {
-    uint64_t mask = 0;
-#pragma GCC unroll 4
-    for (int at = 0; at < BLOCK; at += 16) {
-        bytes16 bytes;
-        memcpy(&bytes, block + at, sizeof bytes);
-        bytes |= fold;
-        mask |= bits_of(low == high ? bytes == low : bytes - low <= (uint8_t)(high - low)) << at;
-    }
-    return mask;
-}
-
-// The builtin is a library call on baseline x86-64.
-static inline size_t count_bits(uint64_t bits) {
-    bits -= bits >> 1 & 0x5555555555555555;
-    bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333);
-    return ((bits + (bits >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101 >> 56;
-}
-
-// `last` ends a run of 19 digits inside a list, so at least a bracket stands before it.
-static bool is_beyond_int64(const char *last) {
-    const char *first = last + 1 - INT64_DIGITS;
-    return element_is_digit(first[-1]) ||
-           (first[-1] != '-' && memcmp(first, "9223372036854775807", INT64_DIGITS) > 0);
-}
-
-// `block` may be a padded copy of the bytes at `at`. Those outside `inside` follow the array.
-static void classify(survey *state, const char *at, const char *block, uint64_t inside) {
-    uint64_t digits = find(block, 0, '0', '9') & inside;
-    uint64_t exponents = find(block, 0x20, 'e', 'e') & (digits << 1 | state->previous_digits >> 63);
-    // 'I' to 'N' takes in Infinity and NaN.
-    state->has_floats = ((find(block, 0, '.', '.') | find(block, 0, 'I', 'N') | exponents) & inside) != 0;
-    state->has_digits |= digits != 0;
-
-    unsigned __int128 runs = (unsigned __int128)digits << 64 | state->previous_digits;
-    runs &= runs << 1;
-    runs &= runs << 2;
-    runs &= runs << 4;
-    runs &= runs << 8;
-    runs &= runs << (INT64_DIGITS - 16);
-    for (uint64_t ends = (uint64_t)(runs >> 64); ends && !state->has_unsigned; ends &= ends - 1) {
-        state->has_unsigned = is_beyond_int64(at + __builtin_ctzll(ends));
-    }
-    state->previous_digits = digits;
+// Whether the text may reach this depth with nothing to measure and no fault.
+static inline bool is_ordinary(const survey *state, int depth) {
+    return depth > 0 && depth >= state->measured && depth <= state->array->rank;
 }
 
 // Gives the bits before the array's last bracket, or all of them. A brace or too deep a list stops it early.
 static inline uint64_t follow_brackets(survey *state, const char *block, uint64_t commas) {
     int depth = state->depth;
-    for (uint64_t marks = find(block, 0x20, '{', '}'); marks; marks &= marks - 1) {
+    for (uint64_t marks = census_marks(block); marks; marks &= marks - 1) {
         int index = __builtin_ctzll(marks);
-        int step = '\\' - block[index]; // The backslash lies between '[' and ']'.
+        int step = census_step(block[index]);
         depth += step;
-        if (depth > 0 && depth >= state->measured && depth <= state->array->rank) {
+        if (is_ordinary(state, depth)) {
             continue;
         }
         uint64_t before = ((uint64_t)1 << index) - 1;
@@ -98,7 +36,7 @@ static inline uint64_t follow_brackets(survey *state, const char *block, uint64_
             return before;
         }
         state->measured = depth;
-        state->sizes[depth] = state->commas + count_bits(commas & before) + 1;
+        state->sizes[depth] = state->commas + census_count(commas & before) + 1;
         if (depth == 0) {
             return before;
         }
@@ -125,35 +63,88 @@ static bool add_split(survey *state, json_split split) {
     return true;
 }
 
-// Runs from within the innermost list to the last bracket, or to where the text is plainly not tensor data.
-static bool scan_blocks(survey *state, json_cursor *cursor) {
-    const char *piece = cursor->at;
-    for (const char *at = cursor->at; at < cursor->end; at += TD_MIN(cursor->end - at, BLOCK)) {
-        char padded[BLOCK];
-        const char *block = at;
-        if (cursor->end - at < BLOCK) {
-            block = memcpy(memset(padded, ' ', BLOCK), at, (size_t)(cursor->end - at));
+// Gives the place after the last bracket, or after what is plainly not tensor data. NULL if neither comes.
+static const char *follow_piece(survey *state, const char *at, size_t size) {
+    for (size_t done = 0; done < size; done += CENSUS_BLOCK) {
+        char padded[CENSUS_BLOCK];
+        const char *block = at + done;
+        if (size - done < CENSUS_BLOCK) {
+            block = memcpy(memset(padded, ' ', CENSUS_BLOCK), block, size - done);
         }
-        uint64_t commas = find(block, 0, ',', ',');
+        uint64_t commas = census_find(block, 0, ',', ',');
         uint64_t inside = follow_brackets(state, block, commas);
-        if (!state->has_floats) {
-            classify(state, at, block, inside);
+        if (!state->kinds.has_floats) {
+            census_classify(&state->kinds, at + done, block, inside);
         }
         if (inside != UINT64_MAX) {
-            cursor->at = at + count_bits(inside) + 1;
-            return true;
+            return at + done + census_count(inside) + 1;
         }
-        if (at - piece >= PIECE_BYTES && !td_keep_going(cursor->context)) {
+        state->commas += census_count(commas);
+    }
+    return NULL;
+}
+
+// Takes a piece's census in place of following it, where that would have met nothing to act on.
+static bool pass_piece(survey *state, const census *piece) {
+    if (!is_ordinary(state, state->depth + piece->least) || !is_ordinary(state, state->depth + piece->most)) {
+        return false;
+    }
+    state->depth += piece->depth;
+    state->commas += piece->commas;
+    state->kinds.previous_digits = piece->kinds.previous_digits;
+    state->kinds.has_digits |= piece->kinds.has_digits;
+    state->kinds.has_floats |= piece->kinds.has_floats;
+    state->kinds.has_unsigned |= piece->kinds.has_unsigned;
+    return true;
+}
+
+// The censuses of pieces [first, end).
+typedef struct {
+    const char *text;
+    size_t first, end;
+    bool has_floats;
+    census pieces[MAX_AHEAD];
+} lookahead;
+
+static void count_pieces(void *argument, size_t begin, size_t end) {
+    lookahead *ahead = argument;
+    for (size_t i = begin; i < end; i++) {
+        ahead->pieces[i] =
+            census_take(ahead->text + (ahead->first + i) * PIECE_BYTES, PIECE_BYTES, ahead->has_floats);
+    }
+}
+
+// The array's end is unknown, so it looks no further ahead than it has come, which bounds the waste.
+static bool look_ahead(const survey *state, size_t piece, size_t whole_pieces, lookahead *ahead) {
+    ahead->first = piece;
+    ahead->end = TD_MIN(piece + TD_MIN(piece, MAX_AHEAD), whole_pieces);
+    ahead->has_floats = state->kinds.has_floats;
+    return td_parallel(state->array->source.context, ahead->end - piece, 1, count_pieces, ahead);
+}
+
+// Runs from within the innermost list to the last bracket, or to where the text is plainly not tensor data.
+static bool scan_pieces(survey *state, json_cursor *cursor) {
+    const size_t size = (size_t)(cursor->end - cursor->at);
+    lookahead ahead;
+    ahead.text = cursor->at;
+    ahead.first = ahead.end = 0;
+    const char *end = follow_piece(state, ahead.text, TD_MIN(size, PIECE_BYTES));
+    for (size_t piece = 1; !end && piece * PIECE_BYTES < size; piece++) {
+        const char *at = ahead.text + piece * PIECE_BYTES;
+        size_t length = TD_MIN(size - piece * PIECE_BYTES, PIECE_BYTES);
+        if (piece >= ahead.end && !look_ahead(state, piece, size / PIECE_BYTES, &ahead)) {
             return false;
         }
-        if (at - piece >= PIECE_BYTES && commas) {
-            piece = at + __builtin_ctzll(commas) + 1;
-            if (!add_split(state, (json_split){piece, state->commas + 1})) {
-                return false;
-            }
+        size_t commas = state->commas;
+        if (piece >= ahead.end || !pass_piece(state, &ahead.pieces[piece - ahead.first])) {
+            end = follow_piece(state, at, length);
         }
-        state->commas += count_bits(commas);
+        if (state->commas > commas &&
+            !add_split(state, (json_split){(const char *)memchr(at, ',', length) + 1, commas + 1})) {
+            return false;
+        }
     }
+    cursor->at = end ? end : cursor->at;
     return true;
 }
 
@@ -173,13 +164,13 @@ static bool derive_shape(const survey *state) {
 }
 
 static td_dtype suggest(const survey *state) {
-    if (state->has_floats || state->array->is_empty) {
+    if (state->kinds.has_floats || state->array->is_empty) {
         return TD_FLOAT64;
     }
-    if (!state->has_digits) {
+    if (!state->kinds.has_digits) {
         return TD_BOOL;
     }
-    return state->has_unsigned ? TD_UINT64 : TD_INT64;
+    return state->kinds.has_unsigned ? TD_UINT64 : TD_INT64;
 }
 
 static bool survey_scalar(json_cursor *cursor, json_array *array) {
@@ -208,7 +199,7 @@ bool json_array_survey(json_cursor *cursor, const char *name, json_array *array)
         array->is_empty = json_peek(cursor) == ']';
         size_t sizes[TD_MAX_RANK];
         survey state = {.array = array, .sizes = sizes, .depth = array->rank, .measured = array->rank};
-        if (!scan_blocks(&state, cursor)) {
+        if (!scan_pieces(&state, cursor)) {
             return false;
         }
         array->suggested = suggest(&state);

@@ -137,6 +137,50 @@ static void integers_match_printf(void **state) {
     }
 }
 
+static char *print_one(char *out, td_dtype dtype, const void *data, size_t i) {
+    switch (dtype) {
+    case TD_FLOAT64:
+        return number_print_float64(out, ((const double *)data)[i]);
+    case TD_FLOAT32:
+        return number_print_float32(out, ((const float *)data)[i]);
+    case TD_INT64:
+        return number_print_int64(out, ((const int64_t *)data)[i]);
+    default:
+        return halves[dtype == TD_BFLOAT16].print(out, ((const uint16_t *)data)[i]);
+    }
+}
+
+static void runs_print_as_their_elements_do(void **state) {
+    (void)state;
+    static const struct {
+        td_dtype dtype;
+        number_run_printer *print;
+    } kinds[] = {{TD_FLOAT64, number_run_float64},
+                 {TD_FLOAT32, number_run_float32},
+                 {TD_FLOAT16, number_run_float16},
+                 {TD_BFLOAT16, number_run_bfloat16},
+                 {TD_INT64, number_run_int64}};
+    enum { MOST = 200 };
+    static char expected[MOST * (NUMBER_MAX_TEXT + 3) + NUMBER_ROOM], actual[sizeof expected];
+    void *data = test_malloc(MOST * sizeof(uint64_t));
+    test_random random = {3};
+    for (size_t round = 0; round < 1000; round++) {
+        for (size_t i = 0; i < MOST * sizeof(uint64_t); i++) {
+            ((uint8_t *)data)[i] = random_bits(&random) % 4 < round % 4 ? 0 : (uint8_t)random_bits(&random);
+        }
+        size_t begin = random_bits(&random) % MOST, row = 1 + random_bits(&random) % 70;
+        size_t end = (size_t)random_between(&random, (int64_t)begin, MOST);
+        char *out = expected;
+        for (size_t i = begin; i < end; i++) {
+            out = stpcpy(print_one(out, kinds[round % 5].dtype, data, i), (i + 1) % row ? "," : "],[");
+        }
+        number_run run = {data, begin, end, row, row - begin % row};
+        assert_int_equal(kinds[round % 5].print(actual, &run) - actual, out - expected);
+        assert_memory_equal(actual, expected, (size_t)(out - expected));
+    }
+    test_free(data);
+}
+
 static void check_half(const half_type *type, uint16_t bits) {
     const char *text = PRINTED(type->print, bits);
     double value = type->widen(bits);
@@ -230,6 +274,7 @@ int main(void) {
         cmocka_unit_test(floats_print_as_python_does),
         cmocka_unit_test(random_floats_are_short_and_read_back),
         cmocka_unit_test(integers_match_printf),
+        cmocka_unit_test(runs_print_as_their_elements_do),
         cmocka_unit_test(every_half_is_shortest_and_reads_back),
         cmocka_unit_test(halves_round_once_at_every_midpoint),
         cmocka_unit_test(parsing_reports_its_end_and_overflow),
