@@ -1,6 +1,6 @@
 #include "ops/index/nonzero.h"
 
-#include "ops/kernels/mask.h"
+#include "ops/kernels/coordinates.h"
 #include "ops/kernels/move.h"
 
 // In elements: a whole number of batches.
@@ -24,10 +24,13 @@ static void compare_piece(void *argument, size_t begin, size_t end) {
 bool td_nonzero_find(td_context *context, const td_tensor *x, td_nonzero *found) {
     size_t pieces = td_piece_count(x->count, PIECE);
     size_t words = td_piece_count(x->count, 64);
-    *found = (td_nonzero){.size = x->count, .words = td_allocate(context, words, sizeof(uint64_t))};
-    found->before = found->words ? td_allocate(context, pieces + 1, sizeof(size_t)) : NULL;
+    uint64_t *memory = td_allocate(context, words + pieces + 1, sizeof(uint64_t));
+    if (!memory) {
+        return false;
+    }
+    *found = (td_nonzero){.size = x->count, .words = memory, .before = memory + words};
     search work = {mask_kernels(context), x, found};
-    if (!found->before || !td_parallel(context, x->count, PIECE, compare_piece, &work)) {
+    if (!td_parallel(context, x->count, PIECE, compare_piece, &work)) {
         return false;
     }
     found->before[0] = 0;
@@ -39,20 +42,51 @@ bool td_nonzero_find(td_context *context, const td_tensor *x, td_nonzero *found)
 }
 
 static mask_span span_of(const td_nonzero *found, size_t begin, size_t end) {
-    const size_t *before = found->before + begin / PIECE;
+    const uint64_t *before = found->before + begin / PIECE;
     return (mask_span){found->words + begin / 64, td_piece_count(end - begin, 64), begin,
                        before[1] - before[0]};
 }
 
+typedef struct {
+    const mask_table *kernels;
+    const td_nonzero *found;
+    td_nonzero_fn *visit;
+    void *argument;
+} visiting;
+
+// `done` counts the set bits before the span.
+static void visit_span(const visiting *work, mask_span span, size_t done) {
+    uint16_t positions[MASK_BATCH_ROOM];
+    td_nonzero_batch batch = {.done = done, .positions = positions};
+    for (size_t word = 0; batch.done < done + span.set_bits; word += MASK_BATCH_WORDS) {
+        size_t words = TD_MIN(MASK_BATCH_WORDS, span.word_count - word);
+        batch.first = span.first + word * 64;
+        batch.count = work->kernels->positions(span.words + word, words, mask_is_sparse(span), positions);
+        if (batch.count > 0) {
+            work->visit(work->argument, &batch);
+        }
+        batch.done += batch.count;
+    }
+}
+
+static void visit_piece(void *argument, size_t begin, size_t end) {
+    const visiting *work = argument;
+    visit_span(work, span_of(work->found, begin, end), work->found->before[begin / PIECE]);
+}
+
+bool td_nonzero_visit(td_context *context, const td_nonzero *found, td_nonzero_fn *visit, void *argument) {
+    visiting work = {mask_kernels(context), found, visit, argument};
+    return td_parallel(context, found->size, PIECE, visit_piece, &work);
+}
+
 // The entries for indices 1 and up of an axis are those before them, plus one on that axis.
-static void fill_table(mask_decoder *decoder, const int64_t *shape) {
-    uint64_t *table = decoder->table;
-    size_t filled = decoder->entry_bytes / sizeof *table;
+static void fill_table(offset_decoder *decoder, const int64_t *shape) {
+    size_t lanes = decoder->entry_bytes / sizeof(uint64_t), filled = lanes;
+    uint64_t *table = decoder->table + DECODER_MARGIN * lanes;
     memset(table, 0, decoder->entry_bytes);
     for (int axis = decoder->unravel.rank - 1; axis >= decoder->cut; axis--) {
         size_t size = axis == decoder->cut ? decoder->span : (size_t)shape[axis];
         size_t byte = (size_t)axis * decoder->width;
-        size_t lanes = decoder->entry_bytes / sizeof *table;
         for (size_t done = 1; done < size; done *= 2) {
             size_t added = TD_MIN(done, size - done) * filled;
             uint64_t *next = memcpy(table + done * filled, table, added * sizeof *table);
@@ -64,40 +98,52 @@ static void fill_table(mask_decoder *decoder, const int64_t *shape) {
     }
 }
 
-static void prepare_decoder(mask_decoder *decoder, const td_tensor *x, size_t width, size_t count) {
-    td_unravel_prepare(&decoder->unravel, x->rank, x->shape);
-    decoder->width = width;
-    size_t row_bytes = (size_t)x->rank * width;
-    // The table must fit, and be used more often than it has entries.
-    if (row_bytes > MASK_MAX_ENTRY_BYTES || count < 256) {
-        decoder->entry_bytes = 0;
-        return;
+// False where the table would not fit, or would be used less often than it has entries.
+static bool prepare_table(offset_decoder *decoder, const td_tensor *x, size_t count) {
+    size_t row_bytes = (size_t)x->rank * decoder->width;
+    if (row_bytes > DECODER_MAX_ENTRY_BYTES || count < 256) {
+        return false;
     }
     for (decoder->entry_bytes = 8; decoder->entry_bytes < row_bytes;) {
         decoder->entry_bytes *= 2;
     }
-    size_t entries = TD_MIN(MASK_TABLE_BYTES / decoder->entry_bytes, count / 2);
+    size_t entries = TD_MIN(DECODER_TABLE_BYTES / decoder->entry_bytes, count / 2);
     size_t slice = 1;
     for (decoder->cut = x->rank - 1; decoder->cut > 0 && slice * (size_t)x->shape[decoder->cut] <= entries;) {
         slice *= (size_t)x->shape[decoder->cut--];
     }
     decoder->slice = td_divisor_of(slice);
     decoder->span = TD_MIN(entries / slice, (size_t)x->shape[decoder->cut]);
+    memset(decoder->step, 0, sizeof decoder->step);
+    memcpy((char *)decoder->step + (size_t)decoder->cut * decoder->width, &decoder->span, decoder->width);
     fill_table(decoder, x->shape);
+    return true;
 }
 
 typedef struct {
-    mask_decoder decoder;
-    const mask_table *kernels;
-    const td_nonzero *found;
+    offset_decoder decoder;
+    bool has_table;
+    const coordinate_table *kernels;
+    visiting by_division;
     char *rows;
+    size_t row_bytes;
 } decoding;
+
+static void divide_batch(void *argument, const td_nonzero_batch *batch) {
+    const decoding *work = argument;
+    work->kernels->divide(&work->decoder, batch->first, batch->positions, batch->count,
+                          work->rows + batch->done * work->row_bytes);
+}
 
 static void decode_piece(void *argument, size_t begin, size_t end) {
     const decoding *work = argument;
-    size_t row_bytes = (size_t)work->decoder.unravel.rank * work->decoder.width;
-    work->kernels->coordinates(&work->decoder, span_of(work->found, begin, end),
-                               work->rows + work->found->before[begin / PIECE] * row_bytes);
+    const td_nonzero *found = work->by_division.found;
+    const uint64_t *before = found->before + begin / PIECE;
+    mask_span span = span_of(found, begin, end);
+    if (work->has_table && !mask_is_sparse(span)) {
+        span = work->kernels->look_up(&work->decoder, span, work->rows + before[0] * work->row_bytes);
+    }
+    visit_span(&work->by_division, span, before[1] - span.set_bits);
 }
 
 bool td_nonzero_coordinates(td_context *context, const td_nonzero *found, const td_tensor *x, td_dtype dtype,
@@ -110,39 +156,14 @@ bool td_nonzero_coordinates(td_context *context, const td_nonzero *found, const 
     }
     // No initialiser, which would clear the whole table for the smallest tensor.
     decoding work;
-    work.kernels = mask_kernels(context);
-    work.found = found;
+    td_unravel_prepare(&work.decoder.unravel, x->rank, x->shape);
+    work.decoder.width = td_dtype_size(dtype);
+    work.has_table = prepare_table(&work.decoder, x, found->count);
+    work.kernels = coordinate_kernels(context);
+    work.by_division = (visiting){mask_kernels(context), found, divide_batch, &work};
     work.rows = indices->data;
-    prepare_decoder(&work.decoder, x, td_dtype_size(dtype), found->count);
+    work.row_bytes = (size_t)x->rank * work.decoder.width;
     return td_parallel(context, found->size, PIECE, decode_piece, &work);
-}
-
-typedef struct {
-    const mask_table *kernels;
-    const td_nonzero *found;
-    td_nonzero_fn *visit;
-    void *argument;
-} visiting;
-
-static void visit_piece(void *argument, size_t begin, size_t end) {
-    const visiting *work = argument;
-    mask_span span = span_of(work->found, begin, end);
-    uint16_t positions[MASK_BATCH_ROOM];
-    td_nonzero_batch batch = {.done = work->found->before[begin / PIECE], .positions = positions};
-    for (size_t word = 0; word < span.word_count; word += MASK_BATCH_WORDS) {
-        size_t words = TD_MIN(MASK_BATCH_WORDS, span.word_count - word);
-        batch.first = begin + word * 64;
-        batch.count = work->kernels->positions(span.words + word, words, mask_is_sparse(span), positions);
-        if (batch.count > 0) {
-            work->visit(work->argument, &batch);
-        }
-        batch.done += batch.count;
-    }
-}
-
-bool td_nonzero_visit(td_context *context, const td_nonzero *found, td_nonzero_fn *visit, void *argument) {
-    visiting work = {mask_kernels(context), found, visit, argument};
-    return td_parallel(context, found->size, PIECE, visit_piece, &work);
 }
 
 typedef struct {

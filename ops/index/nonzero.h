@@ -12,7 +12,7 @@ typedef struct {
     // Element i is bit i % 64 of word i / 64.
     uint64_t *words;
     // For each piece of the mask, and for its end, the set bits before it.
-    size_t *before;
+    uint64_t *before;
 } td_nonzero;
 
 TD_CHECKED bool td_nonzero_find(td_context *context, const td_tensor *x, td_nonzero *found);

@@ -1,36 +1,20 @@
-// The inner loops over bit masks: making them, and reading their set bits as positions or coordinates.
+// The inner loops over bit masks: making them, and reading their set bits as positions.
 #ifndef OPS_KERNELS_MASK_H
 #define OPS_KERNELS_MASK_H
 
-#include "ops/kernels/unravel.h"
+#include "ops/kernels/dispatch.h"
 
 // The most words that one call of `positions` takes, and the room that it needs for its answer.
 #define MASK_BATCH_WORDS 64
 #define MASK_BATCH_ROOM (MASK_BATCH_WORDS * 64 + 8)
 
-#define MASK_TABLE_BYTES 16384
-#define MASK_MAX_ENTRY_BYTES 64
-
-// How offsets become coordinates. A segment is a range of the axis `cut` with all of the axes inside it.
-// Within one, an element's coordinates are the segment's first plus an entry of `table`: no division.
-typedef struct {
-    td_unravel unravel;
-    // Of a coordinate: 4 or 8.
-    size_t width;
-    // A row of coordinates padded to 8, 16, 32 or 64 bytes, or 0 where there is no table.
-    size_t entry_bytes;
-    int cut;
-    // The elements in one index of the cut axis, and the most indices in a segment.
-    td_divisor slice;
-    size_t span;
-    _Alignas(64) uint64_t table[MASK_TABLE_BYTES / 8];
-} mask_decoder;
+typedef uint64_t mask_two_words __attribute__((vector_size(16)));
 
 // A run of words in a mask.
 typedef struct {
     const uint64_t *words;
     size_t word_count;
-    // The offset of the element behind the first bit.
+    // The offset of the element behind the first bit: a multiple of 64.
     size_t first;
     size_t set_bits;
 } mask_span;
@@ -41,12 +25,21 @@ typedef struct {
     size_t (*compare)(const void *data, size_t count, size_t width, uint64_t significant, uint64_t *words);
     // Lists the set bits in order and returns their number. `sparse` only chooses the faster method.
     size_t (*positions)(const uint64_t *words, size_t word_count, bool sparse, uint16_t *positions);
-    // Writes a row of coordinates for each set bit.
-    void (*coordinates)(const mask_decoder *decoder, mask_span span, char *rows);
 } mask_table;
 
 static inline bool mask_is_sparse(mask_span span) {
     return span.set_bits < 2 * span.word_count;
+}
+
+TD_INLINE size_t mask_count_bits(uint64_t word) {
+#if defined(__x86_64__) && !defined(__POPCNT__)
+    // Here the builtin is a call into libgcc.
+    word -= word >> 1 & 0x5555555555555555U;
+    word = (word & 0x3333333333333333U) + (word >> 2 & 0x3333333333333333U);
+    return ((word + (word >> 4)) & 0x0F0F0F0F0F0F0F0FU) * 0x0101010101010101U >> 56;
+#else
+    return (size_t)__builtin_popcountll(word);
+#endif
 }
 
 TD_DECLARE_KERNELS(mask_table, mask_kernels)

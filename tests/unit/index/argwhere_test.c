@@ -92,6 +92,30 @@ static void selects_what_was_planted(void **state) {
     }
 }
 
+// Words are decoded in whole groups of rows, which must stop short of the next piece's rows and of the end,
+// whether a piece ends full, thins out or stops dead.
+static void finds_a_dense_run_that_ends_anywhere(void **state) {
+    (void)state;
+    test_random random = {4};
+    for (int round = 0; round < 150; round++) {
+        td_context *context = random_context(&random);
+        int64_t columns = random_between(&random, 1, 3000), size = (140000 / columns + 1) * columns;
+        int64_t end = random_between(&random, 131072 - 200, 131072 + 200),
+                gap = random_between(&random, 1, 9);
+        int64_t begin = end - random_between(&random, 40000, 50000), count = 0;
+        uint8_t *data = td_allocate_zeroed(context, (size_t)size, 1);
+        int64_t *rows = td_allocate(context, (size_t)size, 3 * sizeof *rows);
+        assert_true(data && rows);
+        for (int64_t i = begin; i < size; i += i < end ? gap : 997) {
+            data[i] = 1;
+            memcpy(rows + 3 * count++, (const int64_t[]){i / columns, 0, i % columns}, 3 * sizeof *rows);
+        }
+        td_tensor x = tensor_of(context, TD_BOOL, 3, (const int64_t[]){size / columns, 1, columns}, data);
+        assert_finds(context, x, round % 2 ? TD_INT32 : TD_INT64, count, rows);
+        test_context_free(context);
+    }
+}
+
 static void handles_rank_0_empty_axes_and_special_floats(void **state) {
     (void)state;
     td_context *context = test_context_new(true, 1);
@@ -134,6 +158,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(finds_what_was_planted),
         cmocka_unit_test(selects_what_was_planted),
+        cmocka_unit_test(finds_a_dense_run_that_ends_anywhere),
         cmocka_unit_test(handles_rank_0_empty_axes_and_special_floats),
         cmocka_unit_test(refuses_an_index_dtype_that_cannot_serve),
         cmocka_unit_test(divides_over_the_whole_64_bit_range),
