@@ -82,14 +82,41 @@ TD_INLINE void weave_ways(char *to, const char *from, copy_block block, td_weave
     }
 }
 
+static void weave_long(char *to, const char *from, const copy_block *block, td_weave_kind kind) {
+#define WEAVE_AS(kind, ways)                                                                                 \
+    ((ways) == 2   ? TD_BY_WIDTH(block->width, weave_ways, to, from, *block, kind, 2)                        \
+     : (ways) == 3 ? TD_BY_WIDTH(block->width, weave_ways, to, from, *block, kind, 3)                        \
+                   : TD_BY_WIDTH(block->width, weave_ways, to, from, *block, kind, 4))
+    kind == TD_WEAVE ? WEAVE_AS(TD_WEAVE, block->x.size) : WEAVE_AS(TD_UNWEAVE, block->y.size);
+#undef WEAVE_AS
+}
+
+#define STAGE_BYTES 4096
+
+// Short rows that join up in the planes do so on the woven side too, on the stack, and move as one long row.
 TD_INLINE void weave_block(char *to, const char *from, const copy_block *block, td_weave_kind kind) {
-    size_t ways = kind == TD_WEAVE ? block->x.size : block->y.size;
-    if (ways == 2) {
-        TD_BY_WIDTH(block->width, weave_ways, to, from, *block, kind, 2);
-    } else if (ways == 3) {
-        TD_BY_WIDTH(block->width, weave_ways, to, from, *block, kind, 3);
-    } else {
-        TD_BY_WIDTH(block->width, weave_ways, to, from, *block, kind, 4);
+    copy_block joined = *block;
+    size_t *length = kind == TD_WEAVE ? &joined.y.size : &joined.x.size;
+    size_t row_length = *length, woven_bytes = block->x.size * block->y.size * block->width;
+    if (!copy_joins_rows(row_length * block->width,
+                         kind == TD_WEAVE ? block->z.from_step : block->z.to_step)) {
+        weave_long(to, from, block, kind);
+        return;
+    }
+    _Alignas(TD_CACHE_LINE) char stage[STAGE_BYTES];
+    copy_block woven = {1, {woven_bytes, 1, 1}, block->z, {1, 0, 0}};
+    *(kind == TD_WEAVE ? &woven.y.from_step : &woven.y.to_step) = (ptrdiff_t)woven_bytes;
+    joined.z.size = 1;
+    for (size_t z = 0, most = STAGE_BYTES / woven_bytes; z < block->z.size; z += most) {
+        woven.y.size = TD_MIN(most, block->z.size - z);
+        *length = woven.y.size * row_length;
+        if (kind == TD_WEAVE) {
+            weave_long(stage, from_at(from, block->z, z), &joined, kind);
+            rows(to_at(to, block->z, z), stage, &woven);
+        } else {
+            rows(stage, from_at(from, block->z, z), &woven);
+            weave_long(to_at(to, block->z, z), stage, &joined, kind);
+        }
     }
 }
 
@@ -101,40 +128,26 @@ static void unweave(char *to, const char *from, const copy_block *block) {
     weave_block(to, from, block, TD_UNWEAVE);
 }
 
-typedef uint8_t square_row __attribute__((vector_size(COPY_SQUARE_BYTES)));
-
-// Byte `i` of the elements of two rows taken in turn, from byte `start` of each.
-#define ZIP_BYTE(i, w, start)                                                                                \
-    ((start) + (i) / (2 * (w)) * (w) + (i) % (w) + (i) / (w) % 2 * COPY_SQUARE_BYTES)
-#define ZIP_4(i, w, s)                                                                                       \
-    ZIP_BYTE(i, w, s), ZIP_BYTE((i) + 1, w, s), ZIP_BYTE((i) + 2, w, s), ZIP_BYTE((i) + 3, w, s)
-#define ZIP_16(w, s) ZIP_4(0, w, s), ZIP_4(4, w, s), ZIP_4(8, w, s), ZIP_4(12, w, s)
-#ifdef __clang__
-#define ZIP(a, b, start, width) __builtin_shufflevector(a, b, ZIP_16(width, start))
-#else
-#define ZIP(a, b, start, width) __builtin_shuffle(a, b, (square_row){ZIP_16(width, start)})
-#endif
-
 // Zipping row i with row i + side / 2, log2(side) times over, transposes the square.
 TD_INLINE void transpose_square(char *to, size_t to_step, const char *from, ptrdiff_t from_step,
                                 size_t width) {
     size_t side = COPY_SQUARE_BYTES / width;
-    square_row square[COPY_SQUARE_BYTES], zipped[COPY_SQUARE_BYTES];
+    td_zip_row square[COPY_SQUARE_BYTES], zipped[COPY_SQUARE_BYTES];
     for (size_t i = 0; i < side; i++) {
-        memcpy(&square[i], from + (ptrdiff_t)i * from_step, sizeof(square_row));
+        memcpy(&square[i], from + (ptrdiff_t)i * from_step, sizeof(td_zip_row));
     }
 #pragma GCC unroll 4
     for (int round = 0; round < __builtin_ctzll(side); round++) {
         for (size_t i = 0; i < side / 2; i++) {
-            zipped[2 * i] = TD_BY_WIDTH(width, ZIP, square[i], square[i + side / 2], 0);
-            zipped[2 * i + 1] = TD_BY_WIDTH(width, ZIP, square[i], square[i + side / 2], 8);
+            zipped[2 * i] = TD_BY_WIDTH(width, TD_ZIP, square[i], square[i + side / 2], 0);
+            zipped[2 * i + 1] = TD_BY_WIDTH(width, TD_ZIP, square[i], square[i + side / 2], 8);
         }
         for (size_t i = 0; i < side; i++) {
             square[i] = zipped[i];
         }
     }
     for (size_t i = 0; i < side; i++) {
-        memcpy(to + i * to_step, &square[i], sizeof(square_row));
+        memcpy(to + i * to_step, &square[i], sizeof(td_zip_row));
     }
 }
 

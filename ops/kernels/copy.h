@@ -22,6 +22,11 @@ typedef void copy_fn(char *to, const char *from, const copy_block *block);
 // The side, in bytes, of the squares that `transpose` turns in registers.
 #define COPY_SQUARE_BYTES 16
 
+// Whether `weave` and `unweave` join rows of this many bytes in each plane, which lie `step` apart along z.
+static inline bool copy_joins_rows(size_t bytes, ptrdiff_t step) {
+    return bytes < 16 && step == (ptrdiff_t)bytes;
+}
+
 typedef struct {
     // Any block.
     copy_fn *gather;

@@ -2,13 +2,6 @@
 
 #include "ops/kernels/weave.h"
 
-// SSE2 has no instruction that could weave three ways.
-#if defined(__x86_64__) && !defined(__SSSE3__)
-#define SHUFFLES_BYTES false
-#else
-#define SHUFFLES_BYTES true
-#endif
-
 TD_INLINE void scatter_elements(const uint16_t *offsets, spread_tile tile, size_t width) {
 #pragma GCC unroll 4
     for (size_t i = 0; i < tile.rows; i++) {
@@ -59,7 +52,7 @@ TD_INLINE void place_rows(const spread_layout *layout, spread_tile tile, size_t 
         weave_rows(layout, tile, 2, width);
     } else if (layout->stride == 4 && width <= 2) {
         weave_rows(layout, tile, 4, width);
-    } else if (layout->stride == 3 && width <= 2 && SHUFFLES_BYTES) {
+    } else if (layout->stride == 3 && width <= 2 && TD_SHUFFLES_BYTES) {
         weave_rows(layout, tile, 3, width);
     } else {
         scatter_rows(layout, tile, width);

@@ -194,6 +194,20 @@ static copy_fn *choose_kernel(const copy_table *kernels, const copy_plan *plan) 
     return y.from_step == width && squares ? kernels->transpose : kernels->gather;
 }
 
+// Brings to z the axis along which the short rows of a weave's planes join up, if there is one.
+static bool bring_joining(const copy_table *kernels, copy_plan *plan) {
+    bool weaving = plan->kernel == kernels->weave;
+    size_t bytes = plan->box[weaving ? 1 : 0] * plan->width;
+    for (int i = 2; (weaving || plan->kernel == kernels->unweave) && i < plan->rank; i++) {
+        if (plan->box[i] >= SHORT_AXIS &&
+            copy_joins_rows(bytes, weaving ? plan->axes[i].from_step : plan->axes[i].to_step)) {
+            move_axis(plan, i, 2);
+            return true;
+        }
+    }
+    return false;
+}
+
 // The innermost loop follows the destination and the others the source, unless that leaves them short.
 static void arrange_loops(const copy_table *kernels, copy_plan *plan) {
     for (; plan->rank < BLOCK_RANK; plan->rank++) {
@@ -207,7 +221,8 @@ static void arrange_loops(const copy_table *kernels, copy_plan *plan) {
     if (plan->kernel == kernels->gather && plan->box[0] < SHORT_AXIS) {
         bring_longest(plan, 0);
     }
-    if (plan->box[0] * plan->box[1] * plan->box[2] * plan->width < SMALL_BLOCK_BYTES) {
+    if (!bring_joining(kernels, plan) &&
+        plan->box[0] * plan->box[1] * plan->box[2] * plan->width < SMALL_BLOCK_BYTES) {
         bring_longest(plan, 2);
     }
 }

@@ -119,6 +119,21 @@ static void transposes_across_the_edges_of_vectors_tiles_and_pieces(void **state
     }
 }
 
+// The moves of space_to_depth and its inverse, on images so narrow that many rows share the stage.
+static void weaves_short_rows_that_join_up(void **state) {
+    (void)state;
+    test_random random = {5};
+    for (int round = 0; round < 200; round++) {
+        int64_t side = random_between(&random, 2, 4), length = random_between(&random, 2, 17);
+        int64_t rows = random_between(&random, 7, round % 50 ? 1100 : 20000);
+        td_dtype dtype = random_dtype(&random, TD_UNSIGNED);
+        check_permutation(&random, dtype, &(test_shape){4, {rows, side, length, side}},
+                          (const int[]){1, 3, 0, 2});
+        check_permutation(&random, dtype, &(test_shape){4, {side, side, rows, length}},
+                          (const int[]){2, 0, 3, 1});
+    }
+}
+
 static void permutes_an_empty_tensor_whose_strides_overflow(void **state) {
     (void)state;
     td_context *context = test_context_new(true, 1);
@@ -146,6 +161,7 @@ int main(void) {
         cmocka_unit_test(copies_any_view_and_touches_nothing_else),
         cmocka_unit_test(permutes_like_a_plain_loop),
         cmocka_unit_test(transposes_across_the_edges_of_vectors_tiles_and_pieces),
+        cmocka_unit_test(weaves_short_rows_that_join_up),
         cmocka_unit_test(permutes_an_empty_tensor_whose_strides_overflow),
         cmocka_unit_test(stops_when_cancelled),
     };
