@@ -190,7 +190,11 @@ static bool run(td_context *context, const td_argument *arguments, td_tensor *re
     if (!td_tensor_new(context, x->dtype, x->rank, shape, y)) {
         return false;
     }
-    dilate_plan plan = {.kernels = spread_kernels(context), .to = y->data, .from = x->data};
+    // No initialiser, which would clear the whole table for the smallest tensor.
+    dilate_plan plan;
+    plan.kernels = spread_kernels(context);
+    plan.to = y->data;
+    plan.from = x->data;
     plan.layout.width = td_dtype_size(x->dtype);
     plan.layout.pattern = fill;
     collect_axes(&plan, x, y, arguments[STRIDES].list);
