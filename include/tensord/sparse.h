@@ -57,6 +57,8 @@ typedef enum {
     TD_ROW_DESCENDS = 2,
     // Equal to the row before it.
     TD_ROW_REPEATS = 4,
+    // Above the row before it.
+    TD_ROW_ASCENDS = 8,
 } td_row_flaw;
 
 // Advances `*row` to the next row, itself included, that has one of the flaws in `wanted`, and gives those

@@ -46,4 +46,19 @@ TD_INLINE void prefetch_rows(const int64_t *rows, size_t count) {
     }
 }
 
+TD_INLINE bool linearise_words(const int64_t *restrict rows, size_t count, size_t rank,
+                               const int64_t *restrict shape, uint64_t *restrict offsets) {
+    uint64_t signs = 0;
+    for (size_t row = 0; row < count; row++, rows += rank) {
+        prefetch_rows(rows, rank);
+        uint64_t offset = 0;
+        for (size_t axis = 0; axis < rank; axis++) {
+            signs |= OUTSIDE_SIGN((uint64_t)rows[axis], (uint64_t)shape[axis] - 1);
+            offset = offset * (uint64_t)shape[axis] + (uint64_t)rows[axis];
+        }
+        offsets[row] = offset;
+    }
+    return !(signs >> 63);
+}
+
 #endif

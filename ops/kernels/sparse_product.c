@@ -6,7 +6,7 @@
 
 #define LANES (TD_VECTOR_BYTES / sizeof(double))
 // The columns whose sums stay in registers while a row's entries pass.
-#define TILE (8 * LANES)
+#define TILE (16 * LANES)
 #define CANCEL_STEP ((size_t)1 << 14)
 #define ENTRIES_AHEAD 8
 // The widest b that fills no vector, and the entries in a block of its loop.
@@ -47,9 +47,12 @@ TD_INLINE void store(void *to, size_t at, const double *sums, size_t count, bool
 TD_INLINE void prefetch_b(const sparse_product *p, size_t entry, size_t column, size_t span, bool doubles) {
     size_t size = doubles ? sizeof(double) : sizeof(float);
     size_t line = (size_t)p->indices[2 * TD_MIN(entry + ENTRIES_AHEAD, p->count - 1) + 1];
+    size_t start = (line * p->width + column) * size;
     for (size_t at = 0; at < span * size; at += TD_CACHE_LINE) {
-        td_will_read(p->b, (line * p->width + column) * size + at);
+        td_will_read(p->b, start + at);
     }
+    td_will_read(p->b, start + span * size - 1);
+    td_will_read(p->indices + 2 * entry, TD_PREFETCH_DISTANCE);
 }
 
 // Writes `span` columns, in whole vectors, of the row that starts at `entry`. Returns the entry after that
@@ -78,12 +81,21 @@ TD_INLINE size_t multiply_tile(const sparse_product *p, size_t entry, size_t col
     return entry;
 }
 
-// The last tile may overlap the one before it.
-TD_INLINE size_t multiply_row(const sparse_product *p, size_t entry, size_t span, bool doubles) {
-    size_t last = p->width - span;
-    for (size_t column = 0;; column += span) {
-        size_t next = multiply_tile(p, entry, TD_MIN(column, last), span, doubles);
-        if (next == 0 || column >= last) {
+// Takes the narrowest tile that holds the remaining columns and fits in b. It may overlap the one before.
+TD_INLINE size_t multiply_row(const sparse_product *p, size_t entry, bool doubles) {
+    for (size_t column = 0;;) {
+        size_t span = TILE;
+        while (span > p->width || (span > NARROW + 1 && span / 2 >= p->width - column)) {
+            span /= 2;
+        }
+        column = TD_MIN(column, p->width - span);
+        size_t next = span == TILE       ? multiply_tile(p, entry, column, TILE, doubles)
+                      : span == TILE / 2 ? multiply_tile(p, entry, column, TILE / 2, doubles)
+                      : span == TILE / 4 ? multiply_tile(p, entry, column, TILE / 4, doubles)
+                      : span == TILE / 8 ? multiply_tile(p, entry, column, TILE / 8, doubles)
+                                         : multiply_tile(p, entry, column, NARROW + 1, doubles);
+        column += span;
+        if (next == 0 || column == p->width) {
             return next;
         }
         if (*p->cancel != TD_OK) {
@@ -106,10 +118,10 @@ static share share_of(const sparse_product *p, size_t begin, size_t end) {
     return own;
 }
 
-TD_INLINE bool multiply_wide(const sparse_product *p, share own, size_t span, bool doubles) {
+TD_INLINE bool multiply_wide(const sparse_product *p, share own, bool doubles) {
     for (size_t entry = own.begin; entry < own.end;) {
         int64_t row = p->indices[2 * entry];
-        entry = row > own.before && row <= own.last ? multiply_row(p, entry, span, doubles) : 0;
+        entry = row > own.before && row <= own.last ? multiply_row(p, entry, doubles) : 0;
         if (entry == 0) {
             return false;
         }
@@ -180,10 +192,7 @@ TD_INLINE bool multiply_narrow(const sparse_product *p, share own, size_t width,
 }
 
 TD_INLINE bool multiply_by_width(const sparse_product *p, share own, bool doubles) {
-    return p->width >= TILE       ? multiply_wide(p, own, TILE, doubles)
-           : p->width >= TILE / 2 ? multiply_wide(p, own, TILE / 2, doubles)
-           : p->width >= TILE / 4 ? multiply_wide(p, own, TILE / 4, doubles)
-           : p->width > NARROW    ? multiply_wide(p, own, NARROW + 1, doubles)
+    return p->width > NARROW ? multiply_wide(p, own, doubles)
            : p->width > 1         ? multiply_narrow(p, own, p->width, doubles)
                                   : multiply_narrow(p, own, 1, doubles);
 }

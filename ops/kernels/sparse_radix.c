@@ -1,10 +1,11 @@
 #include "ops/kernels/sparse_radix.h"
+#include "ops/kernels/sparse_lanes.h"
 
 #include <string.h>
 
 #define INSERTION_LIMIT 24
-// Up to this many items, the second buffer is on the stack, where it stays in the cache from call to call.
-#define STACK_ITEMS 8192
+#define LINE_ITEMS (TD_CACHE_LINE / sizeof(uint64_t))
+#define SORT_DIGIT_BITS 12
 #define GATHER_AHEAD 32
 
 // Runs `statement` with `size` as a constant where it is the size of a dtype.
@@ -33,43 +34,106 @@ static uint64_t varying(const uint64_t *items, size_t count, uint64_t model) {
     return bits;
 }
 
-static void tally(const uint64_t *keys, size_t count, sparse_field digit, size_t *counts) {
-    for (size_t i = 0; i < count; i++) {
+// Into the second cache, since the first is full of what is being sorted.
+TD_INLINE void will_need(const void *near, size_t ahead) {
+    __builtin_prefetch((const void *)((uintptr_t)near + ahead), 0, 2); // NOLINT(performance-no-int-to-ptr)
+}
+
+static void tally(const uint64_t *keys, size_t count, sparse_field digit, uint16_t *counts,
+                  const uint64_t *destination) {
+    size_t i = 0;
+    for (; i + LINE_ITEMS <= count; i += LINE_ITEMS) {
+        will_need(destination + i, 0);
+        for (size_t j = 0; j < LINE_ITEMS; j++) {
+            counts[sparse_field_of(keys[i + j], digit)]++;
+        }
+    }
+    for (; i < count; i++) {
         counts[sparse_field_of(keys[i], digit)]++;
     }
 }
 
-TD_INLINE void scatter_sized(const uint64_t *keys, size_t begin, size_t end, sparse_field digit,
-                             sparse_payload payload, size_t size, size_t *places, uint64_t *items) {
-    uint64_t row_mask = payload.by_row ? UINT64_MAX : 0;
-    for (size_t row = begin; row < end; row++) {
-        uint64_t key = keys[row];
-        uint64_t low = 0;
-        if (size > 0) {
-            memcpy(&low, (const char *)payload.values + row * size, size);
-        }
-        size_t place = places[sparse_field_of(key, digit)]++;
-        items[place] = key << payload.bits | (size > 0 ? low : row & row_mask);
-        // There are too many streams for the hardware to follow.
-        td_will_read(items + place, TD_ALIGNMENT);
-        td_will_read(keys + row, TD_PREFETCH_DISTANCE);
+typedef uint16_t count_lanes __attribute__((vector_size(SPARSE_COUNT_LANES * sizeof(uint16_t))));
+
+// Replaces each count by the sum of those before it.
+TD_INLINE void counts_to_places(uint16_t *counts, sparse_field digit) {
+    const count_lanes zero = {0};
+    count_lanes before = zero;
+    for (size_t i = 0; i <= digit.mask; i += SPARSE_COUNT_LANES) {
+        count_lanes own;
+        memcpy(&own, counts + i, sizeof own);
+        count_lanes sums = own + __builtin_shufflevector(zero, own, 7, 8, 9, 10, 11, 12, 13, 14);
+        sums += __builtin_shufflevector(zero, sums, 6, 7, 8, 9, 10, 11, 12, 13);
+        sums += __builtin_shufflevector(zero, sums, 4, 5, 6, 7, 8, 9, 10, 11);
+        count_lanes places = before + sums - own;
+        memcpy(counts + i, &places, sizeof places);
+        before += sums[SPARSE_COUNT_LANES - 1];
     }
 }
 
-static void scatter(const uint64_t *keys, size_t begin, size_t end, sparse_field digit,
-                    const sparse_payload *payload, size_t *places, uint64_t *items) {
+TD_INLINE void deal_sized(const uint64_t *restrict keys, size_t count, size_t row, sparse_field digit,
+                          sparse_payload payload, size_t size, uint16_t *restrict places,
+                          uint64_t *restrict items) {
+    uint64_t row_mask = payload.by_row ? UINT64_MAX : 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        uint64_t key = keys[i];
+        uint64_t low = size > 0 ? 0 : (row + i) & row_mask;
+        if (size > 0) {
+            memcpy(&low, (const char *)payload.values + (row + i) * size, size);
+        }
+        items[places[sparse_field_of(key, digit)]++] = key << payload.bits | low;
+    }
+}
+
+// Each place ends up at the start of the next bucket.
+static void deal(const uint64_t *keys, size_t count, size_t row, sparse_field digit,
+                 const sparse_payload *payload, uint16_t *starts, uint64_t *items) {
+    uint16_t *places = starts + 1;
+    counts_to_places(places, digit);
     switch (payload->by_row ? 0 : payload->value_size) {
     case 1:
-        scatter_sized(keys, begin, end, digit, *payload, 1, places, items);
+        deal_sized(keys, count, row, digit, *payload, 1, places, items);
         break;
     case 2:
-        scatter_sized(keys, begin, end, digit, *payload, 2, places, items);
+        deal_sized(keys, count, row, digit, *payload, 2, places, items);
         break;
     case 4:
-        scatter_sized(keys, begin, end, digit, *payload, 4, places, items);
+        deal_sized(keys, count, row, digit, *payload, 4, places, items);
         break;
     default:
-        scatter_sized(keys, begin, end, digit, *payload, 0, places, items);
+        deal_sized(keys, count, row, digit, *payload, 0, places, items);
+    }
+}
+
+// Segments are short, so they go in whole lines while there is room for the excess.
+static void collect(const sparse_runs *given, sparse_cursor *cursor, size_t count, uint64_t *items) {
+    const sparse_runs runs = *given;
+    for (sparse_cursor at = *cursor;; at.run++) {
+        const uint16_t *start = runs.starts + at.run * runs.stride + at.bucket;
+        size_t length = (size_t)(start[1] - start[0]);
+        if (at.skipped > length) {
+            at.skipped -= length;
+            continue;
+        }
+        const uint64_t *from = runs.items + at.run * runs.length + start[0] + at.skipped;
+        size_t taken = TD_MIN(length - at.skipped, count);
+        if (taken + LINE_ITEMS > count) {
+            memcpy(items, from, taken * sizeof *items);
+        } else {
+            for (size_t i = 0; i < taken; i += LINE_ITEMS) {
+                // The next bucket's. There are too many runs for the hardware to follow.
+                will_need(from + i, taken * sizeof *items + TD_CACHE_LINE);
+                td_move_vectors((char *)(items + i), (const char *)(from + i), TD_CACHE_LINE);
+            }
+        }
+        if (taken == count) {
+            *cursor = (sparse_cursor){at.bucket, at.run, at.skipped + taken};
+            return;
+        }
+        items += taken;
+        count -= taken;
+        at.skipped = 0;
     }
 }
 
@@ -85,55 +149,63 @@ static void insertion_sort(uint64_t *items, size_t count, int payload_bits) {
     }
 }
 
+// It fetches a line from `destination` on for every four items.
 TD_INLINE void distribute(const uint64_t *restrict from, size_t count, sparse_field digit,
-                          uint32_t *restrict places, uint64_t *restrict to) {
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) {
+                          uint16_t *restrict places, uint64_t *restrict to, uintptr_t destination) {
+    counts_to_places(places, digit);
+    size_t i = 0;
+    for (; i + 4 <= count; i += 4) {
+        will_need(NULL, destination + i * (TD_CACHE_LINE / 4));
+        for (size_t j = 0; j < 4; j++) {
+            uint64_t item = from[i + j];
+            to[places[sparse_field_of(item, digit)]++] = item;
+        }
+    }
+    for (; i < count; i++) {
         to[places[sparse_field_of(from[i], digit)]++] = from[i];
     }
 }
 
+TD_INLINE void clear_counts(uint16_t *counts, sparse_field digit) {
+    memset(counts, 0, TD_MAX(digit.mask + 1, SPARSE_COUNT_LANES) * sizeof *counts);
+}
+
+typedef struct {
+    int payload_bits;
+    uint64_t *spare;
+    uintptr_t destination;
+} sorting;
+
 // The next two are not inlined, which keeps their counters out of the frames of the recursion.
 __attribute__((noinline)) static void sort_by_digit(uint64_t *items, size_t count, sparse_field digit,
-                                                    uint64_t *spare) {
-    uint32_t places[1 << SPARSE_DIGIT_BITS];
-    memset(places, 0, (digit.mask + 1) * sizeof *places);
-    for (size_t i = 0; i < count; i++) {
-        places[sparse_field_of(items[i], digit)]++;
-    }
-    for (uint32_t i = 0, sum = 0; i <= digit.mask; i++) {
-        sum += places[i];
-        places[i] = sum - places[i];
-    }
-    distribute(items, count, digit, places, spare);
-    memcpy(items, spare, count * sizeof *items);
+                                                    const sorting *work) {
+    uint16_t places[1 << SORT_DIGIT_BITS];
+    clear_counts(places, digit);
+    tally(items, count, digit, places, work->spare);
+    distribute(items, count, digit, places, work->spare, work->destination);
+    memcpy(items, work->spare, count * sizeof *items);
 }
 
 __attribute__((noinline)) static void sort_by_two_digits(uint64_t *items, size_t count, sparse_field low,
-                                                         int high_shift, uint64_t *spare) {
+                                                         int high_shift, const sorting *work) {
     sparse_field high = {high_shift, low.mask};
-    uint32_t low_places[1 << SPARSE_DIGIT_BITS];
-    uint32_t high_places[1 << SPARSE_DIGIT_BITS];
-    memset(low_places, 0, (low.mask + 1) * sizeof *low_places);
-    memset(high_places, 0, (low.mask + 1) * sizeof *high_places);
+    uint16_t low_places[1 << SORT_DIGIT_BITS];
+    uint16_t high_places[1 << SORT_DIGIT_BITS];
+    clear_counts(low_places, low);
+    clear_counts(high_places, high);
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         low_places[sparse_field_of(items[i], low)]++;
         high_places[sparse_field_of(items[i], high)]++;
     }
-    for (uint32_t i = 0, low_sum = 0, high_sum = 0; i <= low.mask; i++) {
-        low_sum += low_places[i];
-        low_places[i] = low_sum - low_places[i];
-        high_sum += high_places[i];
-        high_places[i] = high_sum - high_places[i];
-    }
-    distribute(items, count, low, low_places, spare);
-    distribute(spare, count, high, high_places, items);
+    distribute(items, count, low, low_places, work->spare, work->destination);
+    distribute(work->spare, count, high, high_places, items, work->destination + count * (TD_CACHE_LINE / 4));
 }
 
 // Sorts by the highest bits that vary, enough of them to tell most items apart, and then each run of ties.
 // NOLINTNEXTLINE(misc-no-recursion): every level settles at least 8 of the 64 bits.
-static void sort_range(uint64_t *items, size_t count, int payload_bits, uint64_t *spare) {
+static void sort_range(uint64_t *items, size_t count, const sorting *work) {
+    int payload_bits = work->payload_bits;
     if (count <= INSERTION_LIMIT) {
         insertion_sort(items, count, payload_bits);
         return;
@@ -144,28 +216,27 @@ static void sort_range(uint64_t *items, size_t count, int payload_bits, uint64_t
     }
     int bottom = __builtin_ctzll(differing);
     int bits = sparse_bit_length(differing) - bottom;
-    int widest = TD_MIN(sparse_bit_length(count), SPARSE_DIGIT_BITS);
+    int widest = TD_MIN(sparse_bit_length(count) + 1, SORT_DIGIT_BITS);
     if (bits <= widest) {
-        sort_by_digit(items, count, (sparse_field){bottom, sparse_low_bits(bits)}, spare);
+        sort_by_digit(items, count, (sparse_field){bottom, sparse_low_bits(bits)}, work);
         return;
     }
     int width = bits <= 2 * widest ? (bits + 1) / 2 : TD_MIN(widest, sparse_bit_length(count) / 2 + 3);
     int shift = bottom + TD_MAX(bits - 2 * width, 0);
-    sort_by_two_digits(items, count, (sparse_field){shift, sparse_low_bits(width)}, shift + width, spare);
+    sort_by_two_digits(items, count, (sparse_field){shift, sparse_low_bits(width)}, shift + width, work);
     for (size_t next = 1; shift > bottom && next < count; next++) {
         size_t first = next - 1;
         while (next < count && (items[next] ^ items[first]) >> shift == 0) {
             next++;
         }
         if (next - first > 1) {
-            sort_range(items + first, next - first, payload_bits, spare);
+            sort_range(items + first, next - first, work);
         }
     }
 }
 
-static void sort(uint64_t *items, size_t count, int payload_bits, uint64_t *spare) {
-    uint64_t nearby[STACK_ITEMS];
-    sort_range(items, count, payload_bits, count <= STACK_ITEMS ? nearby : spare);
+static void sort(uint64_t *items, size_t count, int payload_bits, uint64_t *spare, const void *destination) {
+    sort_range(items, count, &(sorting){payload_bits, spare, (uintptr_t)destination});
 }
 
 TD_INLINE void gather_sized(const char *restrict from, size_t size, const uint64_t *order, uint64_t mask,
@@ -185,39 +256,59 @@ static void gather(const void *from, size_t size, const uint64_t *order, size_t 
     gather_masked(from, size, order, UINT64_MAX, begin, end, to);
 }
 
+// A coordinate is a field of the item plus a base, which holds the bits that the bucket gives.
 TD_INLINE void unpack_rows(const uint64_t *restrict items, size_t count, uint64_t prefix,
                            const sparse_output *restrict output, size_t rank, int64_t *restrict rows) {
-    for (size_t i = 0; i < count; i++) {
-        uint64_t key = prefix | items[i] >> output->payload.bits;
-        // The next bucket, which is about to be sorted.
-        td_will_read(items + i, count * sizeof *items);
-        td_will_read(rows + i * rank, TD_PREFETCH_DISTANCE);
+    sparse_field fields[TD_MAX_RANK];
+    uint64_t bases[TD_MAX_RANK];
+    uint64_t lost = prefix & ~(UINT64_MAX >> output->payload.bits);
+    for (size_t axis = 0; axis < rank; axis++) {
+        sparse_field field = output->fields[axis];
+        int shift = field.shift + output->payload.bits;
+        fields[axis] = shift < 64 ? (sparse_field){shift, field.mask} : (sparse_field){0, 0};
+        bases[axis] = sparse_field_of(lost, field) + (uint64_t)output->low[axis];
+    }
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES) {
+        word_lanes some;
+        memcpy(&some, items + i, sizeof some);
+        prefetch_rows(rows + i * rank, LANES * rank);
         for (size_t axis = 0; axis < rank; axis++) {
-            rows[i * rank + axis] =
-                (int64_t)(sparse_field_of(key, output->fields[axis]) + (uint64_t)output->low[axis]);
+            store_column(rows + i * rank + axis, rank,
+                         (some >> fields[axis].shift & fields[axis].mask) + bases[axis]);
+        }
+    }
+    for (; i < count; i++) {
+        for (size_t axis = 0; axis < rank; axis++) {
+            rows[i * rank + axis] = (int64_t)(sparse_field_of(items[i], fields[axis]) + bases[axis]);
         }
     }
 }
 
-TD_INLINE void unpack_values(const uint64_t *restrict items, size_t begin, size_t end, size_t size,
-                             char *restrict values) {
-    for (size_t i = begin; i < end && size > 0; i++) {
-        uint64_t item = items[i];
-        memcpy(values + i * size, &item, TD_MIN(size, sizeof item));
+static void unpack_values(const uint64_t *restrict items, size_t count, size_t size, void *restrict values) {
+#define X(width, type)                                                                                       \
+    for (size_t i = 0; size == (width) && i < count; i++) {                                                  \
+        ((type *)values)[i] = (type)items[i];                                                                \
     }
+    TD_WIDTHS(X)
+#undef X
 }
 
-static void unpack(const uint64_t *items, size_t begin, size_t end, uint64_t prefix,
+static void unpack(const uint64_t *items, size_t count, size_t first, uint64_t prefix,
                    const sparse_output *output) {
-    SPARSE_WITH_RANK(output->rank, unpack_rows(items + begin, end - begin, prefix, output, rank,
-                                               output->rows + begin * rank));
+    SPARSE_WITH_RANK(output->rank,
+                     unpack_rows(items, count, prefix, output, rank, output->rows + first * rank));
     const sparse_payload *payload = &output->payload;
+    if (payload->value_size == 0) {
+        return;
+    }
+    char *values = (char *)output->values + first * payload->value_size;
     if (payload->by_row) {
-        gather_masked(payload->values, payload->value_size, items, sparse_low_bits(payload->bits), begin, end,
-                      output->values);
+        gather_masked(payload->values, payload->value_size, items, sparse_low_bits(payload->bits), 0, count,
+                      values);
     } else {
-        WITH_SIZE(payload->value_size, unpack_values(items, begin, end, size, output->values));
+        unpack_values(items, count, payload->value_size, values);
     }
 }
 
-const sparse_radix_table TD_KERNELS(sparse_radix_kernels) = {varying, tally, scatter, sort, unpack, gather};
+const sparse_radix_table TD_KERNELS(sparse_radix_kernels) = {varying, tally, deal, collect, sort, unpack, gather};

@@ -5,6 +5,9 @@
 #include "ops/kernels/sparse_rows.h"
 
 #define SPARSE_DIGIT_BITS 11
+// Places are 16 bits wide, which keeps their tables small. So many are added up at a time.
+#define SPARSE_MOST_ITEMS UINT16_MAX
+#define SPARSE_COUNT_LANES 8
 
 // The bits of a word from `shift` up, under `mask`.
 typedef struct {
@@ -33,17 +36,37 @@ typedef struct {
     void *values;
 } sparse_output;
 
+// Items in runs of equal length, each of them in the order of a digit. A bucket has a segment in every run.
+typedef struct {
+    uint64_t *items;
+    size_t count, length;
+    // [count, stride]: where each bucket starts within the run, and then the run's end.
+    uint16_t *starts;
+    size_t stride;
+} sparse_runs;
+
+// A place in a bucket: `skipped` items after the start of its segment in `run`, or as far on in later ones.
+typedef struct {
+    size_t bucket, run, skipped;
+} sparse_cursor;
+
 typedef struct {
     // The bits in which some item differs from `model`.
     uint64_t (*varying)(const uint64_t *items, size_t count, uint64_t model);
-    void (*tally)(const uint64_t *keys, size_t count, sparse_field digit, size_t *counts);
-    // Turns keys [begin, end) into items, each at the next place of its digit.
-    void (*scatter)(const uint64_t *keys, size_t begin, size_t end, sparse_field digit,
-                    const sparse_payload *payload, size_t *places, uint64_t *items);
-    // Sorts fewer than 2^32 items in place. `spare` has room for as many.
-    void (*sort)(uint64_t *items, size_t count, int payload_bits, uint64_t *spare);
-    // Writes items [begin, end) as the entries in the same places. `prefix` holds their bucket's key bits.
-    void (*unpack)(const uint64_t *items, size_t begin, size_t end, uint64_t prefix,
+    // Adds to the counts, and meanwhile fetches as many items from `destination` on.
+    void (*tally)(const uint64_t *keys, size_t count, sparse_field digit, uint16_t *counts,
+                  const uint64_t *destination);
+    // Makes a run of the keys of the rows from `row` on. `starts` has their tally after a 0, and room for
+    // SPARSE_COUNT_LANES counts at least.
+    void (*deal)(const uint64_t *keys, size_t count, size_t row, sparse_field digit,
+                 const sparse_payload *payload, uint16_t *starts, uint64_t *items);
+    // Copies a bucket's next items. It may read one cache line beyond the runs.
+    void (*collect)(const sparse_runs *runs, sparse_cursor *cursor, size_t count, uint64_t *items);
+    // Sorts up to SPARSE_MOST_ITEMS in place. `spare` has room for as many. Meanwhile it fetches the memory
+    // from `destination` on.
+    void (*sort)(uint64_t *items, size_t count, int payload_bits, uint64_t *spare, const void *destination);
+    // Writes the items as the entries from `first` on. `prefix` holds their bucket's key bits.
+    void (*unpack)(const uint64_t *items, size_t count, size_t first, uint64_t prefix,
                    const sparse_output *output);
     // to[i] = from[order[i]] for i in [begin, end), in elements of `size` bytes.
     void (*gather)(const void *from, size_t size, const uint64_t *order, size_t begin, size_t end, void *to);

@@ -2,11 +2,17 @@
 
 #include <string.h>
 
-// Runs `statement` for each `row` of `rows`.
+#define BLOCK_ROWS 32
+
+// Runs `statement` for each `row` of `rows`. A prefetch in the inner loop would keep it from being vectorised.
 #define FOR_EACH_ROW(statement)                                                                              \
-    for (const int64_t *row = rows; row < rows + count * rank; row += rank) {                                \
-        prefetch_rows(row, rank);                                                                            \
-        statement;                                                                                           \
+    for (size_t first = 0; first < count; first += BLOCK_ROWS) {                                             \
+        size_t block = TD_MIN(BLOCK_ROWS, count - first);                                                    \
+        prefetch_rows(rows + first * rank, block * rank);                                                    \
+        for (size_t i = 0; i < block; i++) {                                                                 \
+            const int64_t *row = rows + (first + i) * rank;                                                  \
+            statement;                                                                                       \
+        }                                                                                                    \
     }
 
 TD_INLINE uint64_t row_outside_sign(const int64_t *row, size_t rank, const int64_t *shape) {
@@ -39,10 +45,12 @@ static unsigned order_flaws(const int64_t *rows, size_t count, int axes) {
         return count > 0 ? TD_ROW_REPEATS : 0;
     }
     int64_t signs = 0;
-    bool repeats = false;
+    int64_t repeats = 0;
+    int64_t ascents = 0;
     SPARSE_WITH_RANK(axes, FOR_EACH_ROW(int64_t order = compare_to_previous(row, rank); signs |= order;
-                                        repeats |= order == 0));
-    return (signs < 0 ? TD_ROW_DESCENDS : 0) | (repeats ? TD_ROW_REPEATS : 0);
+                                        ascents |= -order; repeats |= ~(order | -order)));
+    return (signs < 0 ? TD_ROW_DESCENDS : 0) | (repeats < 0 ? TD_ROW_REPEATS : 0) |
+           (ascents < 0 ? TD_ROW_ASCENDS : 0);
 }
 
 TD_INLINE void widen_by_row(const int64_t *restrict row, size_t rank, sparse_ranges *restrict ranges) {
@@ -62,7 +70,6 @@ TD_INLINE bool pack_rows(const int64_t *restrict rows, size_t count, size_t rank
     size_t row = 0;
     for (; row + LANES <= count; row += LANES) {
         prefetch_rows(rows + row * rank, LANES * rank);
-        prefetch_rows((const int64_t *)keys + row, 1);
         word_lanes key = (word_lanes){0} - packing->bias;
         for (size_t axis = 0; axis < rank; axis++) {
             word_lanes column = load_column(rows + row * rank + axis, rank);
@@ -87,4 +94,10 @@ static bool pack(const int64_t *rows, size_t count, int axes, const sparse_packi
     return inside;
 }
 
-const sparse_row_table TD_KERNELS(sparse_row_kernels) = {any_outside, order_flaws, widen, pack};
+static bool linearise(const int64_t *rows, size_t count, int axes, const int64_t *shape, uint64_t *offsets) {
+    bool inside;
+    SPARSE_WITH_RANK(axes, inside = linearise_words(rows, count, rank, shape, offsets));
+    return inside;
+}
+
+const sparse_row_table TD_KERNELS(sparse_row_kernels) = {any_outside, order_flaws, widen, pack, linearise};

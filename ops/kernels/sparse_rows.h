@@ -36,12 +36,14 @@ typedef struct {
 
 typedef struct {
     bool (*any_outside)(const int64_t *rows, size_t count, int axes, const int64_t *shape);
-    // TD_ROW_DESCENDS and TD_ROW_REPEATS of all the rows together. It reads the row before the first.
+    // The flaws in the order of all the rows together. It reads the row before the first.
     unsigned (*order_flaws)(const int64_t *rows, size_t count, int axes);
     // Widens the ranges to hold the rows.
     void (*widen)(const int64_t *rows, size_t count, int axes, sparse_ranges *ranges);
     // Writes every key, and tells whether all the rows are inside the packing's shape.
     bool (*pack)(const int64_t *rows, size_t count, int axes, const sparse_packing *packing, uint64_t *keys);
+    // Writes the rows' row-major offsets, and tells whether all of them are inside the shape.
+    bool (*linearise)(const int64_t *rows, size_t count, int axes, const int64_t *shape, uint64_t *offsets);
 } sparse_row_table;
 
 TD_DECLARE_KERNELS(sparse_row_table, sparse_row_kernels)

@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#define FIRST_BLOCK 8
+
 typedef struct {
     const td_sparse *array;
     const sparse_row_table *kernels;
@@ -28,11 +30,14 @@ static unsigned flaws_in(const flaw_search *search, size_t begin, size_t end) {
 
 static void search_piece(void *argument, size_t begin, size_t end) {
     flaw_search *search = argument;
-    size_t block = sparse_rows_in(SPARSE_BLOCK / 2, search->array->rank);
+    size_t longest = sparse_rows_in(SPARSE_BLOCK, search->array->rank);
+    // Rows without any order show it at once.
+    size_t block = FIRST_BLOCK;
     size_t row = search->start + begin;
     end += search->start;
     while (row < end && row < search->first && !flaws_in(search, row, TD_MIN(row + block, end))) {
         row += block;
+        block = longest;
     }
     size_t known = search->first;
     if (row >= end || row >= known) {

@@ -87,21 +87,35 @@ static bool choose_layout(td_context *context, const int64_t *shape, sparse_sort
     return !outside || td_sparse_validate(context, job->array, "indices", shape);
 }
 
+static bool run_job(td_context *context, const int64_t *shape, sparse_sort_job *job) {
+    size_t row = 0;
+    unsigned found;
+    if (!td_sparse_find(context, job->array, shape, TD_ROW_ASCENDS | (shape ? TD_ROW_OUTSIDE : 0), &row, &found)) {
+        return false;
+    }
+    if (!found) {
+        return sparse_reversed_sort(context, job);
+    }
+    if (!choose_layout(context, shape, job)) {
+        return false;
+    }
+    bool narrow = job->layout.total_bits <= sparse_radix_key_limit(job->array->count, job->value_size);
+    return narrow ? sparse_radix_sort(context, job) : sparse_wide_sort(context, job);
+}
+
 static bool sort_unsorted(td_context *context, td_sparse *array, const int64_t *shape, td_tensor *values) {
     sparse_sort_job job = {.array = array,
                            .value_size = values ? td_dtype_size(values->dtype) : 0,
                            .values = values ? values->data : NULL};
     td_sparse sorted;
     td_tensor sorted_values = {0};
-    if (!choose_layout(context, shape, &job) ||
-        !td_sparse_new(context, array->max_indices, array->rank, &sorted) ||
+    if (!td_sparse_new(context, array->max_indices, array->rank, &sorted) ||
         (values && !td_tensor_new(context, values->dtype, 1, values->shape, &sorted_values))) {
         return false;
     }
     job.sorted_rows = sorted.rows;
     job.sorted_values = sorted_values.data;
-    bool narrow = job.layout.total_bits <= sparse_radix_key_limit(array->count, job.value_size);
-    if (!(narrow ? sparse_radix_sort(context, &job) : sparse_wide_sort(context, &job))) {
+    if (!run_job(context, shape, &job)) {
         return false;
     }
     sorted.count = array->count;

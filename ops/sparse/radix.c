@@ -1,13 +1,16 @@
-// Partitions the rows' keys by their top digit, in parallel, then sorts each bucket within the cache and
-// unpacks it into the result. A bucket too large for that is partitioned again. The result's rows serve as
-// scratch space until they are written, so the sort needs one more word an entry.
+// Cuts the rows' keys into runs that fit the cache, and orders each run by the top digit. Then it collects each
+// digit's bucket from the runs, sorts it within the cache and unpacks it into the result. A bucket too large
+// for that is partitioned again. The result's rows serve as scratch space until they are written, so the sort
+// needs one more word an entry.
 #include "ops/sparse/radix.h"
 
 #include <string.h>
 
-// The bucket size to aim for, the size above which a bucket is split, and the items in a piece of work.
+// The bucket size to aim for, and the items that a piece keeps on its stack.
 #define BUCKET_BITS 11
-#define BUCKET_LIMIT ((size_t)1 << 17)
+#define STACK_ITEMS ((size_t)1 << 14)
+// An odd number of cache lines, so that a bucket's segments fall in different sets of the cache.
+#define RUN ((size_t)8 * 3751)
 #define PIECE ((size_t)1 << 15)
 
 typedef struct {
@@ -29,9 +32,9 @@ typedef struct {
     bool outermost;
     uint64_t prefix;
     sparse_field digit;
-    size_t grain;
-    // For each piece and digit: first a count, then the next place.
-    size_t *places;
+    // Whether the digit leaves no bits to sort by.
+    bool final;
+    sparse_runs runs;
     size_t *bucket_starts;
     atomic_uint_least64_t varying;
 } partition;
@@ -44,159 +47,193 @@ static size_t bucket_count(const partition *part) {
     return part->digit.mask + 1;
 }
 
-static size_t *places_of(const partition *part, size_t begin) {
-    return part->places + begin / part->grain * bucket_count(part);
-}
-
 static uint64_t prefix_of(const partition *part, size_t bucket) {
     return part->outermost ? (uint64_t)bucket << part->digit.shift : part->prefix;
 }
 
-static void load_keys(const partition *part, size_t begin, size_t count, uint64_t *keys) {
-    sorter *sort = part->sort;
+static void pack_keys(sorter *sort, size_t row, size_t count, uint64_t *keys) {
     const td_sparse *array = sort->job->array;
-    if (!part->outermost) {
-        memcpy(keys, sort->items + part->first + begin, count * sizeof *keys);
-    } else if (!sparse_row_kernels(sort->context)
-                    ->pack(td_sparse_at(array, begin), count, array->rank, &sort->packing, keys)) {
+    if (!sparse_row_kernels(sort->context)
+             ->pack(td_sparse_at(array, row), count, array->rank, &sort->packing, keys)) {
         atomic_store_explicit(&sort->outside, true, memory_order_relaxed);
     }
 }
 
-static void tally_piece(void *argument, size_t begin, size_t end) {
-    const partition *part = argument;
-    size_t *counts = memset(places_of(part, begin), 0, bucket_count(part) * sizeof *counts);
-    uint64_t *keys = scratch_at(part->sort, part->first);
-    for (size_t at = begin; at < end; at += SPARSE_BLOCK) {
-        size_t count = TD_MIN(SPARSE_BLOCK, end - at);
-        load_keys(part, at, count, keys + at);
-        part->sort->kernels->tally(keys + at, count, part->digit, counts);
-    }
-}
-
-// Within a bucket, earlier pieces get earlier places, which makes the partition stable.
-static void assign_places(const partition *part) {
-    size_t buckets = bucket_count(part);
-    size_t *next = part->bucket_starts + 1;
-    for (size_t begin = 0; begin < part->count; begin += part->grain) {
-        const size_t *counts = places_of(part, begin);
-        for (size_t bucket = 0; bucket < buckets; bucket++) {
-            next[bucket] += counts[bucket];
-        }
-    }
-    for (size_t bucket = 0, sum = 0; bucket < buckets; bucket++) {
-        sum += next[bucket];
-        next[bucket] = sum - next[bucket];
-    }
-    for (size_t begin = 0; begin < part->count; begin += part->grain) {
-        size_t *places = places_of(part, begin);
-        for (size_t bucket = 0; bucket < buckets; bucket++) {
-            next[bucket] += places[bucket];
-            places[bucket] = next[bucket] - places[bucket];
-        }
-    }
-}
-
-static void scatter_piece(void *argument, size_t begin, size_t end) {
+// An inner partition finds its keys in the scratch space. The outermost packs those of all a piece's runs in
+// the same part of it, which stays in the cache.
+static void deal_runs(void *argument, size_t begin, size_t end) {
     static const sparse_payload already_inside;
     const partition *part = argument;
-    const sorter *sort = part->sort;
-    sort->kernels->scatter(scratch_at(sort, part->first), begin, end, part->digit,
-                           part->outermost ? &sort->output.payload : &already_inside, places_of(part, begin),
-                           sort->items + part->first);
+    sorter *sort = part->sort;
+    for (size_t first = begin; first < end; first += RUN) {
+        size_t count = TD_MIN(RUN, end - first);
+        uint64_t *keys = scratch_at(sort, part->first) + (part->outermost ? begin : first);
+        uint64_t *items = part->runs.items + first;
+        uint16_t *starts = part->runs.starts + first / RUN * part->runs.stride;
+        memset(starts, 0, part->runs.stride * sizeof *starts);
+        for (size_t at = 0; at < count; at += SPARSE_BLOCK) {
+            size_t block = TD_MIN(SPARSE_BLOCK, count - at);
+            if (part->outermost) {
+                pack_keys(sort, first + at, block, keys + at);
+            }
+            sort->kernels->tally(keys + at, block, part->digit, starts + 1, items + at);
+        }
+        sort->kernels->deal(keys, count, first, part->digit,
+                            part->outermost ? &sort->output.payload : &already_inside, starts, items);
+    }
 }
 
-static void finish_small_buckets(void *argument, size_t begin, size_t end) {
+static void add_up_starts(void *argument, size_t begin, size_t end) {
     const partition *part = argument;
+    size_t *sums = part->bucket_starts;
+    for (size_t run = 0; run < part->runs.count; run++) {
+        const uint16_t *starts = part->runs.starts + run * part->runs.stride;
+        for (size_t bucket = begin; bucket < end; bucket++) {
+            sums[bucket] += starts[bucket];
+        }
+    }
+}
+
+static partition bucket_of(const partition *part, size_t bucket) {
+    const size_t *start = &part->bucket_starts[bucket];
+    return (partition){.sort = part->sort,
+                       .first = part->first + start[0],
+                       .count = start[1] - start[0],
+                       .prefix = prefix_of(part, bucket)};
+}
+
+static void finish(const partition *bucket, uint64_t *items, uint64_t *spare) {
+    const sorter *sort = bucket->sort;
+    sort->kernels->sort(items, bucket->count, sort->output.payload.bits, spare, scratch_at(sort, bucket->first));
+    sort->kernels->unpack(items, bucket->count, bucket->first, bucket->prefix, &sort->output);
+}
+
+// Takes the items [begin, end) of a bucket: to the result if they are in order, else to the scratch space.
+static void collect_part(const partition *part, size_t number, size_t begin, size_t end, uint64_t *stack) {
     const sorter *sort = part->sort;
-    for (size_t bucket = begin; bucket < end && sort->context->cancel == TD_OK; bucket++) {
-        size_t first = part->first + part->bucket_starts[bucket];
-        size_t count = part->bucket_starts[bucket + 1] - part->bucket_starts[bucket];
-        if (count > 0 && count <= BUCKET_LIMIT) {
-            sort->kernels->sort(sort->items + first, count, sort->output.payload.bits,
-                                scratch_at(sort, first));
-            sort->kernels->unpack(sort->items, first, first + count, prefix_of(part, bucket), &sort->output);
+    partition bucket = bucket_of(part, number);
+    sparse_cursor cursor = {.bucket = number, .skipped = begin};
+    if (!part->final) {
+        sort->kernels->collect(&part->runs, &cursor, end - begin, scratch_at(sort, bucket.first) + begin);
+        return;
+    }
+    for (size_t at = begin; at < end; at += SPARSE_BLOCK) {
+        size_t count = TD_MIN(SPARSE_BLOCK, end - at);
+        sort->kernels->collect(&part->runs, &cursor, count, stack);
+        sort->kernels->unpack(stack, count, bucket.first + at, bucket.prefix, &sort->output);
+    }
+}
+
+// Finishes the small buckets that start among the places [begin, end), and collects its share of the others.
+static void collect_buckets(void *argument, size_t begin, size_t end) {
+    const partition *part = argument;
+    const size_t *starts = part->bucket_starts;
+    _Alignas(TD_ALIGNMENT) uint64_t stack[STACK_ITEMS];
+    for (size_t number = 0; starts[number] < end; number++) {
+        size_t start = starts[number];
+        size_t count = starts[number + 1] - start;
+        if (count == 0 || start + count <= begin) {
+            continue;
+        }
+        if (part->final || count > STACK_ITEMS) {
+            collect_part(part, number, TD_MAX(begin, start) - start, TD_MIN(end - start, count), stack);
+        } else if (start >= begin) {
+            partition bucket = bucket_of(part, number);
+            part->sort->kernels->collect(&part->runs, &(sparse_cursor){.bucket = number}, count, stack);
+            finish(&bucket, stack, count <= STACK_ITEMS / 2 ? stack + count : scratch_at(part->sort, bucket.first));
+        }
+    }
+}
+
+// Once every bucket is collected, the runs' memory is free for those that the stack could not hold.
+static void finish_medium_buckets(void *argument, size_t begin, size_t end) {
+    const partition *part = argument;
+    for (size_t number = begin; number < end && part->sort->context->cancel == TD_OK; number++) {
+        partition bucket = bucket_of(part, number);
+        if (bucket.count > STACK_ITEMS && bucket.count <= SPARSE_MOST_ITEMS) {
+            uint64_t *items = part->sort->items + bucket.first;
+            uint64_t *scratch = scratch_at(part->sort, bucket.first);
+            finish(&bucket, memcpy(items, scratch, bucket.count * sizeof *items), scratch);
         }
     }
 }
 
 static void find_varying(void *argument, size_t begin, size_t end) {
     partition *part = argument;
-    const uint64_t *items = part->sort->items + part->first;
+    const uint64_t *items = scratch_at(part->sort, part->first);
     part->varying |= part->sort->kernels->varying(items + begin, end - begin, items[0]);
 }
 
-static void unpack_piece(void *argument, size_t begin, size_t end) {
-    const partition *part = argument;
-    const sorter *sort = part->sort;
-    sort->kernels->unpack(sort->items, part->first + begin, part->first + end, part->prefix, &sort->output);
+// Takes the digit under bit `top`. It has `least` bits or more, where there are as many above bit `bottom`.
+static void choose_digit(partition *part, int top, int bottom, int least) {
+    int wanted = TD_MAX(sparse_bit_length(part->count) - BUCKET_BITS, TD_MAX(least, 1));
+    // A few bits more are cheaper than sorting the buckets by them.
+    part->final = top - bottom <= TD_MIN(wanted + 4, SPARSE_DIGIT_BITS);
+    int bits = part->final ? top - bottom : TD_MIN(wanted, SPARSE_DIGIT_BITS);
+    part->digit = (sparse_field){top - bits, sparse_low_bits(bits)};
 }
 
-// The digit under bit `top`. It has `least` bits or more, where there are as many above bit `bottom`.
-static sparse_field choose_digit(size_t count, int top, int bottom, int least) {
-    int wanted = TD_MAX(sparse_bit_length(count) - BUCKET_BITS, TD_MAX(least, 1));
-    int bits = TD_MIN(TD_MIN(wanted, SPARSE_DIGIT_BITS), top - bottom);
-    return (sparse_field){top - bits, sparse_low_bits(bits)};
-}
-
-static bool fill_buckets(partition *part) {
+static bool fill_runs(partition *part) {
     const sorter *sort = part->sort;
     td_context *context = sort->context;
-    part->grain = TD_MIN(TD_MAX(part->count / 32, PIECE), 8 * PIECE);
-    size_t pieces = td_piece_count(part->count, part->grain);
+    size_t runs = td_piece_count(part->count, RUN);
+    size_t stride = bucket_count(part) + SPARSE_COUNT_LANES;
+    part->runs = (sparse_runs){sort->items + part->first, runs, RUN,
+                               td_allocate(context, runs, stride * sizeof(uint16_t)), stride};
     part->bucket_starts = td_allocate_zeroed(context, bucket_count(part) + 1, sizeof(size_t));
-    part->places = td_allocate(context, pieces, bucket_count(part) * sizeof(size_t));
-    if (!part->bucket_starts || !part->places ||
-        !td_parallel(context, part->count, part->grain, tally_piece, part)) {
+    size_t grain = RUN * TD_MIN(runs / 16 + 1, 8);
+    if (!part->runs.starts || !part->bucket_starts || !td_parallel(context, part->count, grain, deal_runs, part)) {
         return false;
     }
     const sparse_sort_job *job = sort->job;
     if (job->unchecked_shape && sort->outside) {
         return td_sparse_validate(context, job->array, "indices", job->unchecked_shape);
     }
-    assign_places(part);
-    bool filled = td_parallel(context, part->count, part->grain, scatter_piece, part);
-    td_free(context, part->places);
-    return filled;
+    return td_parallel(context, bucket_count(part) + 1, SPARSE_PIECE / runs + 32, add_up_starts, part);
 }
 
 static bool sort_partition(partition *part);
 
-// NOLINTNEXTLINE(misc-no-recursion): every level settles at least 7 of the 64 bits.
+// NOLINTNEXTLINE(misc-no-recursion): every level settles at least 6 of the 64 bits.
 static bool finish_large_bucket(partition *part) {
-    const sorter *sort = part->sort;
-    if (!td_parallel(sort->context, part->count, PIECE, find_varying, part)) {
+    if (!td_parallel(part->sort->context, part->count, PIECE, find_varying, part)) {
         return false;
     }
-    int payload_bits = sort->output.payload.bits;
-    int top = sparse_bit_length(part->varying);
-    if (top <= payload_bits) {
-        return td_parallel(sort->context, part->count, PIECE, unpack_piece, part);
-    }
-    part->digit = choose_digit(part->count, top, payload_bits, 0);
+    int payload_bits = part->sort->output.payload.bits;
+    choose_digit(part, TD_MAX(sparse_bit_length(part->varying), payload_bits), payload_bits, 0);
     return sort_partition(part);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
+static bool finish_collected_buckets(partition *part) {
+    size_t buckets = bucket_count(part);
+    bool medium = false;
+    for (size_t number = 0; number < buckets; number++) {
+        size_t count = part->bucket_starts[number + 1] - part->bucket_starts[number];
+        if (count > SPARSE_MOST_ITEMS) {
+            partition bucket = bucket_of(part, number);
+            if (!finish_large_bucket(&bucket)) {
+                return false;
+            }
+        } else {
+            medium |= count > STACK_ITEMS;
+        }
+    }
+    return !medium || td_parallel(part->sort->context, buckets, buckets * PIECE / part->count + 1,
+                                  finish_medium_buckets, part);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)
 static bool sort_partition(partition *part) {
     td_context *context = part->sort->context;
-    size_t buckets = bucket_count(part);
-    if (!fill_buckets(part) ||
-        !td_parallel(context, buckets, buckets * PIECE / part->count, finish_small_buckets, part)) {
+    size_t grain = TD_MIN(TD_MAX(part->count / 32, PIECE / 2), 8 * PIECE);
+    if (!fill_runs(part) || !td_parallel(context, part->count, grain, collect_buckets, part)) {
         return false;
     }
-    for (size_t bucket = 0; bucket < buckets; bucket++) {
-        const size_t *start = &part->bucket_starts[bucket];
-        partition inner = {.sort = part->sort,
-                           .first = part->first + start[0],
-                           .count = start[1] - start[0],
-                           .prefix = prefix_of(part, bucket)};
-        if (inner.count > BUCKET_LIMIT && !finish_large_bucket(&inner)) {
-            return false;
-        }
-    }
+    td_free(context, part->runs.starts);
+    bool sorted = part->final || finish_collected_buckets(part);
     td_free(context, part->bucket_starts);
-    return true;
+    return sorted;
 }
 
 static int key_room(int payload_bits) {
@@ -237,13 +274,11 @@ bool sparse_radix_sort(td_context *context, const sparse_sort_job *job) {
                               .payload = choose_payload(job),
                               .rows = job->sorted_rows,
                               .values = job->sorted_values},
-                   .items = td_allocate(context, count, sizeof(uint64_t))};
+                   .items = td_allocate(context, count + TD_CACHE_LINE / sizeof(uint64_t), sizeof(uint64_t))};
     place_fields(&sort);
     int key_bits = job->layout.total_bits;
-    partition all = {.sort = &sort,
-                     .count = count,
-                     .outermost = true,
-                     .digit = choose_digit(count, key_bits, 0, key_bits + sort.output.payload.bits - 64)};
+    partition all = {.sort = &sort, .count = count, .outermost = true};
+    choose_digit(&all, key_bits, 0, key_bits + sort.output.payload.bits - 64);
     bool sorted = sort.items && sort_partition(&all);
     td_free(context, sort.items);
     return sorted;

@@ -1,4 +1,4 @@
-// The two methods behind td_sparse_sort_with_values: for keys that fit a word, and for wider ones.
+// The methods behind td_sparse_sort_with_values: for keys that fit a word, wider ones, and reversed rows.
 #ifndef OPS_SPARSE_RADIX_H
 #define OPS_SPARSE_RADIX_H
 
@@ -31,5 +31,8 @@ TD_CHECKED bool sparse_radix_sort(td_context *context, const sparse_sort_job *jo
 
 // For any layout that holds the rows.
 TD_CHECKED bool sparse_wide_sort(td_context *context, const sparse_sort_job *job);
+
+// For rows that never ascend. It needs no layout.
+TD_CHECKED bool sparse_reversed_sort(td_context *context, const sparse_sort_job *job);
 
 #endif

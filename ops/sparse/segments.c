@@ -2,10 +2,9 @@
 #include "ops/sparse/segments.h"
 
 #include "ops/sparse/entries.h"
-#include "tensord/half.h"
+#include "ops/sparse/reduced_dtypes.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 // A long run looks at the cancel flag once in this many entries.
 #define CANCEL_STEP ((size_t)1 << 18)
@@ -30,26 +29,6 @@ struct segments {
 static bool goes_on(const segments *work, size_t entry, size_t end) {
     return entry < end && (entry % CANCEL_STEP != 0 || work->context->cancel == TD_OK);
 }
-
-#define AS_IS(value) (value)
-#define IS_TRUE(value) ((value) != 0)
-#define NEVER(value) false
-
-// X(dtype, storage type, type of sums, widening, narrowing, test for NaN)
-#define REDUCED_DTYPES(X)                                                                                    \
-    X(TD_BOOL, uint8_t, uint64_t, AS_IS, IS_TRUE, NEVER)                                                     \
-    X(TD_INT8, int8_t, uint64_t, AS_IS, AS_IS, NEVER)                                                        \
-    X(TD_INT16, int16_t, uint64_t, AS_IS, AS_IS, NEVER)                                                      \
-    X(TD_INT32, int32_t, uint64_t, AS_IS, AS_IS, NEVER)                                                      \
-    X(TD_INT64, int64_t, uint64_t, AS_IS, AS_IS, NEVER)                                                      \
-    X(TD_UINT8, uint8_t, uint64_t, AS_IS, AS_IS, NEVER)                                                      \
-    X(TD_UINT16, uint16_t, uint64_t, AS_IS, AS_IS, NEVER)                                                    \
-    X(TD_UINT32, uint32_t, uint64_t, AS_IS, AS_IS, NEVER)                                                    \
-    X(TD_UINT64, uint64_t, uint64_t, AS_IS, AS_IS, NEVER)                                                    \
-    X(TD_FLOAT16, uint16_t, double, td_float16_to_float, td_double_to_float16, isnan)                        \
-    X(TD_BFLOAT16, uint16_t, double, td_bfloat16_to_float, td_double_to_bfloat16, isnan)                     \
-    X(TD_FLOAT32, float, double, AS_IS, AS_IS, isnan)                                                        \
-    X(TD_FLOAT64, double, double, AS_IS, AS_IS, isnan)
 
 #define X(dtype, type, sum_type, widen, narrow, is_nan)                                                      \
     static void add_##dtype(const segments *work, size_t begin, size_t end, size_t place) {                  \

@@ -17,6 +17,8 @@ enum { B = SPARSE_TRIPLE };
 #define MAX_PARTS 8
 #define MIN_PART ((size_t)1 << 16)
 #define ENTRIES_PER_SUM 8
+// The reads of each row of b that repay a copy.
+#define READS_PER_COPY 16
 
 typedef struct {
     const sparse_product_table *kernels;
@@ -99,6 +101,17 @@ static bool scatter(td_context *context, multiplication *work, const sparse_trip
                          : td_parallel(context, y->count, SPARSE_PIECE, round_piece, work);
 }
 
+// Rows of b that could fill whole cache lines touch one more, and split every other load, where they start
+// within a line. Returns b's data or an aligned copy.
+static const void *aligned_rows(td_context *context, const td_tensor *b, size_t width, size_t entries) {
+    if ((uintptr_t)b->data % TD_CACHE_LINE == 0 || width * td_dtype_size(b->dtype) % TD_CACHE_LINE != 0 ||
+        entries / READS_PER_COPY <= (size_t)b->shape[0]) {
+        return b->data;
+    }
+    void *copy = td_allocate(context, td_tensor_bytes(b), 1);
+    return copy && td_copy(context, copy, b->data, td_tensor_bytes(b)) ? copy : NULL;
+}
+
 static bool multiply(td_context *context, sparse_triple *triple, const td_tensor *b, const td_tensor *y) {
     size_t width = y->count / (size_t)y->shape[0];
     multiplication work = {.kernels = sparse_product_kernels(context),
@@ -108,10 +121,10 @@ static bool multiply(td_context *context, sparse_triple *triple, const td_tensor
                                        .height = (size_t)y->shape[0],
                                        .depth = (size_t)b->shape[0],
                                        .width = width,
-                                       .b = b->data,
+                                       .b = aligned_rows(context, b, width, triple->indices.count),
                                        .y = y->data},
                            .grain = PIECE / (width + ENTRY_COST) + 1};
-    if (!try_by_rows(context, &work, triple)) {
+    if (!work.product.b || !try_by_rows(context, &work, triple)) {
         return false;
     }
     if (!work.refused) {

@@ -1,4 +1,5 @@
 #include "ops/core/fill.h"
+#include "ops/sparse/dense_sums.h"
 #include "ops/sparse/entries.h"
 #include "ops/sparse/segments.h"
 
@@ -28,14 +29,19 @@ static void place_piece(void *argument, size_t begin, size_t end) {
     TD_BY_WIDTH(width, place_entries, work, begin, end);
 }
 
+static bool sort_and_place(td_context *context, sparse_triple *triple, uint64_t fill, td_tensor *y) {
+    return sparse_triple_coalesce(context, triple, SPARSE_SUM) &&
+           sparse_background(context, triple->values.dtype, triple->indices.rank, triple->shape, fill, y) &&
+           sparse_for_entries(context, &triple->indices, place_piece, &(placement){*triple, y->data});
+}
+
 static bool run(td_context *context, const td_argument *arguments, td_tensor *y) {
     sparse_triple triple;
     uint64_t fill;
     return sparse_triple_read(context, arguments, &triple) &&
            td_fill_read(context, &arguments[DEFAULT_VALUE], &fill) &&
-           sparse_triple_coalesce(context, &triple, SPARSE_SUM) &&
-           sparse_background(context, triple.values.dtype, triple.indices.rank, triple.shape, fill, y) &&
-           sparse_for_entries(context, &triple.indices, place_piece, &(placement){triple, y->data});
+           sparse_try_dense_sums(context, &triple, fill, y) &&
+           (y->data || sort_and_place(context, &triple, fill, y));
 }
 
 const td_op td_op_sparse_to_dense = {

@@ -8,7 +8,7 @@ import numpy as np
 import scipy.sparse
 import torch
 
-from bench.case import SCIPY, TORCH, Case, Results, Shape, Variant
+from bench.case import NUMPY, SCIPY, TORCH, Case, Results, Shape, Variant
 from bench.inputs import Order, commas, coordinates, dense, describe
 
 # The peers add in float32, and tensord in float64.
@@ -75,6 +75,23 @@ def sparse_to_csr(count: int, shape: Shape) -> Case:
     )
 
 
+def sparse_to_dense(count: int, shape: Shape) -> Case:
+    entries = Entries(count, shape, "shuffled")
+    matrix, tensor = entries.scipy(), entries.torch()
+    out = np.empty(shape, np.float32)
+
+    def numpy_bincount() -> np.ndarray:
+        places = entries.by_axis[0] * shape[1] + entries.by_axis[1]
+        return np.bincount(places, entries.tensors["values"], out.size).astype(np.float32).reshape(shape)
+
+    variants = [
+        Variant(NUMPY, "bincount", numpy_bincount),
+        Variant(SCIPY, "toarray", lambda: matrix.toarray(out=out)),
+        Variant(TORCH, "to_dense", tensor.to_dense),
+    ]
+    return Case("sparse_to_dense", entries.summary, entries.tensors, {"shape": shape}, ("y",), variants, ROUNDING)
+
+
 def sparse_matmul(count: int, shape: Shape, order: Order, *width: int) -> Case:
     entries, b = Entries(count, shape, order), dense((shape[1], *width), np.float32)
     summary = f"{entries.summary} times {describe(b)}"
@@ -107,6 +124,8 @@ def matmul_variants(entries: Entries, b: np.ndarray, order: Order) -> Iterator[V
 CASES: Mapping[str, Callable[[], Case]] = {
     "sparse_coalesce": partial(sparse_coalesce, 2_000_000, (4000, 2000)),
     "sparse_to_csr": partial(sparse_to_csr, 2_000_000, (20_000, 1000)),
+    "sparse_to_dense": partial(sparse_to_dense, 1_000_000, (4000, 4000)),
+    "sparse_to_dense_duplicates": partial(sparse_to_dense, 4_000_000, (300, 300)),
     "sparse_matmul": partial(sparse_matmul, 1_000_000, (20_000, 20_000), "sorted", 64),
     "sparse_matmul_shuffled": partial(sparse_matmul, 1_000_000, (20_000, 20_000), "shuffled", 64),
     "sparse_matmul_vector": partial(sparse_matmul, 2_000_000, (100_000, 100_000), "sorted"),

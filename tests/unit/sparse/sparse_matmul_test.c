@@ -97,6 +97,28 @@ static void products_match_a_plain_loop(void **state) {
     }
 }
 
+static void every_width_matches_wherever_b_starts(void **state) {
+    (void)state;
+    test_random random = {3};
+    for (int round = 0; round < 4 * 144; round++) {
+        td_context *context = random_context(&random);
+        td_dtype dtype = round % 2 ? TD_FLOAT32 : TD_FLOAT64;
+        int64_t count = 200, width = 1 + round / 4;
+        operands given = {.shape = {9, 5}, .values = exact_floats(context, &random, dtype, 1, &count)};
+        given.indices = random_indices(context, &random, count, 2, given.shape);
+        given.indices = take_rows(context, &given.indices, sorted_order(context, &given.indices));
+        size_t skipped = (size_t)round / 2 % 2;
+        td_tensor room = exact_floats(context, &random, dtype, 1, (int64_t[]){5 * width + (int64_t)skipped});
+        given.b = tensor_of(context, dtype, 2, (int64_t[]){5, width}, room.data);
+        given.b.data = (char *)room.data + skipped * td_dtype_size(dtype);
+        given.b.buffer = room.buffer;
+        td_values inputs = inputs_of(context, &given);
+        td_values results = call_op(context, "sparse_matmul", &inputs);
+        assert_result(&results, "y", plain_product(context, &given));
+        test_context_free(context);
+    }
+}
+
 static void every_coordinate_is_checked(void **state) {
     (void)state;
     test_random random = {2};
@@ -115,6 +137,7 @@ static void every_coordinate_is_checked(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(products_match_a_plain_loop),
+        cmocka_unit_test(every_width_matches_wherever_b_starts),
         cmocka_unit_test(every_coordinate_is_checked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

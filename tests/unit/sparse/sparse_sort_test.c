@@ -92,6 +92,48 @@ static void nested_large_buckets_are_sorted(void **state) {
     test_context_free(context);
 }
 
+// Buckets for the stack with and without a spare half, for the runs' memory, and for another partition.
+static void buckets_of_every_size_are_sorted(void **state) {
+    (void)state;
+    static const int64_t sizes[] = {8192, 8193, 0, 16384, 16385, 1, 65535, 65536, 30008};
+    test_random random = {7};
+    for (int round = 0; round < 4; round++) {
+        td_context *context = random_context(&random);
+        int rank = 1 + round % 2;
+        int64_t count = 0;
+        for (size_t bucket = 0; bucket < TD_COUNT(sizes); bucket++) {
+            count += sizes[bucket];
+        }
+        int64_t spread = round < 2 ? 1 << 20 : 1;
+        td_tensor indices = random_indices(context, &random, count, rank, (int64_t[]){spread, spread});
+        int64_t *first = indices.data;
+        for (size_t bucket = 0, row = 0; bucket < TD_COUNT(sizes); bucket++) {
+            for (int64_t i = 0; i < sizes[bucket]; i++, row++) {
+                // The factor is coprime to the count, so it mixes the buckets.
+                first[row * 104729 % (size_t)count * (size_t)rank] += (int64_t)bucket << 20;
+            }
+        }
+        check_sort(context, indices, random_tensor(context, &random, TD_INT16, 1, &count), LEFT_OUT);
+        test_context_free(context);
+    }
+}
+
+// From no duplicates to runs that span several pieces.
+static void reversed_rows_keep_the_order_of_duplicates(void **state) {
+    (void)state;
+    static const int64_t lengths[] = {2, 3, 40, 100000, INT64_MAX};
+    test_random random = {8};
+    for (size_t round = 0; round < TD_COUNT(lengths); round++) {
+        td_context *context = random_context(&random);
+        int64_t count = 140000;
+        int64_t shape[] = {1, 1, lengths[round], 1};
+        check_sort(context, patterned(context, &random, REVERSED, count, 4, shape),
+                   random_tensor(context, &random, round % 2 ? TD_INT32 : TD_INT64, 1, &count),
+                   list_of(context, 4, shape));
+        test_context_free(context);
+    }
+}
+
 // Around these widths the value leaves the item, and then the key outgrows a word.
 static void every_key_width_sorts_with_every_value_size(void **state) {
     (void)state;
@@ -150,17 +192,23 @@ static void sorted_input_is_not_copied(void **state) {
 static void the_first_row_outside_is_named_on_every_path(void **state) {
     (void)state;
     test_random random = {5};
-    for (int round = 0; round < 8; round++) {
+    for (int round = 0; round < 12; round++) {
         td_context *c = random_context(&random);
         int64_t shape[] = {1000, round & 1 ? 1000 : INT64_MAX};
-        td_tensor indices = patterned(c, &random, round & 2 ? SORTED : UNIFORM, 70000, 2, shape);
+        td_tensor indices = patterned(c, &random, (pattern)(round / 4), 70000, 2, shape);
         int64_t *coordinates = indices.data;
-        coordinates[(size_t)2 * 66001] = round & 4 ? 1000 : INT64_MIN;
+        coordinates[(size_t)2 * 66001] = round & 2 ? 1000 : INT64_MIN;
         coordinates[(size_t)2 * 69999 + 1] = -1;
         td_values inputs = sparse_inputs(c, indices, LEFT_OUT, list_of(c, 2, shape));
         assert_op_fails(c, "sparse_sort", &inputs, TD_INVALID_ARGUMENT, "row 66001, axis 0, value ");
         test_context_free(c);
     }
+}
+
+static void a_row_outside_is_found_where_the_order_is_reversed(void **state) {
+    td_context *c = *state;
+    td_values inputs = sparse_inputs(c, LIST(c, 2, 1, 0, -1), LEFT_OUT, LIST(c, 3));
+    assert_op_fails(c, "sparse_sort", &inputs, TD_INVALID_ARGUMENT, "row 3, axis 0, value -1");
 }
 
 static void any_allocation_may_fail(void **state) {
@@ -193,9 +241,12 @@ int main(void) {
         cmocka_unit_test(small_inputs_match_the_reference),
         cmocka_unit_test(inputs_that_split_match_the_reference),
         cmocka_unit_test(nested_large_buckets_are_sorted),
+        cmocka_unit_test(buckets_of_every_size_are_sorted),
+        cmocka_unit_test(reversed_rows_keep_the_order_of_duplicates),
         cmocka_unit_test(every_key_width_sorts_with_every_value_size),
         cmocka_unit_test(sorted_input_is_not_copied),
         cmocka_unit_test(the_first_row_outside_is_named_on_every_path),
+        context_test(a_row_outside_is_found_where_the_order_is_reversed),
         cmocka_unit_test(any_allocation_may_fail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

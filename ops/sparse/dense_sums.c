@@ -1,0 +1,129 @@
+// A float's sum starts at -0, which changes no number that is added to it. It marks a place without entries as long
+// as no value is -0 itself. An integer's has no such mark, so it suits only a fill of 0.
+#include "ops/sparse/dense_sums.h"
+
+#include "ops/sparse/entries.h"
+#include "ops/sparse/reduced_dtypes.h"
+
+#define NEGATIVE_ZERO ((uint64_t)1 << 63)
+// Up to here, the sums take no more memory than a sort.
+#define SUMS_PER_ENTRY 2
+// Parts of the entries get sums of their own, where they are large enough to repay them.
+#define MAX_PARTS 8
+#define MIN_PART ((size_t)1 << 15)
+#define ENTRIES_PER_SUM 16
+#define BLOCK 128
+
+typedef struct {
+    // False where a value is -0, or a NaN, whose bits the sum might not keep.
+    bool (*add)(const void *values, const uint64_t *offsets, size_t count, void *sums);
+    td_piece_fn *round;
+} adder;
+
+typedef struct {
+    const td_context *context;
+    const sparse_triple *triple;
+    adder adder;
+    uint64_t fill;
+    // [parts, size]
+    uint64_t *sums;
+    size_t parts, size, part_size;
+    void *dense;
+    atomic_bool refused;
+} summation;
+
+static inline bool is_negative_zero(double value) {
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits == NEGATIVE_ZERO;
+}
+
+#define IS_MARK(sum) _Generic(sum, double: is_negative_zero((double)(sum)), default: false)
+
+#define X(dtype, type, sum_type, widen, narrow, is_nan)                                                      \
+    static bool add_##dtype(const void *values, const uint64_t *offsets, size_t count, void *sums) {         \
+        for (size_t i = 0; i < count; i++) {                                                                 \
+            sum_type value = (sum_type)widen(((const type *)values)[i]);                                     \
+            if (is_nan(value) || IS_MARK(value)) {                                                           \
+                return false;                                                                                \
+            }                                                                                                \
+            ((sum_type *)sums)[offsets[i]] += value;                                                         \
+        }                                                                                                    \
+        return true;                                                                                         \
+    }                                                                                                        \
+    static void round_##dtype(void *argument, size_t begin, size_t end) {                                    \
+        const summation *work = argument;                                                                    \
+        const sum_type *sums = (const sum_type *)work->sums;                                                 \
+        type choices[2];                                                                                     \
+        memcpy(&choices[1], &work->fill, sizeof(type));                                                      \
+        for (size_t at = begin; at < end; at++) {                                                            \
+            sum_type sum = sums[at];                                                                         \
+            for (size_t part = 1; part < work->parts; part++) {                                              \
+                sum += sums[part * work->size + at];                                                         \
+            }                                                                                                \
+            choices[0] = (type)narrow(sum);                                                                  \
+            ((type *)work->dense)[at] = choices[IS_MARK(sum)];                                               \
+        }                                                                                                    \
+    }
+REDUCED_DTYPES(X)
+#undef X
+
+static const adder adders[TD_DTYPE_COUNT] = {
+#define X(dtype, ...) [dtype] = {add_##dtype, round_##dtype},
+    REDUCED_DTYPES(X)
+#undef X
+};
+
+static void add_part(void *argument, size_t begin, size_t end) {
+    summation *work = argument;
+    const sparse_triple *triple = work->triple;
+    const sparse_row_table *kernels = sparse_row_kernels(work->context);
+    uint64_t *sums = work->sums + begin / work->part_size * work->size;
+    size_t width = td_dtype_size(triple->values.dtype);
+    for (size_t at = begin; at < end && !work->refused && work->context->cancel == TD_OK; at += BLOCK) {
+        size_t count = TD_MIN(BLOCK, end - at);
+        const char *values = (const char *)triple->values.data + at * width;
+        uint64_t offsets[BLOCK];
+        if (!kernels->linearise(td_sparse_at(&triple->indices, at), count, triple->indices.rank, triple->shape, offsets) ||
+            !work->adder.add(values, offsets, count, sums)) {
+            work->refused = true;
+        }
+    }
+}
+
+// Sums of float64 values have no bits to spare, so they keep the entries' order.
+static size_t count_parts(td_dtype dtype, size_t entries, size_t size) {
+    size_t worthwhile = TD_MIN(entries / MIN_PART, entries / ENTRIES_PER_SUM / size);
+    size_t parts = dtype == TD_FLOAT64 ? 1 : MAX_PARTS;
+    while (parts > TD_MAX(worthwhile, entries / 2 >= TD_MAX(size, MIN_PART) ? 2 : 1)) {
+        parts /= 2;
+    }
+    return parts;
+}
+
+bool sparse_try_dense_sums(td_context *context, const sparse_triple *triple, uint64_t fill, td_tensor *dense) {
+    td_dtype dtype = triple->values.dtype;
+    bool floats = td_dtype_in(dtype, TD_FLOATS);
+    size_t entries = triple->indices.count;
+    int64_t size;
+    if (!td_shape_count(triple->indices.rank, triple->shape, &size) || size == 0 ||
+        td_piece_count((size_t)size, SUMS_PER_ENTRY) > entries || (!floats && fill != 0)) {
+        return true;
+    }
+    summation work = {.context = context, .triple = triple, .adder = adders[dtype], .fill = fill,
+                      .parts = count_parts(dtype, entries, (size_t)size), .size = (size_t)size};
+    work.part_size = td_piece_count(entries, work.parts);
+    td_tensor sums;
+    if (!sparse_background(context, TD_UINT64, 2, (int64_t[]){(int64_t)work.parts, size}, floats ? NEGATIVE_ZERO : 0, &sums)) {
+        return false;
+    }
+    work.sums = sums.data;
+    if (!td_parallel(context, entries, work.part_size, add_part, &work) || !td_keep_going(context) ||
+        (!work.refused && !td_tensor_new(context, dtype, triple->indices.rank, triple->shape, dense))) {
+        return false;
+    }
+    work.dense = dense->data;
+    bool done = work.refused || td_parallel(context, work.size, SPARSE_PIECE / work.parts, work.adder.round, &work);
+    td_free(context, sums.data);
+    return done;
+}

@@ -1,0 +1,73 @@
+// Rows that never ascend are sorted by reversing them, except that a run of equal rows keeps its values' order.
+#include "ops/sparse/entries.h"
+#include "ops/sparse/radix.h"
+
+TD_INLINE bool rows_equal(const int64_t *rows, size_t rank, size_t one, size_t other) {
+    int64_t difference = 0;
+    for (size_t axis = 0; axis < rank; axis++) {
+        difference |= rows[one * rank + axis] ^ rows[other * rank + axis];
+    }
+    return difference == 0;
+}
+
+// How many rows before (direction -1) or after (1) this one are equal to it, of the `most` that there are.
+static size_t equal_neighbours(const td_sparse *array, size_t row, size_t direction, size_t most) {
+    size_t known = 0;
+    for (size_t step = (size_t)1 << sparse_bit_length(most); step > 0; step /= 2) {
+        size_t distance = known + step;
+        if (distance <= most && rows_equal(array->rows, (size_t)array->rank, row, row + direction * distance)) {
+            known = distance;
+        }
+    }
+    return known;
+}
+
+// Mends the run [begin, end) within the piece [first, last), beyond which it may go on.
+static void place_run(const sparse_sort_job *job, size_t begin, size_t end, size_t first, size_t last) {
+    const td_sparse *array = job->array;
+    size_t before = begin == first ? equal_neighbours(array, begin, SIZE_MAX, begin) : 0;
+    size_t after = end == last ? equal_neighbours(array, end - 1, 1, array->count - end) : 0;
+    size_t size = job->value_size;
+    memcpy((char *)job->sorted_values + (array->count - end) * size,
+           (const char *)job->values + (begin - before + after) * size, (end - begin) * size);
+}
+
+TD_INLINE void reverse_rows(const sparse_sort_job *job, size_t first, size_t last, size_t rank) {
+    const int64_t *rows = job->array->rows;
+    int64_t *to = job->sorted_rows + (job->array->count - first) * rank;
+    size_t begin = first;
+    for (size_t row = first; row < last; row++) {
+        to -= rank;
+        td_will_read(rows + row * rank, TD_PREFETCH_DISTANCE);
+        td_will_write(to, -(size_t)TD_PREFETCH_DISTANCE);
+        memcpy(to, rows + row * rank, rank * sizeof *to);
+        if (row + 1 < last && rows_equal(rows, rank, row, row + 1)) {
+            continue;
+        }
+        if ((row > begin || row == first || row + 1 == last) && job->value_size > 0) {
+            place_run(job, begin, row + 1, first, last);
+        }
+        begin = row + 1;
+    }
+}
+
+TD_INLINE void reverse_values(const char *restrict from, size_t count, char *restrict end, size_t width) {
+    for (size_t i = 0; i < count; i++) {
+        memcpy(end - (i + 1) * width, from + i * width, width);
+    }
+}
+
+static void reverse_piece(void *argument, size_t first, size_t last) {
+    const sparse_sort_job *job = argument;
+    size_t size = job->value_size;
+    if (size > 0) {
+        TD_BY_WIDTH(size, reverse_values, (const char *)job->values + first * size, last - first,
+                    (char *)job->sorted_values + (job->array->count - first) * size);
+    }
+    SPARSE_WITH_RANK(job->array->rank, reverse_rows(job, first, last, rank))
+}
+
+bool sparse_reversed_sort(td_context *context, const sparse_sort_job *job) {
+    sparse_sort_job work = *job;
+    return sparse_for_entries(context, job->array, reverse_piece, &work);
+}
