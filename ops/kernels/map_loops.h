@@ -13,7 +13,7 @@
 #define MAP_KEEP_SCALAR __asm__ volatile("")
 
 #ifdef __clang__
-#define MAP_STEP_LOOP _Pragma("clang loop unroll(disable) interleave_count(2)")
+#define MAP_STEP_LOOP TD_VECTOR_LOOP
 #else
 #define MAP_STEP_LOOP _Pragma("GCC ivdep") _Pragma("GCC unroll 4")
 #endif

@@ -22,9 +22,11 @@ static void call_whole_slice(const build *kernels, const td_tensor *x, void *y) 
 }
 
 static void call_softmax_steps(const build *kernels, const td_tensor *x, void *y) {
+    static const double doubles[] = {9, 9};
+    static const float floats[] = {9, 9};
     bool is_wide = x->dtype == TD_FLOAT64;
     const softmax_loops *loops = is_wide ? &kernels->softmax->float64 : &kernels->softmax->float32;
-    const void *nines = is_wide ? (const void *)(const double[]){9, 9} : (const void *)(const float[]){9, 9};
+    const void *nines = is_wide ? (const void *)doubles : floats;
     size_t columns = 2 - x->count % 2;
     td_tile tile = {.blocks = 1, .rows = x->count / columns, .columns = columns, .stride = columns};
     loops->subtract(y, x->data, &tile, nines);
