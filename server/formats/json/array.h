@@ -36,6 +36,9 @@ TD_CHECKED bool json_array_survey(json_cursor *cursor, const char *name, json_ar
 // The second pass, with nothing stored.
 TD_CHECKED bool json_array_check(td_context *context, const json_array *array, const char *name);
 
+// The second pass, into room for the suggested dtype. False, with no error, at any fault. For a single piece.
+bool json_array_try(const json_array *array, void *data);
+
 // The second pass. `tensor` is described with as many elements as the array has, and gets its data.
 // A value that the dtype cannot hold is TD_INVALID_ARGUMENT unless the text itself declared the dtype.
 TD_CHECKED bool json_array_read(td_context *context, const json_array *array, const char *name, bool declared,

@@ -66,6 +66,26 @@ static const char *read_plain(walk *w, const char *at, td_dtype dtype) {
     return place.at;
 }
 
+// A lone digit, which masks and small requests are full of, is stored with no token in between.
+ELEMENT_INLINE bool read_element(walk *w, const char **at, int axis, td_dtype dtype) {
+    const char *text = *at;
+    if (dtype == TD_INT64 && w->end - text > 1 && element_is_digit(text[0]) &&
+        (text[1] == ',' || text[1] == ']')) {
+        ((int64_t *)w->data)[w->index++] = text[0] - '0';
+        ++*at;
+        return true;
+    }
+    element token;
+    if (!element_scan(text, w->end, &token)) {
+        return halt(w, JSON_WANTS_ELEMENT, text, axis);
+    }
+    if (dtype != NO_DTYPE && element_store(&token, dtype, w->data, w->index++) != ELEMENT_FITS) {
+        return halt(w, JSON_BAD_VALUE, text, axis);
+    }
+    *at = token.end;
+    return true;
+}
+
 // Reads what is left of an innermost list, up to its bracket. False at a fault or at the piece's end.
 ELEMENT_INLINE bool read_row(walk *w, const char **cursor, td_dtype dtype) {
     const int axis = TD_MAX(w->array->rank - 1, 0);
@@ -73,18 +93,13 @@ ELEMENT_INLINE bool read_row(walk *w, const char **cursor, td_dtype dtype) {
     const char *const end = w->end;
     const char *at = *cursor;
     do {
-        element token;
         if (dtype != NO_DTYPE && at < w->plain_end && at >= w->plain_begin) {
             at = read_plain(w, at, dtype);
         }
         at = json_after_space(at, end);
-        if (!element_scan(at, end, &token)) {
-            return halt(w, JSON_WANTS_ELEMENT, at, axis);
+        if (!read_element(w, &at, axis, dtype)) {
+            return false;
         }
-        if (dtype != NO_DTYPE && element_store(&token, dtype, w->data, w->index++) != ELEMENT_FITS) {
-            return halt(w, JSON_BAD_VALUE, at, axis);
-        }
-        at = token.end;
         if (++w->place.position[axis] == length) {
             *cursor = at;
             return true;
@@ -191,6 +206,12 @@ static bool fill(td_context *context, filling *work, const char *name, bool decl
 
 bool json_array_check(td_context *context, const json_array *array, const char *name) {
     return fill(context, &(filling){array, NO_DTYPE, NULL, SIZE_MAX}, name, false);
+}
+
+bool json_array_try(const json_array *array, void *data) {
+    walk w;
+    walk_piece(&(filling){array, array->suggested, data, SIZE_MAX}, 0, &w);
+    return w.place.kind == JSON_SOUND;
 }
 
 bool json_array_read(td_context *context, const json_array *array, const char *name, bool declared,

@@ -75,27 +75,45 @@ bool json_print_string(td_context *context, const char *text, reply *out) {
     return room && reply_commit(context, out, (size_t)(json_quote(room, text, size) - room));
 }
 
-bool json_print_shape(td_context *context, const td_tensor *tensor, reply *out) {
-    char text[TD_MAX_RANK * (NUMBER_MAX_TEXT + 1) + NUMBER_ROOM];
-    char *end = text;
-    *end++ = '[';
-    for (int axis = 0; axis < tensor->rank; axis++) {
-        if (axis > 0) {
-            *end++ = ',';
-        }
-        end = number_print_int64(end, tensor->shape[axis]);
-    }
-    *end++ = ']';
-    return reply_copy(context, out, text, (size_t)(end - text));
+static size_t shape_room(const td_tensor *tensor) {
+    return (size_t)tensor->rank * (NUMBER_MAX_TEXT + 1) + NUMBER_ROOM;
 }
 
-static bool print_result(td_context *context, const td_value *result, size_t max_memory, reply *out) {
-    const td_tensor *tensor = &result->tensor;
-    return json_print_string(context, result->name, out) && reply_text(context, out, ":{\"dtype\":\"") &&
-           reply_text(context, out, td_dtype_name(tensor->dtype)) &&
-           reply_text(context, out, "\",\"shape\":") && json_print_shape(context, tensor, out) &&
-           reply_text(context, out, ",\"data\":") &&
-           json_print_data(context, tensor, JSON_NESTED, max_memory, out) && reply_text(context, out, "}");
+static char *write_shape(char *out, const td_tensor *tensor) {
+    *out++ = '[';
+    for (int axis = 0; axis < tensor->rank; axis++) {
+        if (axis > 0) {
+            *out++ = ',';
+        }
+        out = number_print_int64(out, tensor->shape[axis]);
+    }
+    *out++ = ']';
+    return out;
+}
+
+bool json_print_shape(td_context *context, const td_tensor *tensor, reply *out) {
+    char *room = reply_reserve(context, out, shape_room(tensor));
+    return room && reply_commit(context, out, (size_t)(write_shape(room, tensor) - room));
+}
+
+static char *write_text(char *out, const char *text) {
+    return mempcpy(out, text, strlen(text));
+}
+
+// All that stands between the data of one result and that of the next.
+static bool print_head(td_context *context, const td_value *result, bool is_first, reply *out) {
+    const size_t words_room = 64;
+    const size_t name_size = strlen(result->name);
+    char *room =
+        reply_reserve(context, out, JSON_QUOTED_SIZE(name_size) + shape_room(&result->tensor) + words_room);
+    if (!room) {
+        return false;
+    }
+    char *end =
+        json_quote(is_first ? write_text(room, "{") : write_text(room, "},"), result->name, name_size);
+    end = write_text(write_text(end, ":{\"dtype\":\""), td_dtype_name(result->tensor.dtype));
+    end = write_shape(write_text(end, "\",\"shape\":"), &result->tensor);
+    return reply_commit(context, out, (size_t)(write_text(end, ",\"data\":") - room));
 }
 
 bool json_encode(td_context *context, const call_request *request, const td_values *results, reply *out) {
@@ -106,14 +124,11 @@ bool json_encode(td_context *context, const call_request *request, const td_valu
             return false;
         }
     }
-    if (!reply_text(context, out, "{")) {
-        return false;
-    }
     for (size_t i = 0; i < results->count; i++) {
-        if (!reply_text(context, out, i > 0 ? "," : "") ||
-            !print_result(context, &results->items[i], request->max_memory, out)) {
+        if (!print_head(context, &results->items[i], i == 0, out) ||
+            !json_print_data(context, &results->items[i].tensor, JSON_NESTED, request->max_memory, out)) {
             return false;
         }
     }
-    return reply_text(context, out, "}\n");
+    return reply_text(context, out, results->count > 0 ? "}}\n" : "{}\n");
 }

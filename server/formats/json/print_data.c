@@ -58,7 +58,7 @@ typedef struct {
     const leaf_kind *kind;
     const void *data;
     int rank;
-    size_t shape[TD_MAX_RANK];
+    const int64_t *shape;
     size_t leaves;
     size_t arrays;
 } nesting;
@@ -72,17 +72,21 @@ static size_t capped_product(size_t a, size_t b) {
     return __builtin_mul_overflow(a, b, &product) ? SIZE_MAX : product;
 }
 
+// A flat tensor has one axis, whose length is the number of leaves, and no use for `shape`.
 static nesting nesting_of(const td_tensor *tensor, json_layout layout) {
-    const int64_t flat_shape[] = {(int64_t)tensor->count};
-    const int64_t *shape = layout == JSON_FLAT ? flat_shape : tensor->shape;
-    int rank = layout == JSON_FLAT ? 1 : tensor->rank;
     nesting tree = {.kind = tensor->count ? &element_kinds[tensor->dtype] : &empty_array_kind,
                     .data = tensor->data,
+                    .shape = tensor->shape,
                     .leaves = 1};
-    for (; tree.rank < rank && shape[tree.rank] > 0; tree.rank++) {
-        tree.shape[tree.rank] = (size_t)shape[tree.rank];
+    if (layout == JSON_FLAT) {
+        tree.rank = tensor->count > 0;
+        tree.arrays = tensor->count > 0;
+        tree.leaves = TD_MAX(tensor->count, 1);
+        return tree;
+    }
+    for (; tree.rank < tensor->rank && tree.shape[tree.rank] > 0; tree.rank++) {
         tree.arrays = capped_sum(tree.arrays, tree.leaves);
-        tree.leaves = capped_product(tree.leaves, tree.shape[tree.rank]);
+        tree.leaves = capped_product(tree.leaves, (size_t)tree.shape[tree.rank]);
     }
     return tree;
 }
@@ -111,8 +115,8 @@ static char *repeat(char *out, char c, int count) {
 // How many arrays end with the matrix that has this number, counted from 1 and not the last.
 static int arrays_ending_with(const nesting *tree, size_t matrix) {
     int depth = 2;
-    for (int axis = tree->rank - 3; axis > 0 && matrix % tree->shape[axis] == 0; axis--) {
-        matrix /= tree->shape[axis];
+    for (int axis = tree->rank - 3; axis > 0 && matrix % (size_t)tree->shape[axis] == 0; axis--) {
+        matrix /= (size_t)tree->shape[axis];
         depth++;
     }
     return depth;
@@ -122,9 +126,9 @@ static int arrays_ending_with(const nesting *tree, size_t matrix) {
 // axes, and where those end, its `],[` gives way to more brackets.
 static size_t print_piece(char *start, const void *source, size_t begin, size_t end) {
     const nesting *tree = source;
-    size_t row = tree->rank > 0 ? tree->shape[tree->rank - 1] : 1;
+    size_t row = tree->rank > 1 ? (size_t)tree->shape[tree->rank - 1] : tree->leaves;
     number_run run = {tree->data, begin, begin, row, row - begin % row};
-    size_t matrix_size = tree->rank > 1 ? row * tree->shape[tree->rank - 2] : row;
+    size_t matrix_size = tree->rank > 1 ? row * (size_t)tree->shape[tree->rank - 2] : row;
     char *out = repeat(start, '[', begin == 0 ? tree->rank : 0);
     for (size_t matrix = begin / matrix_size + 1; run.begin < end; matrix++) {
         run.end = TD_MIN(matrix * matrix_size, end);

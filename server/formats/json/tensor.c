@@ -1,30 +1,41 @@
 // Tensors as values: tensor objects, declared shapes, and untyped data that waits for its dtype.
 #include "server/formats/json/array.h"
 
-// Untyped data up to this size is checked at once. Larger data is checked as it is read, to save a pass.
+// Untyped data up to this size is checked at once, by reading it in the dtype that it suggests. Larger data
+// is checked as it is read, to save a pass.
 #define CHECKED_AT_ONCE 4096
 
+// Jobs share the literals of a pipeline, so reading one changes nothing in it, not even a reference count.
 typedef struct {
     td_literal base;
     json_array array;
     int rank;
     int64_t shape[TD_MAX_RANK];
+    bool has_elements;
+    uint64_t elements[];
 } literal;
 
 static bool read_literal(td_context *context, const td_literal *base, const char *name, td_dtype dtype,
                          td_tensor *tensor) {
     const literal *untyped = (const literal *)base;
+    if (untyped->has_elements && dtype == untyped->array.suggested) {
+        return td_tensor_from(context, dtype, untyped->rank, untyped->shape, untyped->elements, tensor);
+    }
     return td_tensor_describe(context, dtype, untyped->rank, untyped->shape, tensor) &&
            json_array_read(context, &untyped->array, name, false, tensor);
 }
 
 static bool keep_as_literal(td_context *context, const json_array *array, td_value *value) {
-    bool checked_now = array->size <= CHECKED_AT_ONCE || array->is_empty;
-    if (checked_now && array->rank > 0 && !json_array_check(context, array, value->name)) {
+    bool is_read = array->rank > 0 && array->size <= CHECKED_AT_ONCE && !array->is_empty;
+    literal *untyped =
+        td_allocate(context, 1, sizeof *untyped + (is_read ? td_tensor_bytes(&value->tensor) : 0));
+    if (!untyped || !td_keep_going(context)) {
         return false;
     }
-    literal *untyped = td_allocate(context, 1, sizeof *untyped);
-    if (!untyped) {
+    // A value that the suggested dtype cannot hold is no fault yet, since the op may want another.
+    untyped->has_elements = is_read && json_array_try(array, untyped->elements);
+    if ((is_read || array->is_empty) && !untyped->has_elements &&
+        !json_array_check(context, array, value->name)) {
         return false;
     }
     untyped->base.read = read_literal;
@@ -157,11 +168,12 @@ static bool read_member(json_cursor *cursor, json_text key, void *state) {
 }
 
 bool json_read_tensor(json_cursor *cursor, td_value *value) {
-    tensor_object object = {.name = value->name};
     if (json_peek(cursor) != '{') {
-        return json_array_survey(cursor, value->name, &object.data) &&
-               json_array_to_value(&object.data, NULL, NULL, value);
+        json_array array;
+        return json_array_survey(cursor, value->name, &array) &&
+               json_array_to_value(&array, NULL, NULL, value);
     }
+    tensor_object object = {.name = value->name};
     json_cursor opening = *cursor;
     if (!json_each_member(cursor, read_member, &object)) {
         return false;

@@ -198,6 +198,24 @@ static void suggests_a_dtype_wherever_the_deciding_element_stands(void **state) 
     }
 }
 
+static void reads_short_untyped_data_in_any_dtype_and_anew_each_time(void **state) {
+    td_context *context = *state;
+    const td_literal *fits = decoded(context, "[[1,-0],[3,4]]").items[0].literal;
+    td_tensor first, second;
+    assert_true(fits->read(context, fits, "x", TD_INT64, &first) &&
+                fits->read(context, fits, "x", TD_INT64, &second));
+    assert_ptr_not_equal(first.buffer, second.buffer);
+    assert_memory_equal(second.data, ((int64_t[]){1, 0, 3, 4}), 4 * sizeof(int64_t));
+    assert_true(fits->read(context, fits, "x", TD_FLOAT32, &first));
+    assert_memory_equal(first.data, ((float[]){1, -0.0F, 3, 4}), 4 * sizeof(float));
+
+    const td_literal *mixed = decoded(context, "[-1,18446744073709551615]").items[0].literal;
+    assert_true(mixed->read(context, mixed, "x", TD_FLOAT64, &first));
+    assert_memory_equal(first.data, ((double[]){-1, 0x1p64}), 2 * sizeof(double));
+    assert_false(mixed->read(context, mixed, "x", TD_UINT64, &first));
+    assert_error(context, TD_INVALID_ARGUMENT, "does not fit in uint64");
+}
+
 static void scans_numbers_as_c_writes_them(void **state) {
     (void)state;
     static const char *const sound[] = {"+1", ".5", "-5.", "007", "+.25E+2", "-Infinity", "+1.e300"};
@@ -244,6 +262,7 @@ int main(void) {
         cmocka_unit_test(rounds_floats_as_the_c_library_does),
         cmocka_unit_test(rounds_around_every_midpoint_of_16_bit_floats),
         CONTEXT_TEST(suggests_a_dtype_wherever_the_deciding_element_stands),
+        CONTEXT_TEST(reads_short_untyped_data_in_any_dtype_and_anew_each_time),
         cmocka_unit_test(scans_numbers_as_c_writes_them),
         CONTEXT_TEST(skips_any_value_to_a_limited_depth),
         CONTEXT_TEST(stops_when_cancelled),
