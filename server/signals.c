@@ -33,9 +33,8 @@ static void advance_stop(uv_timer_t *timer) {
     if (daemon->phase == CUTTING_OFF) {
         scheduler_cancel_all(&daemon->jobs, REFUSED_SHUTTING_DOWN);
     }
-    bool is_past_waiting =
-        daemon->phase == CUTTING_OFF && elapsed_ms >= FLUSH_MS && daemon->jobs.running_count == 0;
-    if (daemon->http.connection_count == 0 || is_past_waiting) {
+    bool is_past_waiting = daemon->phase == CUTTING_OFF && elapsed_ms >= FLUSH_MS;
+    if (daemon->jobs.running_count == 0 && (daemon->http.connection_count == 0 || is_past_waiting)) {
         // No job may be submitted in what is left of this turn of the loop.
         uv_check_stop(&daemon->http.runner);
         uv_stop(&daemon->loop);

@@ -28,9 +28,10 @@ static void on_daemon_events(uv_poll_t *poll, int status, int events) {
     http_wake(poll->data);
 }
 
+// While a request is polled, libmicrohttpd always claims more. The end of that small job brings the next run.
 static bool has_more_to_do(http_server *http) {
     MHD_UNSIGNED_LONG_LONG timeout;
-    return MHD_get_timeout(http->daemon, &timeout) == MHD_YES && timeout == 0;
+    return http->polled_count == 0 && MHD_get_timeout(http->daemon, &timeout) == MHD_YES && timeout == 0;
 }
 
 static void run_daemon(uv_check_t *check) {

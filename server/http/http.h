@@ -28,6 +28,8 @@ typedef struct {
     // Active while libmicrohttpd has work that no event will announce. It keeps the loop from blocking.
     uv_idle_t pending;
     uv_check_t runner;
+    // Requests that wait for their jobs without being suspended.
+    size_t polled_count;
     uv_timer_t sweeper;
 
     // -1 once closed.

@@ -1,9 +1,8 @@
 #include "server/http/protocol.h"
 
 #include "server/http/connection.h"
+#include "server/http/waiting.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -14,17 +13,19 @@
 #define MAX_DISCARD_MS 30000
 
 void *protocol_on_uri(void *data, const char *uri, struct MHD_Connection *library) {
-    (void)data;
     connection *client = MHD_get_connection_info(library, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
     size_t length = uri ? strlen(uri) : 0;
-    request *incoming = client ? calloc(1, sizeof *incoming + length + 1) : NULL;
+    request *incoming = client ? malloc(sizeof *incoming + length + 1 + SCRATCH_BYTES) : NULL;
     if (!incoming) {
         return NULL;
     }
-    memcpy(incoming->uri, uri ? uri : "", length);
+    memset(incoming, 0, sizeof *incoming);
+    memcpy(incoming->uri, uri ? uri : "", length + 1);
+    incoming->work.scratch = scratch_in(incoming->uri + length + 1, SCRATCH_BYTES);
     size_t path_length = strcspn(incoming->uri, "?");
     incoming->uri[path_length] = '\0';
     incoming->query = incoming->uri + TD_MIN(path_length + 1, length);
+    incoming->http = data;
     incoming->connection = client;
     connection_enter(client, CONNECTION_READING_HEADERS);
     return incoming;
@@ -37,13 +38,24 @@ static bool is_printable(const char *text) {
     return *text == '\0';
 }
 
+// As printf's %08x, which shows in the profile.
+static char *put_hex(char *out, uint64_t number) {
+    for (int shift = 60; shift >= 0; shift -= 4) {
+        if (shift < 32 || number >> shift) {
+            *out++ = "0123456789abcdef"[(number >> shift) & 15];
+        }
+    }
+    return out;
+}
+
 static void assign_id(http_server *http, request *incoming) {
     const char *given = request_header(incoming, "X-Request-Id");
     if (given && given[0] && strlen(given) < sizeof incoming->id && is_printable(given)) {
         memcpy(incoming->id, given, strlen(given));
     } else {
-        (void)snprintf(incoming->id, sizeof incoming->id, "%08" PRIx32 "-%08" PRIx64, http->request_id_prefix,
-                       ++http->request_count);
+        char *end = put_hex(incoming->id, http->request_id_prefix);
+        *end = '-';
+        put_hex(end + 1, ++http->request_count);
     }
 }
 
@@ -106,6 +118,9 @@ static enum MHD_Result on_headers(http_server *http, request *incoming, const ch
 
 static enum MHD_Result on_upload(http_server *http, request *incoming, const char *upload, size_t size) {
     incoming->bytes_in += size;
+    if (incoming->bytes_in != incoming->work.declared_size) {
+        http_wake(http);
+    }
     if (incoming->has_job && incoming->work.state == JOB_UPLOADING) {
         scheduler_upload(http->jobs, &incoming->work, upload, size);
         incoming->connection->held_bytes = incoming->work.account.used;
@@ -124,7 +139,7 @@ static enum MHD_Result on_upload(http_server *http, request *incoming, const cha
 enum MHD_Result protocol_on_access(void *data, struct MHD_Connection *library, const char *path,
                                    const char *method, const char *version, const char *upload,
                                    size_t *upload_size, void **slot) {
-    (void)version;
+    (void)library, (void)version;
     http_server *http = data;
     request *incoming = *slot;
     if (!incoming) {
@@ -141,17 +156,13 @@ enum MHD_Result protocol_on_access(void *data, struct MHD_Connection *library, c
     if (!incoming->has_job || incoming->work.state == JOB_DONE) {
         return protocol_respond(incoming);
     }
-    // This call comes again when the job is done.
-    MHD_suspend_connection(library);
-    connection_enter(incoming->connection, CONNECTION_WAITING);
-    scheduler_submit(http->jobs, &incoming->work);
+    waiting_continue(incoming);
     return MHD_YES;
 }
 
 void protocol_on_completed(void *data, struct MHD_Connection *library, void **slot,
                            enum MHD_RequestTerminationCode reason) {
-    (void)library;
-    http_server *http = data;
+    (void)data, (void)library;
     request *done = *slot;
     if (!done) {
         return;
@@ -159,15 +170,7 @@ void protocol_on_completed(void *data, struct MHD_Connection *library, void **sl
     if (reason != MHD_REQUEST_TERMINATED_COMPLETED_OK || done->work.refusal == REFUSED_DISCONNECT) {
         done->status = STATUS_CLIENT_GONE;
     }
-    if (done->has_job) {
-        scheduler_end(http->jobs, &done->work);
-    }
-    if (done->began_ns != 0) {
-        http->handler.finished(http->handler.data, done);
-    }
     connection_enter(done->connection, CONNECTION_IDLE);
-    free(done->header_copies);
-    free(done->owned_text);
-    free(done);
+    waiting_abandon(done);
     *slot = NULL;
 }

@@ -101,7 +101,7 @@ static bool check_room(request *incoming, const budget *memory) {
 }
 
 void request_start_job(request *incoming, const td_op *op) {
-    http_server *http = incoming->connection->http;
+    http_server *http = incoming->http;
     job *work = &incoming->work;
     uint64_t timeout_ms;
     if (!check_declared_size(incoming, "max_body", http->settings->max_body) ||
@@ -118,39 +118,15 @@ void request_start_job(request *incoming, const td_op *op) {
     work->timeout_ms = TD_MIN(work->timeout_ms, timeout_ms);
 }
 
-static void on_disconnect(uv_poll_t *watcher, int status, int events) {
-    (void)status, (void)events;
-    request *waiting = watcher->data;
-    uv_poll_stop(watcher);
-    scheduler_cancel(waiting->connection->http->jobs, &waiting->work, REFUSED_DISCONNECT);
-}
-
-// libmicrohttpd ignores a suspended connection. Without a watcher, the job simply runs to its end.
-static void watch_client(job *work) {
-    request *waiting = work->owner;
-    uv_poll_t *watcher = malloc(sizeof *watcher);
-    if (!watcher ||
-        uv_poll_init(waiting->connection->http->loop, watcher, waiting->connection->socket) != 0) {
-        free(watcher);
-        return;
+void request_end(request *done) {
+    http_server *http = done->http;
+    if (done->has_job) {
+        scheduler_end(http->jobs, &done->work);
     }
-    watcher->data = waiting;
-    waiting->disconnect_watcher = watcher;
-    uv_poll_start(watcher, UV_DISCONNECT, on_disconnect);
-}
-
-static void free_watcher(uv_handle_t *watcher) {
-    free(watcher);
-}
-
-static void resume_client(job *work) {
-    request *waiting = work->owner;
-    if (waiting->disconnect_watcher) {
-        uv_close((uv_handle_t *)waiting->disconnect_watcher, free_watcher);
-        waiting->disconnect_watcher = NULL;
+    if (done->began_ns != 0) {
+        http->handler.finished(http->handler.data, done);
     }
-    MHD_resume_connection(waiting->connection->library);
-    http_wake(waiting->connection->http);
+    free(done->header_copies);
+    free(done->owned_text);
+    free(done);
 }
-
-const job_events http_job_events = {.done = resume_client, .is_large = watch_client};

@@ -8,7 +8,11 @@
 // As nginx logs it: the client left before the reply.
 #define STATUS_CLIENT_GONE 499
 
+typedef enum { WAIT_NONE, WAIT_POLLED, WAIT_SUSPENDED } request_wait;
+
 struct request {
+    http_server *http;
+    // NULL once the client is gone, while a worker still has the job.
     struct connection *connection;
     char id[129];
     char method[16];
@@ -24,6 +28,8 @@ struct request {
     job work;
     bool has_job;
     char *header_copies;
+    request_wait wait;
+    uint64_t polled_since_ms;
     uv_poll_t *disconnect_watcher;
     uint64_t discarding_since_ms;
 
@@ -35,7 +41,7 @@ struct request {
     reply_header headers[REQUEST_MAX_HEADERS];
     size_t header_count;
 
-    // As it was sent: the path, a zero in place of any `?`, and the query.
+    // As it was sent: the path, a zero in place of any `?`, and the query. The job's scratch follows.
     const char *query;
     char uri[];
 };
@@ -60,5 +66,8 @@ void request_answer_owned(request *incoming, const char *media_type, char *text)
 
 // The body goes to a job that runs the op, and the job's outcome is the answer.
 void request_start_job(request *incoming, const td_op *op);
+
+// Counts, logs and frees the request. Its job may not be running.
+void request_end(request *done);
 
 #endif

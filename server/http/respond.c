@@ -131,6 +131,7 @@ enum MHD_Result protocol_respond(request *answered) {
     }
     client->held_bytes = answered->work.account.used;
     connection_enter(client, CONNECTION_REPLYING);
+    http_wake(client->http);
     enum MHD_Result queued = add_headers(response, answered)
                                  ? MHD_queue_response(client->library, answered->status, response)
                                  : MHD_NO;

@@ -19,20 +19,32 @@ static bool stays_in_lane(job *work, size_t size) {
 
 static void *allocate(td_context *context, size_t size) {
     job *work = context->host_data;
-    return stays_in_lane(work, size) ? account_allocate(&work->account, size, &context->error) : NULL;
-}
-
-static void *resize(td_context *context, void *memory, size_t size, size_t new_size) {
-    job *work = context->host_data;
-    if (!stays_in_lane(work, new_size - TD_MIN(size, new_size))) {
-        return NULL;
+    void *memory = scratch_take(&work->scratch, size);
+    if (memory || !stays_in_lane(work, size)) {
+        return memory;
     }
-    return account_resize(&work->account, memory, size, new_size, &context->error);
+    return account_allocate(&work->account, size, &context->error);
 }
 
 static void release(td_context *context, void *memory, size_t size) {
     job *work = context->host_data;
-    account_release(&work->account, memory, size);
+    if (scratch_holds(&work->scratch, memory)) {
+        scratch_release(&work->scratch, memory, size);
+    } else {
+        account_release(&work->account, memory, size);
+    }
+}
+
+static void *resize(td_context *context, void *memory, size_t size, size_t new_size) {
+    job *work = context->host_data;
+    if (scratch_holds(&work->scratch, memory)) {
+        void *moved = allocate(context, new_size);
+        return moved ? memcpy(moved, memory, TD_MIN(size, new_size)) : NULL;
+    }
+    if (!stays_in_lane(work, new_size - TD_MIN(size, new_size))) {
+        return NULL;
+    }
+    return account_resize(&work->account, memory, size, new_size, &context->error);
 }
 
 // Work can far exceed memory, as in a product of matrices.
@@ -135,6 +147,7 @@ void job_run(job *work) {
     work->context.error.code = TD_OK;
     work->outgrew_lane = false;
     work->account.wanted = 0;
+    work->scratch.used = 0;
     work->times = (call_times){0};
     if (!td_keep_going(&work->context) ||
         !call_run(&work->context, &work->call, &work->reply, &work->times)) {

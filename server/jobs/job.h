@@ -7,6 +7,7 @@
 
 #include "server/formats/call.h"
 #include "server/jobs/budget.h"
+#include "server/jobs/scratch.h"
 #include "server/jobs/team.h"
 #include "server/refusal.h"
 
@@ -33,6 +34,8 @@ typedef struct job {
 
     td_context context;
     account account;
+    // The owner may lend it. It is not charged.
+    scratch scratch;
     team *crew;
     size_t allocated;
     size_t pieces;

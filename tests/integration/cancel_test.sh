@@ -40,6 +40,18 @@ exec {socket}>&-
 eventually metric_is 'requests_total{op="identity",status="499"}' 1
 check_memory_is_free "after an abandoned upload"
 
+# A close with unread input resets the connection, here while one of a row of small jobs has a worker.
+printf -v busy_request '%s\r\n' 'POST /v1/ops/dilate?strides=20000&dilation_value=0.123456789012 HTTP/1.1' \
+    'Host: localhost' 'Content-Length: 9' ''
+for _ in {1..40}; do
+    connect
+    printf '%s' "GET /healthz HTTP/1.1"$'\r\nHost: localhost\r\n\r\n' "$busy_request"'[1.5,2.5]'{,,,} >&"$socket"
+    read -rn 1 -u "$socket"
+    exec {socket}>&-
+done
+check_memory_is_free "after clients left their small jobs"
+check_serving "after those"
+
 start_daemon --max-memory 4G --job-timeout 20ms
 begin_long_job timeout_ms=600000
 receive "$socket"

@@ -56,8 +56,32 @@ static void much_work_on_little_memory_leaves_the_small_lane(void **state) {
     assert_true(after_running("pieces=9", 1, "1").outgrew_lane);
 }
 
+static void scratch_is_aligned_and_a_block_can_grow_out_of_it(void **state) {
+    (void)state;
+    char block[1024];
+    budget memory;
+    budget_init(&memory, (size_t)1 << 24);
+    job work = {.scratch = scratch_in(block + 1, sizeof block - 1)};
+    job_init(&work, &memory, NULL, false);
+    char *first = td_copy_text(&work.context, "first", 5);
+    char *second = td_allocate(&work.context, 500, 1);
+    assert_int_equal(memory.used, 0);
+    assert_int_equal(((uintptr_t)first | (uintptr_t)second) % TD_ALIGNMENT, 0);
+    assert_true(first > block && second > first + 5 && second + 500 <= block + sizeof block);
+    td_free(&work.context, second);
+    assert_ptr_equal(td_allocate(&work.context, 500, 1), second);
+
+    first = td_resize(&work.context, first, 500, 1);
+    assert_string_equal(first, "first");
+    assert_true(memory.used >= 500);
+    job_release(&work);
+    assert_int_equal(memory.used, 0);
+    budget_destroy(&memory);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_body_stays_while_any_byte_of_the_reply_is_in_it),
-                                       cmocka_unit_test(much_work_on_little_memory_leaves_the_small_lane)};
+                                       cmocka_unit_test(much_work_on_little_memory_leaves_the_small_lane),
+                                       cmocka_unit_test(scratch_is_aligned_and_a_block_can_grow_out_of_it)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
