@@ -1,5 +1,6 @@
 #include "server/formats/zip_archive.h"
 
+#include <libdeflate.h>
 #include <zlib.h>
 
 typedef struct {
@@ -9,12 +10,12 @@ typedef struct {
 
 static void checksum_piece(void *argument, size_t begin, size_t end) {
     const checksum *work = argument;
-    work->pieces[begin / BINARY_STEP] = (uint32_t)crc32_z(0, work->data + begin, end - begin);
+    work->pieces[begin / BINARY_STEP] = libdeflate_crc32(0, work->data + begin, end - begin);
 }
 
 bool archive_extend_crc(td_context *context, byte_span bytes, uint32_t *crc) {
     if (bytes.size <= BINARY_STEP) {
-        *crc = bytes.size > 0 ? (uint32_t)crc32_z(*crc, bytes.data, bytes.size) : *crc;
+        *crc = bytes.size > 0 ? libdeflate_crc32(*crc, bytes.data, bytes.size) : *crc;
         return td_keep_going(context);
     }
     checksum work = {bytes.data,
