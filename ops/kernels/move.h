@@ -45,7 +45,8 @@ TD_INLINE void td_will_write(const void *near, size_t ahead) {
 #ifdef TD_AVX2
     // The builtin asks only to read. A reused buffer is often in the cache of the core that sent it, and the
     // store would then wait a second time, for ownership. Every AVX2 processor accepts the instruction.
-    __asm__("prefetchw %a0" : : "p"((uintptr_t)near + ahead));
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    __asm__("prefetchw %0" : : "m"(*(const char *)((uintptr_t)near + ahead)));
 #else
     __builtin_prefetch((const void *)((uintptr_t)near + ahead), 1); // NOLINT(performance-no-int-to-ptr)
 #endif

@@ -106,8 +106,9 @@ TD_INLINE void td_weave_by_zips(char *to, const char *from, size_t at, td_weave 
         woven[i] = (ptrdiff_t)(3 * at + i * sizeof *rows);
         memcpy(&rows[i], from + (weaving ? planar[i] : woven[i]), sizeof *rows);
     }
+    int rounds = __builtin_ctzll(32 / how.width);
 #pragma GCC unroll 5
-    for (int round = 0; round < __builtin_ctzll(32 / how.width); round++) {
+    for (int round = 0; round < rounds; round++) {
         for (size_t i = 0; i < 3; i++) {
             if (weaving) {
                 next[i] = TD_BY_WIDTH(how.width, TD_UNZIP, rows[2 * i], rows[2 * i + 1], 0);
@@ -128,20 +129,32 @@ TD_INLINE void td_weave_by_zips(char *to, const char *from, size_t at, td_weave 
 
 // SSE2 zips any width in one instruction, but unzips only bytes cheaply.
 TD_INLINE bool td_weaves_by_zips(td_weave how) {
-    size_t widest = how.kind == TD_UNWEAVE ? 2 : how.kind == TD_WEAVE ? 1 : 0;
-    return !TD_SHUFFLES_BYTES && how.ways == 3 && how.width <= widest;
+    return !TD_SHUFFLES_BYTES && how.ways == 3 && how.kind != TD_SPREAD &&
+           how.width <= (how.kind == TD_UNWEAVE ? 2 : 1);
 }
 
-// The last step overlaps the one before it, which costs less than a scalar tail.
+TD_INLINE void td_weave_step(char *to, const char *from, size_t at, size_t step, td_weave how) {
+    if (step == 32 && td_weaves_by_zips(how)) {
+        td_weave_by_zips(to, from, at, how);
+    } else {
+        td_weave_part(to, from, at, step, how);
+    }
+}
+
+// Whole lines of the planes come first, so that each is prefetched once. The last step overlaps the one
+// before it, which costs less than a scalar tail.
 TD_INLINE void td_weave_steps(char *to, const char *from, size_t bytes, size_t step, td_weave how) {
-    for (size_t next = 0; next < bytes; next += step) {
+    size_t next = 0;
+    for (; step >= TD_VECTOR_BYTES && next + TD_CACHE_LINE <= bytes; next += TD_CACHE_LINE) {
+        td_weave_prefetch(to, from, next, TD_CACHE_LINE, how);
+        for (size_t at = 0; at < TD_CACHE_LINE; at += step) {
+            td_weave_step(to, from, next + at, step, how);
+        }
+    }
+    for (; next < bytes; next += step) {
         size_t at = TD_MIN(next, bytes - step);
         td_weave_prefetch(to, from, at, step, how);
-        if (step == 32 && td_weaves_by_zips(how)) {
-            td_weave_by_zips(to, from, at, how);
-        } else {
-            td_weave_part(to, from, at, step, how);
-        }
+        td_weave_step(to, from, at, step, how);
     }
 }
 
