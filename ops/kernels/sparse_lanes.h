@@ -46,19 +46,22 @@ TD_INLINE void prefetch_rows(const int64_t *rows, size_t count) {
     }
 }
 
+// For a few dozen rows. It stops at one that is outside.
 TD_INLINE bool linearise_words(const int64_t *restrict rows, size_t count, size_t rank,
                                const int64_t *restrict shape, uint64_t *restrict offsets) {
-    uint64_t signs = 0;
+    prefetch_rows(rows, count * rank);
+#pragma GCC unroll 4
     for (size_t row = 0; row < count; row++, rows += rank) {
-        prefetch_rows(rows, rank);
         uint64_t offset = 0;
         for (size_t axis = 0; axis < rank; axis++) {
-            signs |= OUTSIDE_SIGN((uint64_t)rows[axis], (uint64_t)shape[axis] - 1);
+            if ((uint64_t)rows[axis] >= (uint64_t)shape[axis]) {
+                return false;
+            }
             offset = offset * (uint64_t)shape[axis] + (uint64_t)rows[axis];
         }
         offsets[row] = offset;
     }
-    return !(signs >> 63);
+    return true;
 }
 
 #endif

@@ -193,8 +193,8 @@ TD_INLINE bool multiply_narrow(const sparse_product *p, share own, size_t width,
 
 TD_INLINE bool multiply_by_width(const sparse_product *p, share own, bool doubles) {
     return p->width > NARROW ? multiply_wide(p, own, doubles)
-           : p->width > 1         ? multiply_narrow(p, own, p->width, doubles)
-                                  : multiply_narrow(p, own, 1, doubles);
+           : p->width > 1    ? multiply_narrow(p, own, p->width, doubles)
+                             : multiply_narrow(p, own, 1, doubles);
 }
 
 static bool by_rows(const sparse_product *product, size_t begin, size_t end) {

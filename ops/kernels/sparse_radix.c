@@ -82,7 +82,10 @@ TD_INLINE void deal_sized(const uint64_t *restrict keys, size_t count, size_t ro
         if (size > 0) {
             memcpy(&low, (const char *)payload.values + (row + i) * size, size);
         }
-        items[places[sparse_field_of(key, digit)]++] = key << payload.bits | low;
+        uint64_t *item = items + places[sparse_field_of(key, digit)]++;
+        // Stores wait for their lines one after another, but prefetches overlap.
+        td_will_write(item, 0);
+        *item = key << payload.bits | low;
     }
 }
 
@@ -149,19 +152,11 @@ static void insertion_sort(uint64_t *items, size_t count, int payload_bits) {
     }
 }
 
-// It fetches a line from `destination` on for every four items.
 TD_INLINE void distribute(const uint64_t *restrict from, size_t count, sparse_field digit,
-                          uint16_t *restrict places, uint64_t *restrict to, uintptr_t destination) {
+                          uint16_t *restrict places, uint64_t *restrict to) {
     counts_to_places(places, digit);
-    size_t i = 0;
-    for (; i + 4 <= count; i += 4) {
-        will_need(NULL, destination + i * (TD_CACHE_LINE / 4));
-        for (size_t j = 0; j < 4; j++) {
-            uint64_t item = from[i + j];
-            to[places[sparse_field_of(item, digit)]++] = item;
-        }
-    }
-    for (; i < count; i++) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
         to[places[sparse_field_of(from[i], digit)]++] = from[i];
     }
 }
@@ -170,24 +165,18 @@ TD_INLINE void clear_counts(uint16_t *counts, sparse_field digit) {
     memset(counts, 0, TD_MAX(digit.mask + 1, SPARSE_COUNT_LANES) * sizeof *counts);
 }
 
-typedef struct {
-    int payload_bits;
-    uint64_t *spare;
-    uintptr_t destination;
-} sorting;
-
 // The next two are not inlined, which keeps their counters out of the frames of the recursion.
 __attribute__((noinline)) static void sort_by_digit(uint64_t *items, size_t count, sparse_field digit,
-                                                    const sorting *work) {
+                                                    uint64_t *spare) {
     uint16_t places[1 << SORT_DIGIT_BITS];
     clear_counts(places, digit);
-    tally(items, count, digit, places, work->spare);
-    distribute(items, count, digit, places, work->spare, work->destination);
-    memcpy(items, work->spare, count * sizeof *items);
+    tally(items, count, digit, places, spare);
+    distribute(items, count, digit, places, spare);
+    memcpy(items, spare, count * sizeof *items);
 }
 
 __attribute__((noinline)) static void sort_by_two_digits(uint64_t *items, size_t count, sparse_field low,
-                                                         int high_shift, const sorting *work) {
+                                                         int high_shift, uint64_t *spare) {
     sparse_field high = {high_shift, low.mask};
     uint16_t low_places[1 << SORT_DIGIT_BITS];
     uint16_t high_places[1 << SORT_DIGIT_BITS];
@@ -198,14 +187,13 @@ __attribute__((noinline)) static void sort_by_two_digits(uint64_t *items, size_t
         low_places[sparse_field_of(items[i], low)]++;
         high_places[sparse_field_of(items[i], high)]++;
     }
-    distribute(items, count, low, low_places, work->spare, work->destination);
-    distribute(work->spare, count, high, high_places, items, work->destination + count * (TD_CACHE_LINE / 4));
+    distribute(items, count, low, low_places, spare);
+    distribute(spare, count, high, high_places, items);
 }
 
 // Sorts by the highest bits that vary, enough of them to tell most items apart, and then each run of ties.
 // NOLINTNEXTLINE(misc-no-recursion): every level settles at least 8 of the 64 bits.
-static void sort_range(uint64_t *items, size_t count, const sorting *work) {
-    int payload_bits = work->payload_bits;
+static void sort_range(uint64_t *items, size_t count, int payload_bits, uint64_t *spare) {
     if (count <= INSERTION_LIMIT) {
         insertion_sort(items, count, payload_bits);
         return;
@@ -218,25 +206,21 @@ static void sort_range(uint64_t *items, size_t count, const sorting *work) {
     int bits = sparse_bit_length(differing) - bottom;
     int widest = TD_MIN(sparse_bit_length(count) + 1, SORT_DIGIT_BITS);
     if (bits <= widest) {
-        sort_by_digit(items, count, (sparse_field){bottom, sparse_low_bits(bits)}, work);
+        sort_by_digit(items, count, (sparse_field){bottom, sparse_low_bits(bits)}, spare);
         return;
     }
     int width = bits <= 2 * widest ? (bits + 1) / 2 : TD_MIN(widest, sparse_bit_length(count) / 2 + 3);
     int shift = bottom + TD_MAX(bits - 2 * width, 0);
-    sort_by_two_digits(items, count, (sparse_field){shift, sparse_low_bits(width)}, shift + width, work);
+    sort_by_two_digits(items, count, (sparse_field){shift, sparse_low_bits(width)}, shift + width, spare);
     for (size_t next = 1; shift > bottom && next < count; next++) {
         size_t first = next - 1;
         while (next < count && (items[next] ^ items[first]) >> shift == 0) {
             next++;
         }
         if (next - first > 1) {
-            sort_range(items + first, next - first, work);
+            sort_range(items + first, next - first, payload_bits, spare);
         }
     }
-}
-
-static void sort(uint64_t *items, size_t count, int payload_bits, uint64_t *spare, const void *destination) {
-    sort_range(items, count, &(sorting){payload_bits, spare, (uintptr_t)destination});
 }
 
 TD_INLINE void gather_sized(const char *restrict from, size_t size, const uint64_t *order, uint64_t mask,
@@ -311,4 +295,5 @@ static void unpack(const uint64_t *items, size_t count, size_t first, uint64_t p
     }
 }
 
-const sparse_radix_table TD_KERNELS(sparse_radix_kernels) = {varying, tally, deal, collect, sort, unpack, gather};
+const sparse_radix_table TD_KERNELS(sparse_radix_kernels) = {varying,    tally,  deal,  collect,
+                                                             sort_range, unpack, gather};

@@ -62,9 +62,8 @@ typedef struct {
                  const sparse_payload *payload, uint16_t *starts, uint64_t *items);
     // Copies a bucket's next items. It may read one cache line beyond the runs.
     void (*collect)(const sparse_runs *runs, sparse_cursor *cursor, size_t count, uint64_t *items);
-    // Sorts up to SPARSE_MOST_ITEMS in place. `spare` has room for as many. Meanwhile it fetches the memory
-    // from `destination` on.
-    void (*sort)(uint64_t *items, size_t count, int payload_bits, uint64_t *spare, const void *destination);
+    // Sorts up to SPARSE_MOST_ITEMS in place. `spare` has room for as many.
+    void (*sort)(uint64_t *items, size_t count, int payload_bits, uint64_t *spare);
     // Writes the items as the entries from `first` on. `prefix` holds their bucket's key bits.
     void (*unpack)(const uint64_t *items, size_t count, size_t first, uint64_t prefix,
                    const sparse_output *output);

@@ -87,9 +87,12 @@ static bool remap_words(const sparse_remap *work, const int64_t *from, size_t co
     uint64_t offsets[BLOCK_ROWS];
     bool inside;
     SPARSE_WITH_RANK(work->from->rank, inside = linearise_words(from, count, rank, work->old_shape, offsets));
+    if (!inside) {
+        return false;
+    }
     prefetch_rows(to, count * (size_t)work->new_shape.rank);
     td_unravel_offsets(&work->new_shape, offsets, count, sizeof *to, to);
-    return inside;
+    return true;
 }
 
 static void remap(void *argument, size_t begin, size_t end) {

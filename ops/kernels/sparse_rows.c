@@ -4,7 +4,8 @@
 
 #define BLOCK_ROWS 32
 
-// Runs `statement` for each `row` of `rows`. A prefetch in the inner loop would keep it from being vectorised.
+// Runs `statement` for each `row` of `rows`. A prefetch in the inner loop would keep it from being
+// vectorised.
 #define FOR_EACH_ROW(statement)                                                                              \
     for (size_t first = 0; first < count; first += BLOCK_ROWS) {                                             \
         size_t block = TD_MIN(BLOCK_ROWS, count - first);                                                    \

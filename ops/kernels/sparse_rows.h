@@ -42,7 +42,7 @@ typedef struct {
     void (*widen)(const int64_t *rows, size_t count, int axes, sparse_ranges *ranges);
     // Writes every key, and tells whether all the rows are inside the packing's shape.
     bool (*pack)(const int64_t *rows, size_t count, int axes, const sparse_packing *packing, uint64_t *keys);
-    // Writes the rows' row-major offsets, and tells whether all of them are inside the shape.
+    // Writes the row-major offsets of a few dozen rows. False where one is outside the shape.
     bool (*linearise)(const int64_t *rows, size_t count, int axes, const int64_t *shape, uint64_t *offsets);
 } sparse_row_table;
 

@@ -2,6 +2,8 @@
 #include "ops/sparse/radix.h"
 
 #define SAMPLE_ROWS 64
+// So few rows sort about as fast in a layout that is too wide.
+#define FEW_ROWS 4096
 
 typedef struct {
     const td_sparse *array;
@@ -52,6 +54,14 @@ static sparse_key_layout layout_of(const sparse_ranges *ranges, int rank) {
     return layout;
 }
 
+static int bits_of_sample(td_context *context, const td_sparse *array) {
+    sparse_ranges sample = range_of_first_row(array);
+    for (size_t row = 0; row < array->count; row += array->count / SAMPLE_ROWS + 1) {
+        sparse_row_kernels(context)->widen(td_sparse_at(array, row), 1, array->rank, &sample);
+    }
+    return layout_of(&sample, array->rank).total_bits;
+}
+
 // The shape's own ranges save a pass over the rows, where a sample shows that the rows about fill them.
 static bool take_layout_from_shape(td_context *context, const int64_t *shape, sparse_sort_job *job) {
     const td_sparse *array = job->array;
@@ -59,14 +69,10 @@ static bool take_layout_from_shape(td_context *context, const int64_t *shape, sp
     for (int axis = 0; axis < array->rank; axis++) {
         whole.high[axis] = shape[axis] - 1;
     }
-    sparse_ranges sample = range_of_first_row(array);
-    for (size_t row = 0; row < array->count; row += array->count / SAMPLE_ROWS + 1) {
-        sparse_row_kernels(context)->widen(td_sparse_at(array, row), 1, array->rank, &sample);
-    }
     job->layout = layout_of(&whole, array->rank);
     int bits = job->layout.total_bits;
     bool taken = bits > 0 && bits <= sparse_radix_key_limit(array->count, job->value_size) &&
-                 bits <= layout_of(&sample, array->rank).total_bits + 1;
+                 (array->count <= FEW_ROWS || bits <= bits_of_sample(context, array) + 1);
     job->unchecked_shape = taken ? shape : NULL;
     return taken;
 }
@@ -90,7 +96,8 @@ static bool choose_layout(td_context *context, const int64_t *shape, sparse_sort
 static bool run_job(td_context *context, const int64_t *shape, sparse_sort_job *job) {
     size_t row = 0;
     unsigned found;
-    if (!td_sparse_find(context, job->array, shape, TD_ROW_ASCENDS | (shape ? TD_ROW_OUTSIDE : 0), &row, &found)) {
+    if (!td_sparse_find(context, job->array, shape, TD_ROW_ASCENDS | (shape ? TD_ROW_OUTSIDE : 0), &row,
+                        &found)) {
         return false;
     }
     if (!found) {

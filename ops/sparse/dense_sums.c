@@ -1,5 +1,5 @@
-// A float's sum starts at -0, which changes no number that is added to it. It marks a place without entries as long
-// as no value is -0 itself. An integer's has no such mark, so it suits only a fill of 0.
+// A float's sum starts at -0, which changes no number that is added to it. It marks a place without entries
+// as long as no value is -0 itself. An integer's has no such mark, so it suits only a fill of 0.
 #include "ops/sparse/dense_sums.h"
 
 #include "ops/sparse/entries.h"
@@ -12,11 +12,11 @@
 #define MAX_PARTS 8
 #define MIN_PART ((size_t)1 << 15)
 #define ENTRIES_PER_SUM 16
-#define BLOCK 128
+#define BLOCK 32
 
 typedef struct {
-    // False where a value is -0, or a NaN, whose bits the sum might not keep.
-    bool (*add)(const void *values, const uint64_t *offsets, size_t count, void *sums);
+    // False where a value is -0, or a NaN, whose bits the sum might not keep. It fetches the `later` sums.
+    bool (*add)(const void *values, const uint64_t *offsets, const uint64_t *later, size_t count, void *sums);
     td_piece_fn *round;
 } adder;
 
@@ -38,15 +38,18 @@ static inline bool is_negative_zero(double value) {
     return bits == NEGATIVE_ZERO;
 }
 
-#define IS_MARK(sum) _Generic(sum, double: is_negative_zero((double)(sum)), default: false)
+#define IS_MARK(sum) _Generic(sum, double : is_negative_zero((double)(sum)), default : false)
+#define IS_ZERO_OR_NAN(value) _Generic(value, double : !islessgreater((double)(value), 0.0), default : false)
 
 #define X(dtype, type, sum_type, widen, narrow, is_nan)                                                      \
-    static bool add_##dtype(const void *values, const uint64_t *offsets, size_t count, void *sums) {         \
-        for (size_t i = 0; i < count; i++) {                                                                 \
+    static bool add_##dtype(const void *values, const uint64_t *offsets, const uint64_t *later,              \
+                            size_t count, void *sums) {                                                      \
+        _Pragma("GCC unroll 4") for (size_t i = 0; i < count; i++) {                                         \
             sum_type value = (sum_type)widen(((const type *)values)[i]);                                     \
-            if (is_nan(value) || IS_MARK(value)) {                                                           \
+            if (__builtin_expect(IS_ZERO_OR_NAN(value), 0) && (is_nan(value) || IS_MARK(value))) {           \
                 return false;                                                                                \
             }                                                                                                \
+            td_will_write(sums, later[i] * sizeof(sum_type));                                                \
             ((sum_type *)sums)[offsets[i]] += value;                                                         \
         }                                                                                                    \
         return true;                                                                                         \
@@ -74,34 +77,48 @@ static const adder adders[TD_DTYPE_COUNT] = {
 #undef X
 };
 
+static bool locate_block(const summation *work, size_t at, size_t end, uint64_t *offsets) {
+    const td_sparse *array = &work->triple->indices;
+    return at >= end || sparse_row_kernels(work->context)
+                            ->linearise(td_sparse_at(array, at), TD_MIN(BLOCK, end - at), array->rank,
+                                        work->triple->shape, offsets);
+}
+
+// Offsets are found a block ahead, so that their sums are in the cache in time.
 static void add_part(void *argument, size_t begin, size_t end) {
     summation *work = argument;
-    const sparse_triple *triple = work->triple;
-    const sparse_row_table *kernels = sparse_row_kernels(work->context);
     uint64_t *sums = work->sums + begin / work->part_size * work->size;
-    size_t width = td_dtype_size(triple->values.dtype);
-    for (size_t at = begin; at < end && !work->refused && work->context->cancel == TD_OK; at += BLOCK) {
-        size_t count = TD_MIN(BLOCK, end - at);
-        const char *values = (const char *)triple->values.data + at * width;
-        uint64_t offsets[BLOCK];
-        if (!kernels->linearise(td_sparse_at(&triple->indices, at), count, triple->indices.rank, triple->shape, offsets) ||
-            !work->adder.add(values, offsets, count, sums)) {
-            work->refused = true;
+    size_t width = td_dtype_size(work->triple->values.dtype);
+    uint64_t offsets[2][BLOCK] = {0};
+    bool fine = locate_block(work, begin, end, offsets[0]);
+    for (size_t at = begin, turn = 0; fine && at < end && work->context->cancel == TD_OK;
+         at += BLOCK, turn ^= 1) {
+        const char *values = (const char *)work->triple->values.data + at * width;
+        for (size_t byte = 0; byte < BLOCK * width; byte += TD_CACHE_LINE) {
+            td_will_read(values + byte, TD_PREFETCH_DISTANCE);
         }
+        fine = !work->refused && locate_block(work, at + BLOCK, end, offsets[turn ^ 1]) &&
+               work->adder.add(values, offsets[turn], offsets[turn ^ 1], TD_MIN(BLOCK, end - at), sums);
+    }
+    if (!fine) {
+        work->refused = true;
     }
 }
 
 // Sums of float64 values have no bits to spare, so they keep the entries' order.
 static size_t count_parts(td_dtype dtype, size_t entries, size_t size) {
     size_t worthwhile = TD_MIN(entries / MIN_PART, entries / ENTRIES_PER_SUM / size);
+    // The second part repays itself soonest.
+    worthwhile = TD_MAX(worthwhile, entries / 2 >= TD_MAX(size, MIN_PART) ? 2 : 1);
     size_t parts = dtype == TD_FLOAT64 ? 1 : MAX_PARTS;
-    while (parts > TD_MAX(worthwhile, entries / 2 >= TD_MAX(size, MIN_PART) ? 2 : 1)) {
+    while (parts > worthwhile) {
         parts /= 2;
     }
     return parts;
 }
 
-bool sparse_try_dense_sums(td_context *context, const sparse_triple *triple, uint64_t fill, td_tensor *dense) {
+bool sparse_try_dense_sums(td_context *context, const sparse_triple *triple, uint64_t fill,
+                           td_tensor *dense) {
     td_dtype dtype = triple->values.dtype;
     bool floats = td_dtype_in(dtype, TD_FLOATS);
     size_t entries = triple->indices.count;
@@ -110,11 +127,16 @@ bool sparse_try_dense_sums(td_context *context, const sparse_triple *triple, uin
         td_piece_count((size_t)size, SUMS_PER_ENTRY) > entries || (!floats && fill != 0)) {
         return true;
     }
-    summation work = {.context = context, .triple = triple, .adder = adders[dtype], .fill = fill,
-                      .parts = count_parts(dtype, entries, (size_t)size), .size = (size_t)size};
+    summation work = {.context = context,
+                      .triple = triple,
+                      .adder = adders[dtype],
+                      .fill = fill,
+                      .parts = count_parts(dtype, entries, (size_t)size),
+                      .size = (size_t)size};
     work.part_size = td_piece_count(entries, work.parts);
     td_tensor sums;
-    if (!sparse_background(context, TD_UINT64, 2, (int64_t[]){(int64_t)work.parts, size}, floats ? NEGATIVE_ZERO : 0, &sums)) {
+    if (!sparse_background(context, TD_UINT64, 2, (int64_t[]){(int64_t)work.parts, size},
+                           floats ? NEGATIVE_ZERO : 0, &sums)) {
         return false;
     }
     work.sums = sums.data;
@@ -123,7 +145,8 @@ bool sparse_try_dense_sums(td_context *context, const sparse_triple *triple, uin
         return false;
     }
     work.dense = dense->data;
-    bool done = work.refused || td_parallel(context, work.size, SPARSE_PIECE / work.parts, work.adder.round, &work);
+    bool done =
+        work.refused || td_parallel(context, work.size, SPARSE_PIECE / work.parts, work.adder.round, &work);
     td_free(context, sums.data);
     return done;
 }

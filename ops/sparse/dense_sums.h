@@ -4,8 +4,8 @@
 
 #include "ops/sparse/triple.h"
 
-// Adds as sparse_triple_coalesce does, with the td_pattern_of `fill` where there is no entry. It leaves `dense`
-// alone where the entries do not suit it, or one is outside the shape.
+// Adds as sparse_triple_coalesce does, with the td_pattern_of `fill` where there is no entry. It leaves
+// `dense` alone where the entries do not suit it, or one is outside the shape.
 TD_CHECKED bool sparse_try_dense_sums(td_context *context, const sparse_triple *triple, uint64_t fill,
                                       td_tensor *dense);
 

@@ -1,7 +1,7 @@
-// Cuts the rows' keys into runs that fit the cache, and orders each run by the top digit. Then it collects each
-// digit's bucket from the runs, sorts it within the cache and unpacks it into the result. A bucket too large
-// for that is partitioned again. The result's rows serve as scratch space until they are written, so the sort
-// needs one more word an entry.
+// Cuts the rows' keys into runs that fit the cache, and orders each run by the top digit. Then it collects
+// each digit's bucket from the runs, sorts it within the cache and unpacks it into the result. A bucket too
+// large for that is partitioned again. The result's rows serve as scratch space until they are written, so
+// the sort needs one more word an entry.
 #include "ops/sparse/radix.h"
 
 #include <string.h>
@@ -104,7 +104,7 @@ static partition bucket_of(const partition *part, size_t bucket) {
 
 static void finish(const partition *bucket, uint64_t *items, uint64_t *spare) {
     const sorter *sort = bucket->sort;
-    sort->kernels->sort(items, bucket->count, sort->output.payload.bits, spare, scratch_at(sort, bucket->first));
+    sort->kernels->sort(items, bucket->count, sort->output.payload.bits, spare);
     sort->kernels->unpack(items, bucket->count, bucket->first, bucket->prefix, &sort->output);
 }
 
@@ -140,7 +140,8 @@ static void collect_buckets(void *argument, size_t begin, size_t end) {
         } else if (start >= begin) {
             partition bucket = bucket_of(part, number);
             part->sort->kernels->collect(&part->runs, &(sparse_cursor){.bucket = number}, count, stack);
-            finish(&bucket, stack, count <= STACK_ITEMS / 2 ? stack + count : scratch_at(part->sort, bucket.first));
+            finish(&bucket, stack,
+                   count <= STACK_ITEMS / 2 ? stack + count : scratch_at(part->sort, bucket.first));
         }
     }
 }
@@ -182,14 +183,15 @@ static bool fill_runs(partition *part) {
                                td_allocate(context, runs, stride * sizeof(uint16_t)), stride};
     part->bucket_starts = td_allocate_zeroed(context, bucket_count(part) + 1, sizeof(size_t));
     size_t grain = RUN * TD_MIN(runs / 16 + 1, 8);
-    if (!part->runs.starts || !part->bucket_starts || !td_parallel(context, part->count, grain, deal_runs, part)) {
+    if (!part->runs.starts || !part->bucket_starts ||
+        !td_parallel(context, part->count, grain, deal_runs, part)) {
         return false;
     }
     const sparse_sort_job *job = sort->job;
     if (job->unchecked_shape && sort->outside) {
         return td_sparse_validate(context, job->array, "indices", job->unchecked_shape);
     }
-    return td_parallel(context, bucket_count(part) + 1, SPARSE_PIECE / runs + 32, add_up_starts, part);
+    return td_parallel(context, bucket_count(part) + 1, SPARSE_PIECE / (runs + 1) + 32, add_up_starts, part);
 }
 
 static bool sort_partition(partition *part);

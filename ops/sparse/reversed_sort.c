@@ -1,4 +1,5 @@
-// Rows that never ascend are sorted by reversing them, except that a run of equal rows keeps its values' order.
+// Rows that never ascend are sorted by reversing them, except that a run of equal rows keeps its values'
+// order.
 #include "ops/sparse/entries.h"
 #include "ops/sparse/radix.h"
 
@@ -15,7 +16,8 @@ static size_t equal_neighbours(const td_sparse *array, size_t row, size_t direct
     size_t known = 0;
     for (size_t step = (size_t)1 << sparse_bit_length(most); step > 0; step /= 2) {
         size_t distance = known + step;
-        if (distance <= most && rows_equal(array->rows, (size_t)array->rank, row, row + direction * distance)) {
+        if (distance <= most &&
+            rows_equal(array->rows, (size_t)array->rank, row, row + direction * distance)) {
             known = distance;
         }
     }

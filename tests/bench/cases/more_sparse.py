@@ -89,7 +89,9 @@ def sparse_to_dense(count: int, shape: Shape) -> Case:
         Variant(SCIPY, "toarray", lambda: matrix.toarray(out=out)),
         Variant(TORCH, "to_dense", tensor.to_dense),
     ]
-    return Case("sparse_to_dense", entries.summary, entries.tensors, {"shape": shape}, ("y",), variants, ROUNDING)
+    return Case(
+        "sparse_to_dense", entries.summary, entries.tensors, {"shape": shape}, ("y",), variants, ROUNDING
+    )
 
 
 def sparse_matmul(count: int, shape: Shape, order: Order, *width: int) -> Case:

@@ -1,4 +1,5 @@
-// Entries that are many for their shape are added in place. sparse_coalesce, which sorts them, is the reference.
+// Entries that are many for their shape are added in place. sparse_coalesce, which sorts them, is the
+// reference.
 #include "tensord/half.h"
 #include "tests/unit/support/sparse.h"
 
@@ -14,13 +15,15 @@ static td_tensor summands(td_context *context, test_random *random, td_dtype dty
         } else if (dtype == TD_FLOAT32) {
             ((float *)values.data)[i] = (float)number;
         } else {
-            ((uint16_t *)values.data)[i] = dtype == TD_FLOAT16 ? td_double_to_float16(number) : td_double_to_bfloat16(number);
+            ((uint16_t *)values.data)[i] =
+                dtype == TD_FLOAT16 ? td_double_to_float16(number) : td_double_to_bfloat16(number);
         }
     }
     return values;
 }
 
-static void check_dense(td_context *context, td_tensor indices, td_tensor values, const int64_t *shape, td_tensor fill) {
+static void check_dense(td_context *context, td_tensor indices, td_tensor values, const int64_t *shape,
+                        td_tensor fill) {
     td_values inputs = sparse_inputs(context, indices, values, list_of(context, 2, shape));
     td_values merged = call_op(context, "sparse_coalesce", &inputs);
     const int64_t *rows = result_named(&merged, "indices").data;
@@ -46,12 +49,14 @@ static void crowded_entries_add_up_in_every_dtype(void **state) {
         td_context *context = random_context(&random);
         td_dtype dtype = (td_dtype)(round % TD_DTYPE_COUNT);
         int64_t shape[] = {random_between(&random, 1, 200), random_between(&random, 1, 200)};
-        int64_t count = round < TD_DTYPE_COUNT ? random_between(&random, 70000, 300000) : shape[0] * shape[1] / 2 + 1;
+        int64_t count =
+            round < TD_DTYPE_COUNT ? random_between(&random, 70000, 300000) : shape[0] * shape[1] / 2 + 1;
         td_tensor fill = random_tensor(context, &random, dtype, 0, NULL);
         if (round / TD_DTYPE_COUNT % 2 == 0) {
             memset(fill.data, 0, td_dtype_size(dtype));
         }
-        check_dense(context, random_indices(context, &random, count, 2, shape), summands(context, &random, dtype, count), shape, fill);
+        check_dense(context, random_indices(context, &random, count, 2, shape),
+                    summands(context, &random, dtype, count), shape, fill);
         test_context_free(context);
     }
 }
@@ -61,8 +66,10 @@ static void a_lone_entry_keeps_its_bits(void **state) {
     // -0, a signalling NaN, 0, the least denormal and infinity.
     static const uint32_t lone[] = {0x80000000, 0x7f800001, 0, 1, 0x7f800000};
     for (size_t i = 0; i < TD_COUNT(lone); i++) {
-        td_tensor values = tensor_of(c, TD_FLOAT32, 1, (int64_t[]){3}, (uint32_t[]){0x3f800000, lone[i], 0xbf800000});
-        check_dense(c, INDICES(c, 2, 0, 0, 1, 0, 0, 0), values, (int64_t[]){2, 2}, tensor_of(c, TD_FLOAT32, 0, NULL, &(float){7}));
+        td_tensor values =
+            tensor_of(c, TD_FLOAT32, 1, (int64_t[]){3}, (uint32_t[]){0x3f800000, lone[i], 0xbf800000});
+        check_dense(c, INDICES(c, 2, 0, 0, 1, 0, 0, 0), values, (int64_t[]){2, 2},
+                    tensor_of(c, TD_FLOAT32, 0, NULL, &(float){7}));
     }
 }
 
@@ -74,7 +81,8 @@ static void float64_values_add_in_their_order(void **state) {
     for (size_t i = 0; i < values.count; i++) {
         ((double *)values.data)[i] /= 7;
     }
-    check_dense(c, random_indices(c, &random, count, 2, shape), values, shape, tensor_of(c, TD_FLOAT64, 0, NULL, &(double){0}));
+    check_dense(c, random_indices(c, &random, count, 2, shape), values, shape,
+                tensor_of(c, TD_FLOAT64, 0, NULL, &(double){0}));
 }
 
 static void a_crowded_entry_outside_is_named(void **state) {
