@@ -34,6 +34,12 @@ def peak_mebibytes(pid: int) -> float:
     return proc_mebibytes(f"/proc/{pid}/status", "VmHWM")
 
 
+def cpu_seconds(pid: int) -> float:
+    """User and system time, of all the process's threads."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
 def available_gibibytes() -> float:
     """The machine's free memory, or a container's limit where that is less."""
     files = map(Path, ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"))

@@ -81,7 +81,7 @@ def legend(runs: int) -> str:
         f"- Load: one thread of wrk on loopback, which shares the CPUs with the server. The servers take "
         f"turns of {ROUND_SECONDS} s, {rounds(runs)} each, and each figure is the median.\n"
         "- Peak is the sum of `VmHWM` over a server's processes. Start is the time from its launch to its "
-        "first answer."
+        "first answer. CPU times are for one request."
     )
 
 
@@ -101,7 +101,8 @@ def summary_table(comparisons: Sequence[Comparison]) -> str:
 
 
 def server_table(comparisons: Sequence[Comparison]) -> str:
-    header = ["case", "server", "requests/s", "p50 ms", "p99 ms", "wrk's CPUs", "peak MiB", "start ms"]
+    header = ["case", "server", "requests/s", "p50 ms", "p99 ms", "CPU ms", "wrk's CPU ms"]
+    header += ["peak MiB", "start ms"]
     rows = (
         [
             row.name,

@@ -73,6 +73,9 @@ class Server:
     def peak_mebibytes(self) -> float:
         return sum(map(machine.peak_mebibytes, family(self._process.pid)))
 
+    def cpu_seconds(self) -> float:
+        return sum(map(machine.cpu_seconds, family(self._process.pid)))
+
     def log(self) -> str:
         self._log.seek(0)
         return self._log.read().decode(errors="replace")

@@ -23,13 +23,15 @@ class Round:
     requests_a_second: float
     p50_milliseconds: float
     p99_milliseconds: float
-    wrk_cpus: float
+    # For each request.
+    server_cpu_milliseconds: float
+    wrk_cpu_milliseconds: float
 
 
 def load(server: Server, case: WireCase, seconds: int) -> Round:
-    used = children_cpu_seconds()
+    before = server.cpu_seconds(), children_cpu_seconds()
     summary = json.loads(run_wrk(server, case, seconds).splitlines()[-1])
-    used = children_cpu_seconds() - used
+    used = server.cpu_seconds() - before[0], children_cpu_seconds() - before[1]
     if any(summary["errors"].values()) or not summary["requests"]:
         raise SystemExit(
             f"bench: {case.summary}: {server.name} gave {summary['requests']} replies, "
@@ -39,7 +41,8 @@ def load(server: Server, case: WireCase, seconds: int) -> Round:
     elapsed = summary["microseconds"] / 1e6
     # A connection ends with a request half done, on average. To drop it would wrong the slower side.
     requests = summary["requests"] + case.connections / 2
-    return Round(requests / elapsed, summary["p50"] / 1000, summary["p99"] / 1000, used / elapsed)
+    costs = (1000 * cpu_seconds / requests for cpu_seconds in used)
+    return Round(requests / elapsed, summary["p50"] / 1000, summary["p99"] / 1000, *costs)
 
 
 def run_wrk(server: Server, case: WireCase, seconds: int) -> str:
