@@ -12,12 +12,10 @@ shift
 state=$(mktemp -d)
 trap 'rm -rf "$state"' EXIT
 
-# Ubuntu keeps arm64 in an archive of ports, beside the main one.
 copy_sources() {
     local file
     for file in ${ARM64_SOURCES:-/etc/apt/*.list /etc/apt/sources.list.d/*.list /etc/apt/sources.list.d/*.sources}; do
-        sed -E 's#//[^/]*(archive|security)\.(ubuntu[^/]*)/ubuntu#//ports.\2/ubuntu-ports#' "$file" \
-            >"$state/sources/${file##*/}"
+        cp "$file" "$state/sources/"
     done
 }
 
