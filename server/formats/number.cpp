@@ -395,8 +395,8 @@ number_parsed number_parse_bfloat16(const char *text, const char *end, uint16_t 
 }
 
 #define FLOAT_PRINTERS(name, kind)                                                                           \
-    FLATTEN char *number_print_##name(char *out, kind::stored element) {                                     \
-        return print_float<kind>(out, element);                                                              \
+    FLATTEN char *number_print_##name(char *out, kind::stored value) {                                       \
+        return print_float<kind>(out, value);                                                                \
     }                                                                                                        \
     FLATTEN char *number_run_##name(char *out, const number_run *run) {                                      \
         return print_floats<kind>(out, run);                                                                 \

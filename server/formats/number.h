@@ -35,8 +35,8 @@ number_parsed number_parse_bfloat16(const char *text, const char *end, uint16_t 
 // and "-Infinity", with the quotes.
 char *number_print_float64(char *out, double value);
 char *number_print_float32(char *out, float value);
-char *number_print_float16(char *out, uint16_t bits);
-char *number_print_bfloat16(char *out, uint16_t bits);
+char *number_print_float16(char *out, uint16_t value);
+char *number_print_bfloat16(char *out, uint16_t value);
 char *number_print_int64(char *out, int64_t value);
 char *number_print_uint64(char *out, uint64_t value);
 

@@ -63,8 +63,8 @@ static bool add_split(survey *state, json_split split) {
     return true;
 }
 
-// Gives the place after the last bracket, or after what is plainly not tensor data. NULL if neither comes.
-static const char *follow_piece(survey *state, const char *at, size_t size) {
+// True, with `*end` just after it, at the last bracket or at what is plainly not tensor data.
+static bool follow_piece(survey *state, const char *at, size_t size, const char **end) {
     for (size_t done = 0; done < size; done += CENSUS_BLOCK) {
         char padded[CENSUS_BLOCK];
         const char *block = at + done;
@@ -77,11 +77,12 @@ static const char *follow_piece(survey *state, const char *at, size_t size) {
             census_classify(&state->kinds, at + done, block, inside);
         }
         if (inside != UINT64_MAX) {
-            return at + done + census_count(inside) + 1;
+            *end = at + done + census_count(inside) + 1;
+            return true;
         }
         state->commas += census_count(commas);
     }
-    return NULL;
+    return false;
 }
 
 // Takes a piece's census in place of following it, where that would have met nothing to act on.
@@ -128,8 +129,8 @@ static bool scan_pieces(survey *state, json_cursor *cursor) {
     lookahead ahead;
     ahead.text = cursor->at;
     ahead.first = ahead.end = 0;
-    const char *end = follow_piece(state, ahead.text, TD_MIN(size, PIECE_BYTES));
-    for (size_t piece = 1; !end && piece * PIECE_BYTES < size; piece++) {
+    bool has_ended = follow_piece(state, ahead.text, TD_MIN(size, PIECE_BYTES), &cursor->at);
+    for (size_t piece = 1; !has_ended && piece * PIECE_BYTES < size; piece++) {
         const char *at = ahead.text + piece * PIECE_BYTES;
         size_t length = TD_MIN(size - piece * PIECE_BYTES, PIECE_BYTES);
         if (piece >= ahead.end && !look_ahead(state, piece, size / PIECE_BYTES, &ahead)) {
@@ -137,14 +138,13 @@ static bool scan_pieces(survey *state, json_cursor *cursor) {
         }
         size_t commas = state->commas;
         if (piece >= ahead.end || !pass_piece(state, &ahead.pieces[piece - ahead.first])) {
-            end = follow_piece(state, at, length);
+            has_ended = follow_piece(state, at, length, &cursor->at);
         }
         if (state->commas > commas &&
             !add_split(state, (json_split){(const char *)memchr(at, ',', length) + 1, commas + 1})) {
             return false;
         }
     }
-    cursor->at = end ? end : cursor->at;
     return true;
 }
 

@@ -147,8 +147,7 @@ static void treats_a_token_among_many_as_it_does_alone(void **state) {
                                          "truee",
                                          "x",
                                          "/",
-                                         "\x01"
-                                         "1",
+                                         "\0011",
                                          "\xB1",
                                          "1\xB1"};
     test_random random = {2};
