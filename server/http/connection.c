@@ -55,6 +55,7 @@ void connection_enter(connection *client, connection_phase phase) {
     }
     if (phase == CONNECTION_IDLE) {
         client->held_bytes = 0;
+        client->is_newly_idle = true;
         TAILQ_REMOVE(&http->connections, client, link);
         TAILQ_INSERT_TAIL(&http->connections, client, link);
     }
@@ -81,6 +82,11 @@ static bool is_transferring(const connection *client) {
     return client->phase == CONNECTION_UPLOADING || client->phase == CONNECTION_REPLYING;
 }
 
+// libmicrohttpd misses a close that arrives together with data. It sees any later one.
+static bool has_closed_unseen(tcp_progress progress) {
+    return progress.peer_closed && !progress.has_unread_input;
+}
+
 // Bytes buy time at the minimum rate, up to idle_timeout ahead.
 static void sweep_transfer(connection *client, uint64_t now_ms) {
     tcp_progress progress = tcp_progress_of(client->socket);
@@ -89,13 +95,19 @@ static void sweep_transfer(connection *client, uint64_t now_ms) {
     client->credited_bytes = progress.bytes_moved;
     client->expires_ms =
         TD_MIN(client->expires_ms + moved * 1000 / rate, now_ms + client->http->settings->idle_timeout_ms);
-    // libmicrohttpd misses a close that arrives together with data.
-    if (client->phase == CONNECTION_UPLOADING && progress.peer_closed && moved == 0 &&
-        !progress.has_unread_input) {
+    if (client->phase == CONNECTION_UPLOADING && moved == 0 && has_closed_unseen(progress)) {
         cut(client, NOT_REFUSED);
     } else if (client->expires_ms < now_ms) {
         cut(client, REFUSED_SLOW_CLIENT);
     }
+}
+
+static void sweep_idle(connection *client, uint64_t now_ms) {
+    if (client->expires_ms < now_ms ||
+        (client->is_newly_idle && has_closed_unseen(tcp_progress_of(client->socket)))) {
+        cut(client, NOT_REFUSED);
+    }
+    client->is_newly_idle = false;
 }
 
 void connections_sweep(http_server *http) {
@@ -104,8 +116,10 @@ void connections_sweep(http_server *http) {
     TAILQ_FOREACH(client, &http->connections, link) {
         if (is_transferring(client)) {
             sweep_transfer(client, now_ms);
-        } else if (client->phase <= CONNECTION_READING_HEADERS && client->expires_ms < now_ms) {
-            cut(client, client->phase == CONNECTION_IDLE ? NOT_REFUSED : REFUSED_SLOW_CLIENT);
+        } else if (client->phase == CONNECTION_IDLE) {
+            sweep_idle(client, now_ms);
+        } else if (client->phase == CONNECTION_READING_HEADERS && client->expires_ms < now_ms) {
+            cut(client, REFUSED_SLOW_CLIENT);
         }
     }
 }

@@ -29,6 +29,8 @@ typedef struct connection {
     uint64_t credited_bytes;
     // The memory that a slow client keeps from the others.
     size_t held_bytes;
+    // No sweep has looked at it since it fell idle.
+    bool is_newly_idle;
     // The client may still be sending a body that was refused.
     bool must_linger;
 } connection;

@@ -102,4 +102,18 @@ for framing in 'Transfer-Encoding: gzip' 'Transfer-Encoding: chunked' 'Content-L
     exec {socket}>&-
 done
 
+# half_close TEXT: the stopped daemon finds the request and the end of the stream together.
+half_close() {
+    kill -STOP "$daemon"
+    # shellcheck disable=SC2016 # It is Perl.
+    timeout 20 perl -MIO::Socket::INET -e '$client = IO::Socket::INET->new("127.0.0.1:$ARGV[0]");
+        print $client $ARGV[2]; shutdown($client, 1); kill("CONT", $ARGV[1]); print <$client>' "$port" "$daemon" "$1"
+}
+
+start_daemon --idle-timeout 0
+for text in $'GET /healthz HTTP/1.1\r\nHost: x\r\n\r\n' \
+    $'POST /v1/ops/identity HTTP/1.1\r\nHost: x\r\nContent-Length: 1\r\n\r\n1'; do
+    check_contains "a half-closed ${text%% *} gets its reply, then the end" "$(half_close "$text")" "200 OK"
+done
+
 finish
