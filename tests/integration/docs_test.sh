@@ -29,7 +29,7 @@ extract_examples() {
             if (output != "") end_example()
             if (command == "") start = NR
             command = command $0 "\n"
-            calls += /localhost:8000/
+            calls += /localhost:8000|build\/tensord/
         }' "$1"
 }
 
@@ -38,14 +38,17 @@ run_example() {
     local script options=(-s)
     script=$(<"$1.command")
     [[ -s $1.expected ]] || options+=(--fail-with-body)
+    script=${script//8443/$spare_port}
     (cd page && bash -eo pipefail -c "curl() { command curl ${options[*]} \"\$@\"; }
+        trap 'jobs -pr | xargs -r kill' EXIT
         ${script//localhost:8000/127.0.0.1:$port}" 2>&1 </dev/null)
 }
 
 check_page() {
     local file example name output
     extract_examples "$root/$1"
-    rm -rf page && mkdir page
+    rm -rf page && mkdir -p page/build
+    ln -s "$tensord" page/build/tensord && ln -s "$root/config" page/config
     for file in examples/*.command; do
         example=${file%.command}
         name="$1:$((10#${example#*/}))"
@@ -60,6 +63,8 @@ check_page() {
 }
 
 shopt -s nullglob
+start_daemon
+spare_port=$port
 start_daemon --pipelines "$root/config/pipelines"
 check_page README.md
 check "README.md has an example" grep -rq curl examples
