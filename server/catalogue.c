@@ -1,6 +1,6 @@
 #include "server/catalogue.h"
 
-#include "server/formats/definition.h"
+#include "server/formats/definition/definition.h"
 #include "server/log.h"
 #include "server/read_file.h"
 

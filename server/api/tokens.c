@@ -1,6 +1,6 @@
 #include "server/api/tokens.h"
 
-#include "server/formats/text.h"
+#include "server/formats/text/encoding.h"
 #include "server/read_file.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "server/formats/call.h"
 
-#include "server/formats/definition.h"
+#include "server/formats/definition/definition.h"
 #include "server/formats/formats.h"
 #include "server/formats/inference/inference.h"
 #include "server/formats/json/json.h"

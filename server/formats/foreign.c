@@ -1,7 +1,7 @@
 #include "server/formats/foreign.h"
 
-#include "server/formats/binary.h"
-#include "server/formats/text.h"
+#include "server/formats/binary/binary.h"
+#include "server/formats/text/encoding.h"
 
 #include <ctype.h>
 #include <fnmatch.h>

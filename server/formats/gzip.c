@@ -1,6 +1,6 @@
 #include "server/formats/gzip.h"
 
-#include "server/formats/binary.h"
+#include "server/formats/binary/binary.h"
 
 #include <strings.h>
 #define ZLIB_CONST

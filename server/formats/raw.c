@@ -1,6 +1,6 @@
 // One tensor's little-endian bytes, described by the headers Tensor-Dtype and Tensor-Shape.
-#include "server/formats/binary.h"
-#include "server/formats/header_text.h"
+#include "server/formats/binary/binary.h"
+#include "server/formats/binary/header_text.h"
 
 static bool read_dtype(td_context *context, const char *text, td_dtype *dtype) {
     if (!text) {

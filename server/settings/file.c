@@ -2,7 +2,7 @@
 #include "server/read_file.h"
 #include "server/settings/table.h"
 
-#include "server/formats/text.h"
+#include "server/formats/text/encoding.h"
 
 #include <errno.h>
 #include <jansson.h>

@@ -1,6 +1,6 @@
 // safetensors. An input is the header, then a zero byte and the data, so that a changed header keeps a true
 // length.
-#include "server/formats/safetensors.h"
+#include "server/formats/safetensors/safetensors.h"
 #include "tests/fuzz/support/requests.h"
 #include "tests/unit/support/binary_files.h"
 

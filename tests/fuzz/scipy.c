@@ -1,6 +1,6 @@
 // SciPy's sparse files. An input is the layout, a space and the members as JSON, since a changed archive
 // would rarely get past its CRC.
-#include "server/formats/npz.h"
+#include "server/formats/npz/npz.h"
 #include "tests/fuzz/support/requests.h"
 #include "tests/unit/support/scipy_files.h"
 

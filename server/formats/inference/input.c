@@ -1,5 +1,5 @@
 // One item of `inputs`, with its data in the JSON or after it.
-#include "server/formats/binary.h"
+#include "server/formats/binary/binary.h"
 #include "server/formats/inference/reader.h"
 #include "server/formats/json/array.h"
 #include "tensord/names.h"

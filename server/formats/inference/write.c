@@ -1,8 +1,8 @@
 // The reply: its JSON, and then the bytes of the binary outputs, sent from the tensors themselves.
-#include "server/formats/binary.h"
+#include "server/formats/binary/binary.h"
 #include "server/formats/inference/inference.h"
 #include "server/formats/json/print.h"
-#include "server/formats/number.h"
+#include "server/formats/text/number.h"
 
 typedef struct {
     td_context *context;

@@ -4,7 +4,7 @@
 #define SERVER_FORMATS_JSON_ARRAY_H
 
 #include "server/formats/json/cursor.h"
-#include "server/formats/json/element.h"
+#include "server/formats/text/element.h"
 #include "tensord/op.h"
 
 // The length of an axis that the first pass could not measure, which happens only in faulty text.

@@ -1,7 +1,7 @@
 // Objects, lists and errors.
 #include "server/formats/json/cursor.h"
 
-#include "server/formats/json/element.h"
+#include "server/formats/text/element.h"
 
 #include <stdio.h>
 

@@ -2,7 +2,7 @@
 #include "server/formats/json/print.h"
 
 #include "server/formats/json/json.h"
-#include "server/formats/number.h"
+#include "server/formats/text/number.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 // A JSON body, or one argument's text, as named values.
-#include "server/formats/definition.h"
+#include "server/formats/definition/definition.h"
 #include "server/formats/json/array.h"
 #include "server/formats/json/json.h"
 #include "server/formats/json/print.h"

@@ -1,6 +1,6 @@
 // JSON strings and their escapes.
 #include "server/formats/json/cursor.h"
-#include "server/formats/text.h"
+#include "server/formats/text/encoding.h"
 
 #define CANCEL_STEPS (1 << 20)
 

@@ -2,8 +2,8 @@
 #ifndef SERVER_FORMATS_MTX_ENTRY_H
 #define SERVER_FORMATS_MTX_ENTRY_H
 
-#include "server/formats/json/element.h"
 #include "server/formats/mtx/lines.h"
+#include "server/formats/text/element.h"
 
 typedef enum {
     MTX_SOUND,

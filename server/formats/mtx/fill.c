@@ -1,5 +1,5 @@
 // The second pass: each piece converts its entries into the places that the first pass counted out.
-#include "server/formats/binary.h"
+#include "server/formats/binary/binary.h"
 #include "server/formats/mtx/entry.h"
 
 #include <inttypes.h>

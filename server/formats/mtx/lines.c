@@ -1,7 +1,7 @@
 #include "server/formats/mtx/lines.h"
 
-#include "server/formats/binary.h"
-#include "server/formats/json/element.h"
+#include "server/formats/binary/binary.h"
+#include "server/formats/text/element.h"
 
 #include <stdio.h>
 

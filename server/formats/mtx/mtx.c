@@ -1,5 +1,5 @@
 // A file as values: `indices`, `values` and `shape`, or one nameless tensor.
-#include "server/formats/binary.h"
+#include "server/formats/binary/binary.h"
 #include "server/formats/mtx/lines.h"
 
 // A file as read into its own dtype. Integers keep it as their literal, and read the text again for any

@@ -1,5 +1,5 @@
 // From the entries that a file lists to the whole matrix.
-#include "server/formats/binary.h"
+#include "server/formats/binary/binary.h"
 #include "server/formats/mtx/mtx.h"
 
 #define TILE 32

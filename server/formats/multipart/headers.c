@@ -1,5 +1,5 @@
 // A part's headers.
-#include "server/formats/binary.h"
+#include "server/formats/binary/binary.h"
 #include "server/formats/multipart/part.h"
 
 #include <ctype.h>

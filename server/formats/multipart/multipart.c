@@ -1,7 +1,7 @@
 // Splits a body at its boundaries. Parts are views of the body, so a file is not copied.
 #include "server/formats/multipart/multipart.h"
 
-#include "server/formats/binary.h"
+#include "server/formats/binary/binary.h"
 #include "server/formats/multipart/part.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 // A part's content as arguments.
-#include "server/formats/binary.h"
-#include "server/formats/definition.h"
+#include "server/formats/binary/binary.h"
+#include "server/formats/definition/definition.h"
 #include "server/formats/foreign.h"
 #include "server/formats/formats.h"
 #include "server/formats/gzip.h"

@@ -1,4 +1,4 @@
-#include "server/formats/binary.h"
+#include "server/formats/binary/binary.h"
 #include "server/formats/gzip.h"
 #include "tests/unit/support/uploads.h"
 

@@ -1,4 +1,4 @@
-#include "server/formats/zip_end.h"
+#include "server/formats/zip/end.h"
 #include "tests/unit/support/binary_files.h"
 
 static const char *const names[] = {"x", "arr_0", "größe", "layer/1.weight"};

@@ -1,4 +1,4 @@
-#include "server/formats/number.h"
+#include "server/formats/text/number.h"
 
 #include "tensord/half.h"
 #include "tests/unit/support/support.h"

@@ -1,4 +1,4 @@
-#include "server/formats/binary.h"
+#include "server/formats/binary/binary.h"
 #include "tests/unit/support/binary_files.h"
 
 #define ENTRY(name, dtype, shape, offsets)                                                                   \

@@ -1,0 +1,183 @@
+// It uses the request scanner rather than jansson, so that constants are as exact as any other tensor.
+#include "server/formats/definition/definition.h"
+
+#include "server/formats/json/cursor.h"
+#include "server/formats/json/json.h"
+#include "tensord/names.h"
+
+typedef struct {
+    td_pipeline_source source;
+    const char *steps_text;
+    const char *example;
+} definition;
+
+// A key that an object may have, and what reads its value into `target`.
+typedef struct {
+    const char *key;
+    bool (*read)(json_cursor *cursor, void *target);
+    void *target;
+    bool seen;
+} field;
+
+static bool read_field(json_cursor *cursor, json_text key, void *fields) {
+    td_names known = {{0}};
+    for (field *each = fields; each->key; each++) {
+        if (json_text_is(key, each->key)) {
+            if (each->seen) {
+                return json_fail(cursor, "\"%s\" is given twice", each->key);
+            }
+            each->seen = true;
+            return json_take(cursor, "null") || each->read(cursor, each->target);
+        }
+        td_names_add(&known, each->key);
+    }
+    return json_fail(cursor, "the key \"%.*s\" is none of %s", JSON_SHOWN(key), known.text);
+}
+
+static bool read_object(json_cursor *cursor, json_member_fn *visit, void *state) {
+    return json_peek(cursor) == '{' ? json_each_member(cursor, visit, state)
+                                    : json_expected(cursor, "an object");
+}
+
+static bool read_list(json_cursor *cursor, json_item_fn *visit, void *state) {
+    return json_peek(cursor) == '[' ? json_each_item(cursor, visit, state) : json_expected(cursor, "a list");
+}
+
+static bool read_text(json_cursor *cursor, void *target) {
+    json_text text;
+    if (json_peek(cursor) != '"') {
+        return json_expected(cursor, "a string");
+    }
+    const char **copy = target;
+    *copy = json_read_string(cursor, &text) ? td_copy_text(cursor->context, text.data, text.size) : NULL;
+    return *copy != NULL;
+}
+
+// One line of strict JSON, for descriptions: no blanks, and quotes around NaN and Infinity.
+static const char *strict_copy(td_context *context, json_text text) {
+    char *copy = td_allocate(context, text.size + 1, 2);
+    char *out = copy;
+    json_cursor cursor = {context, text.data, text.data, text.data + text.size, TD_INTERNAL, false};
+    while (copy && json_peek(&cursor)) {
+        const char *start = cursor.at;
+        bool is_bare =
+            json_take(&cursor, "NaN") || json_take(&cursor, "Infinity") || json_take(&cursor, "-Infinity");
+        if (!is_bare && *start != '"') {
+            cursor.at++;
+        } else if (!is_bare && !json_skip_string(&cursor)) {
+            return NULL;
+        }
+        out = mempcpy(stpcpy(out, is_bare ? "\"" : ""), start, (size_t)(cursor.at - start));
+        out = stpcpy(out, is_bare ? "\"" : "");
+    }
+    return copy;
+}
+
+static bool read_json_text(json_cursor *cursor, void *target) {
+    json_text text;
+    const char **copy = target;
+    *copy = json_skip_value(cursor, &text) ? strict_copy(cursor->context, text) : NULL;
+    return *copy != NULL;
+}
+
+static const char *new_name(json_cursor *cursor, json_text key, const td_values *taken) {
+    const char *name = td_copy_text(cursor->context, key.data, TD_MIN(key.size, 256));
+    if (name && td_values_find(taken, name)) {
+        json_fail(cursor, "\"%.64s\" is given twice", name);
+        return NULL;
+    }
+    return name && td_keep_going(cursor->context) ? name : NULL;
+}
+
+static bool add_value(json_cursor *cursor, json_text key, void *values) {
+    const char *name = new_name(cursor, key, values);
+    json_text text;
+    return name && json_skip_value(cursor, &text) &&
+           json_add_text_value(cursor->context, values, name,
+                               (byte_span){(const uint8_t *)text.data, text.size, NULL});
+}
+
+static bool read_values(json_cursor *cursor, void *values) {
+    return read_object(cursor, add_value, values);
+}
+
+static bool add_default(json_cursor *cursor, json_text key, void *state) {
+    td_pipeline_source *source = state;
+    json_cursor again = *cursor;
+    const char *name = new_name(cursor, key, &source->default_texts);
+    td_value *text = name ? td_values_add(cursor->context, &source->default_texts, name) : NULL;
+    return text && read_json_text(&again, &text->word) && add_value(cursor, key, &source->defaults);
+}
+
+static bool read_defaults(json_cursor *cursor, void *source) {
+    return read_object(cursor, add_default, source);
+}
+
+static bool add_argument(json_cursor *cursor, void *arguments) {
+    const char *name = NULL;
+    return read_text(cursor, &name) && td_values_add(cursor->context, arguments, name);
+}
+
+static bool read_arguments(json_cursor *cursor, void *arguments) {
+    return read_list(cursor, add_argument, arguments);
+}
+
+static bool add_step(json_cursor *cursor, void *state) {
+    td_pipeline_source *source = state;
+    if (source->step_count == TD_MAX_STEPS) {
+        return json_fail(cursor, "there are more than %d steps", TD_MAX_STEPS);
+    }
+    td_step_source *step = &source->steps[source->step_count++];
+    field fields[] = {{"name", read_text, &step->name, false},
+                      {"op", read_text, &step->op, false},
+                      {"from", read_text, &step->from, false},
+                      {"args", read_values, &step->args, false},
+                      {0}};
+    if (!read_object(cursor, read_field, fields)) {
+        td_pipeline_blame_step(cursor->context, step->name, source->step_count - 1);
+        return false;
+    }
+    return true;
+}
+
+static bool read_steps(json_cursor *cursor, void *state) {
+    definition *whole = state;
+    json_cursor again = *cursor;
+    whole->source.steps = td_allocate_zeroed(cursor->context, TD_MAX_STEPS, sizeof(td_step_source));
+    return whole->source.steps && read_list(cursor, add_step, &whole->source) &&
+           read_json_text(&again, &whole->steps_text);
+}
+
+td_op *definition_read(td_context *context, const char *name, byte_span text) {
+    definition whole = {.source = {.name = name}};
+    td_pipeline_source *source = &whole.source;
+    field fields[] = {
+        {"summary", read_text, &source->summary, false},
+        {"arguments", read_arguments, &source->arguments, false},
+        {"defaults", read_defaults, source, false},
+        {"steps", read_steps, &whole, false},
+        {"results", read_values, &source->results, false},
+        {"example", read_json_text, &whole.example, false},
+        {0},
+    };
+    json_cursor cursor;
+    if (!json_open(context, text.data, text.size, &cursor)) {
+        return NULL;
+    }
+    cursor.code = TD_INVALID_ARGUMENT;
+    size_t size = (size_t)(cursor.end - cursor.at);
+    size_t sound = json_utf8_length(cursor.at, size);
+    if (sound < size) {
+        cursor.at += sound;
+        json_fail(&cursor, "the definition is not UTF-8");
+        return NULL;
+    }
+    td_op *op = read_object(&cursor, read_field, fields) && json_finish(&cursor)
+                    ? td_pipeline_compile(context, source)
+                    : NULL;
+    if (op) {
+        op->steps = whole.steps_text;
+        op->example_request = whole.example;
+    }
+    return op;
+}
