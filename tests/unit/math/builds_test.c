@@ -1,7 +1,7 @@
 // The kernels with an AVX-512 build. An op reaches only the widest that the CPU runs, so each is called here.
 #include "ops/kernels/map.h"
 #include "ops/kernels/softmax.h"
-#include "tests/unit/math/numbers.h"
+#include "tests/unit/support/numbers.h"
 
 typedef struct {
     const sigmoid_table *sigmoid;

@@ -1,25 +1,7 @@
-#include "tensord/half.h"
+#include "tests/unit/support/numbers.h"
 #include "tests/unit/support/shapes.h"
 
 #include <math.h>
-
-#define ELEMENT(tensor, type, at) (((const type *)(tensor)->data)[at])
-
-static long double value_at(const td_tensor *x, size_t at) {
-    if (x->dtype == TD_FLOAT16 || x->dtype == TD_BFLOAT16) {
-        return (x->dtype == TD_FLOAT16 ? td_float16_to_float
-                                       : td_bfloat16_to_float)(ELEMENT(x, uint16_t, at));
-    }
-    switch (x->dtype) {
-#define X(constant, name, protocol_name, type)                                                               \
-    case constant:                                                                                           \
-        return ELEMENT(x, type, at);
-        TD_DTYPES(X) // NOLINT(bugprone-branch-clone)
-#undef X
-    default:
-        return 0;
-    }
-}
 
 static long double rounded(td_dtype dtype, long double value) {
     if (dtype == TD_FLOAT32 || dtype == TD_FLOAT64) {
@@ -80,7 +62,7 @@ static long double broadcast_at(const td_tensor *x, const td_tensor *y, size_t a
         stride *= own;
         at /= size;
     }
-    return value_at(x, offset);
+    return number_at(x, offset);
 }
 
 enum { ADD, SUB, MUL, DIV, EQUAL, LESS, AT_MOST, GREATER, AT_LEAST, WHERE, AND, OR };
@@ -109,7 +91,7 @@ static void check_pair(td_context *context, test_random *random, int op, test_sh
               b = random_operand(context, random, dtype, shape);
     td_tensor condition = random_operand(context, random, TD_BOOL, shape);
     for (size_t at = 0; op == DIV && at < b.count; at++) {
-        ((uint8_t *)b.data)[at * td_dtype_size(dtype)] |= value_at(&b, at) == 0;
+        ((uint8_t *)b.data)[at * td_dtype_size(dtype)] |= number_at(&b, at) == 0;
     }
     td_values inputs = {0};
     add_tensor(context, &inputs, "a", a);
@@ -121,7 +103,7 @@ static void check_pair(td_context *context, test_random *random, int op, test_sh
     assert_int_equal(y.dtype, op <= DIV || op == WHERE ? dtype : TD_BOOL);
     for (size_t at = 0; at < y.count; at++) {
         bool chosen = op == WHERE && broadcast_at(&condition, &y, at) != 0;
-        assert_same(pair_ops[op], value_at(&y, at),
+        assert_same(pair_ops[op], number_at(&y, at),
                     plain_pair(op, dtype, broadcast_at(&a, &y, at), broadcast_at(&b, &y, at), chosen));
     }
 }
@@ -157,7 +139,7 @@ static void check_cast(td_context *context, td_tensor x, td_dtype to) {
     assert_int_equal(y.dtype, to);
     assert_int_equal(y.data == x.data, to == x.dtype);
     for (size_t at = 0; at < x.count; at++) {
-        assert_same(td_dtype_name(to), value_at(&y, at), plain_cast(x.dtype, to, value_at(&x, at)));
+        assert_same(td_dtype_name(to), number_at(&y, at), plain_cast(x.dtype, to, number_at(&x, at)));
     }
 }
 
@@ -202,14 +184,14 @@ static void clip_matches_a_plain_loop(void **state) {
             td_tensor bound = random_tensor(*state, &random, dtype, 0, x.shape);
             if (round >> side & 1) {
                 add_tensor(*state, &inputs, side ? "max" : "min", bound);
-                bounds[side] = value_at(&bound, 0);
+                bounds[side] = number_at(&bound, 0);
             }
         }
         td_tensor y = result_of(*state, "clip", &inputs);
         for (size_t at = 0; at < x.count; at++) {
-            long double value = value_at(&x, at);
+            long double value = number_at(&x, at);
             bool lost = isnan(value) || isnan(bounds[0]) || isnan(bounds[1]);
-            assert_same("clip", value_at(&y, at), lost ? NAN : fminl(fmaxl(value, bounds[0]), bounds[1]));
+            assert_same("clip", number_at(&y, at), lost ? NAN : fminl(fmaxl(value, bounds[0]), bounds[1]));
         }
     }
 }
@@ -224,7 +206,7 @@ static void sigmoid_is_within_a_few_ulps(void **state) {
         add_tensor(*state, &inputs, "x", x);
         td_tensor y = result_of(*state, "sigmoid", &inputs);
         for (size_t at = 0; at < x.count; at++) {
-            long double exact = 1 / (1 + expl(-value_at(&x, at))), actual = value_at(&y, at);
+            long double exact = 1 / (1 + expl(-number_at(&x, at))), actual = number_at(&y, at);
             long double allowed = exact * errors[dtype - TD_FLOAT16] + least[dtype - TD_FLOAT16];
             assert_true(isnan(exact) ? isnan(actual) : fabsl(actual - exact) <= allowed);
         }

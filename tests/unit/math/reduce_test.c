@@ -1,4 +1,4 @@
-#include "tests/unit/math/numbers.h"
+#include "tests/unit/support/numbers.h"
 #include "tests/unit/support/shapes.h"
 
 enum { SUM, MEAN, MIN, MAX };

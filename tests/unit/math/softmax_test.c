@@ -1,6 +1,6 @@
 #include "ops/core/axes.h"
 #include "ops/kernels/exp.h"
-#include "tests/unit/math/numbers.h"
+#include "tests/unit/support/numbers.h"
 #include "tests/unit/support/shapes.h"
 
 static void check_slice(const td_tensor *x, const td_tensor *y, size_t first, td_around around) {

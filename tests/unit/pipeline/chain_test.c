@@ -1,6 +1,6 @@
 // Pipelines of elementwise steps against the same ops, called one by one.
 #include "tensord/pipeline.h"
-#include "tests/unit/math/numbers.h"
+#include "tests/unit/support/numbers.h"
 #include "tests/unit/support/shapes.h"
 
 #include <stdio.h>

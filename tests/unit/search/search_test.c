@@ -1,6 +1,6 @@
 // argmax, argmin and top_k against a stable sort of each slice's values.
 #include "ops/core/axes.h"
-#include "tests/unit/support/support.h"
+#include "tests/unit/support/numbers.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -29,22 +29,11 @@ static int compare(const void *left, const void *right, void *argument) {
     return (a->index < b->index) == by->last_first ? 1 : -1;
 }
 
-static long double value_at(const td_tensor *exact, size_t at) {
-    if (exact->dtype == TD_FLOAT64) {
-        return ((const double *)exact->data)[at];
-    }
-    return exact->dtype == TD_INT64 ? (long double)((const int64_t *)exact->data)[at]
-                                    : (long double)((const uint64_t *)exact->data)[at];
-}
-
 // The best k of each slice: values, then indices.
 static void reference(td_context *context, const td_tensor *x, int axis, int64_t k, rules by,
                       td_tensor *best) {
-    td_tensor exact, shaped = *x;
-    td_dtype integer = x->dtype == TD_UINT64 ? TD_UINT64 : TD_INT64;
+    td_tensor shaped = *x;
     shaped.shape[axis] = k;
-    assert_true(
-        td_tensor_convert(context, "x", x, td_dtype_in(x->dtype, TD_FLOATS) ? TD_FLOAT64 : integer, &exact));
     assert_true(td_tensor_new(context, x->dtype, x->rank, shaped.shape, &best[0]));
     assert_true(td_tensor_new(context, TD_INT64, x->rank, shaped.shape, &best[1]));
     td_around around = td_around_axis(x, axis);
@@ -54,7 +43,7 @@ static void reference(td_context *context, const td_tensor *x, int axis, int64_t
         size_t outer = slice / around.inner, inner = slice % around.inner;
         for (size_t i = 0; i < around.length; i++) {
             entries[i] =
-                (entry){value_at(&exact, (outer * around.length + i) * around.inner + inner), (int64_t)i};
+                (entry){number_at(x, (outer * around.length + i) * around.inner + inner), (int64_t)i};
         }
         qsort_r(entries, around.length, sizeof *entries, compare, &by);
         for (size_t i = 0; i < (size_t)k; i++) {

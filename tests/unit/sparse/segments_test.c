@@ -1,5 +1,5 @@
 // The ops that stand on the segments engine, against plain loops.
-#include "tensord/half.h"
+#include "tests/unit/support/numbers.h"
 #include "tests/unit/support/sparse.h"
 
 #include <math.h>
@@ -40,23 +40,6 @@ static uint64_t bits_at(const td_tensor *tensor, size_t at) {
     size_t width = td_dtype_size(tensor->dtype);
     memcpy(&bits, (const char *)tensor->data + at * width, width);
     return bits;
-}
-
-// long double holds every value of every dtype.
-static long double number_at(const td_tensor *tensor, size_t at) {
-    if (tensor->dtype == TD_FLOAT16 || tensor->dtype == TD_BFLOAT16) {
-        uint16_t half = (uint16_t)bits_at(tensor, at);
-        return tensor->dtype == TD_FLOAT16 ? td_float16_to_float(half) : td_bfloat16_to_float(half);
-    }
-    switch (tensor->dtype) {
-#define X(constant, name, protocol_name, type)                                                               \
-    case constant:                                                                                           \
-        return ((const type *)tensor->data)[at];
-        TD_DTYPES(X) // NOLINT(bugprone-branch-clone)
-#undef X
-    default:
-        return 0;
-    }
 }
 
 static void check_float_sum(const td_tensor *merged, size_t place, double sum) {

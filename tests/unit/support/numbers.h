@@ -1,6 +1,6 @@
-// Elements as long double, which holds every dtype exactly, for the tests of reductions and softmax.
-#ifndef TESTS_UNIT_MATH_NUMBERS_H
-#define TESTS_UNIT_MATH_NUMBERS_H
+// Elements as long double, which holds every dtype exactly, for plain references.
+#ifndef TESTS_UNIT_SUPPORT_NUMBERS_H
+#define TESTS_UNIT_SUPPORT_NUMBERS_H
 
 #include "tensord/half.h"
 #include "tests/unit/support/support.h"
