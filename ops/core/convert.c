@@ -3,9 +3,9 @@
 #include "tensord/tensor.h"
 
 #include <float.h>
+#include <inttypes.h>
 #include <math.h>
-
-_Static_assert(LDBL_MANT_DIG >= 64, "long double must hold every element of every dtype");
+#include <stdio.h>
 
 #define GRAIN ((size_t)1 << 16)
 
@@ -20,13 +20,34 @@ _Static_assert(LDBL_MANT_DIG >= 64, "long double must hold every element of ever
     X(TD_UINT32, uint32_t, 0, UINT32_MAX)                                                                    \
     X(TD_UINT64, uint64_t, 0, UINT64_MAX)
 
-static long double load(const td_tensor *tensor, size_t at) {
+static __int128 load_integer(const td_tensor *tensor, size_t at) {
     switch (tensor->dtype) {
 #define X(dtype, type, least, most)                                                                          \
     case dtype:                                                                                              \
         return ((const type *)tensor->data)[at];
         INTEGER_DTYPES(X)
 #undef X
+    default:
+        return 0;
+    }
+}
+
+// False where the dtype cannot hold the value.
+static bool store_integer(const td_tensor *tensor, size_t at, __int128 value) {
+    switch (tensor->dtype) {
+#define X(dtype, type, least, most)                                                                          \
+    case dtype:                                                                                              \
+        ((type *)tensor->data)[at] = (type)value;                                                            \
+        return value >= (least) && value <= (most);
+        INTEGER_DTYPES(X)
+#undef X
+    default:
+        return false;
+    }
+}
+
+static double load_float(const td_tensor *tensor, size_t at) {
+    switch (tensor->dtype) {
     case TD_FLOAT16:
         return td_float16_to_float(((const uint16_t *)tensor->data)[at]);
     case TD_BFLOAT16:
@@ -38,27 +59,53 @@ static long double load(const td_tensor *tensor, size_t at) {
     }
 }
 
-// Stores something near the value; the caller reads it back to see how near.
-static void store(const td_tensor *tensor, size_t at, long double value) {
+// Returns the value as it was stored, after rounding.
+static double store_float(const td_tensor *tensor, size_t at, double value) {
     switch (tensor->dtype) {
-#define X(dtype, type, least, most)                                                                          \
-    case dtype:                                                                                              \
-        ((type *)tensor->data)[at] = value >= (least) && value <= (most) ? (type)value : 0;                  \
-        break;
-        INTEGER_DTYPES(X)
-#undef X
     case TD_FLOAT16:
-        ((uint16_t *)tensor->data)[at] = td_double_to_float16((double)value);
+        ((uint16_t *)tensor->data)[at] = td_double_to_float16(value);
         break;
     case TD_BFLOAT16:
-        ((uint16_t *)tensor->data)[at] = td_double_to_bfloat16((double)value);
+        ((uint16_t *)tensor->data)[at] = td_double_to_bfloat16(value);
         break;
     case TD_FLOAT32:
         ((float *)tensor->data)[at] = (float)value;
         break;
     default:
-        ((double *)tensor->data)[at] = (double)value;
+        ((double *)tensor->data)[at] = value;
     }
+    return load_float(tensor, at);
+}
+
+// This and the next go through 64 bits, which takes an instruction where 128 would take a call.
+static double nearest_double(__int128 value) {
+    return value <= INT64_MAX ? (double)(int64_t)value : (double)(uint64_t)value;
+}
+
+// False for a value that no integer dtype holds.
+static bool exact_integer(double value, __int128 *integer) {
+    if (!(value >= -0x1p63 && value < 0x1p64)) {
+        return false;
+    }
+    *integer = value < 0x1p63 ? (__int128)(int64_t)value : (__int128)(uint64_t)value;
+    return nearest_double(*integer) == value;
+}
+
+static bool convert_float(const td_tensor *to, size_t at, double value) {
+    if (td_dtype_in(to->dtype, TD_FLOATS)) {
+        double stored = store_float(to, at, value);
+        return isfinite(stored) || !isfinite(value);
+    }
+    __int128 integer;
+    return exact_integer(value, &integer) && store_integer(to, at, integer);
+}
+
+static bool convert_integer(const td_tensor *to, size_t at, __int128 value) {
+    if (!td_dtype_in(to->dtype, TD_FLOATS)) {
+        return store_integer(to, at, value);
+    }
+    __int128 stored;
+    return exact_integer(store_float(to, at, nearest_double(value)), &stored) && stored == value;
 }
 
 typedef struct {
@@ -69,12 +116,11 @@ typedef struct {
 
 static void convert_any(void *argument, size_t begin, size_t end) {
     conversion *work = argument;
-    bool may_round = td_dtype_in(work->from->dtype, TD_FLOATS) && td_dtype_in(work->to->dtype, TD_FLOATS);
+    bool floats = td_dtype_in(work->from->dtype, TD_FLOATS);
     for (size_t at = begin; at < end; at++) {
-        long double value = load(work->from, at);
-        store(work->to, at, value);
-        long double stored = load(work->to, at);
-        if (may_round ? isfinite(value) && !isfinite(stored) : stored != value) {
+        bool fits = floats ? convert_float(work->to, at, load_float(work->from, at))
+                           : convert_integer(work->to, at, load_integer(work->from, at));
+        if (!fits) {
             td_keep_least(&work->first_misfit, at);
             return;
         }
@@ -107,6 +153,20 @@ static void widen_integers(void *argument, size_t begin, size_t end) {
     }
 }
 
+static bool refuse(td_context *context, const char *name, const td_tensor *tensor, size_t at,
+                   td_dtype dtype) {
+    char value[32];
+    if (td_dtype_in(tensor->dtype, TD_FLOATS)) {
+        (void)snprintf(value, sizeof value, "%.*g", DBL_DECIMAL_DIG, load_float(tensor, at));
+    } else if (tensor->dtype == TD_UINT64) {
+        (void)snprintf(value, sizeof value, "%" PRIu64, (uint64_t)load_integer(tensor, at));
+    } else {
+        (void)snprintf(value, sizeof value, "%" PRId64, (int64_t)load_integer(tensor, at));
+    }
+    return td_invalid(context, "%s%s is %s, which %s cannot hold exactly", name,
+                      tensor->rank ? td_position_text(tensor, at).text : "", value, td_dtype_name(dtype));
+}
+
 bool td_tensor_convert(td_context *context, const char *name, const td_tensor *tensor, td_dtype dtype,
                        td_tensor *converted) {
     if (tensor->dtype == dtype) {
@@ -120,12 +180,8 @@ bool td_tensor_convert(td_context *context, const char *name, const td_tensor *t
         !td_parallel(context, tensor->count, GRAIN, widens ? widen_integers : convert_any, &work)) {
         return false;
     }
-    size_t misfit = work.first_misfit;
-    if (misfit != SIZE_MAX) {
-        int digits = td_dtype_in(tensor->dtype, TD_FLOATS) ? DBL_DECIMAL_DIG : 20;
-        return td_invalid(context, "%s%s is %.*Lg, which %s cannot hold exactly", name,
-                          tensor->rank ? td_position_text(tensor, misfit).text : "", digits,
-                          load(tensor, misfit), td_dtype_name(dtype));
+    if (work.first_misfit != SIZE_MAX) {
+        return refuse(context, name, tensor, work.first_misfit, dtype);
     }
     *converted = result;
     return true;
