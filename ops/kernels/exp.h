@@ -3,36 +3,12 @@
 #ifndef OPS_KERNELS_EXP_H
 #define OPS_KERNELS_EXP_H
 
-#include "ops/kernels/dispatch.h"
-#include "tensord/half.h"
+#include "ops/kernels/select.h"
 
 // For float. ln 2 is split so that an exponent times its first part is exact.
 #define EXP_LOG2_E 0x1.715476p0F
 #define EXP_LN2_HIGH 0x1.62e4p-1F
 #define EXP_LN2_LOW 0x1.7f7d1cp-20F
-
-TD_INLINE uint64_t exp_double_bits(double value) {
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
-TD_INLINE double exp_bits_double(uint64_t bits) {
-    double value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
-// `condition ? a : b` on the bits: gcc keeps a branch where either side may raise a floating-point flag.
-TD_INLINE float td_select_float(bool condition, float a, float b) {
-    uint32_t mask = -(uint32_t)condition;
-    return td_bits_float((td_float_bits(a) & mask) | (td_float_bits(b) & ~mask));
-}
-
-TD_INLINE double td_select_double(bool condition, double a, double b) {
-    uint64_t mask = -(uint64_t)condition;
-    return exp_bits_double((exp_double_bits(a) & mask) | (exp_double_bits(b) & ~mask));
-}
 
 // e^x * 2^64, which must be a normal number. With x = n ln 2 + r, it is a polynomial in r with n + 64 added
 // to its exponent. The first addition leaves n + 64 in the low bits.
@@ -60,7 +36,7 @@ TD_INLINE double exp_shifted_double(double x) {
     double high =
         (1.0 / 3628800 + r * (1.0 / 39916800)) + square * (1.0 / 479001600 + r * (1.0 / 6227020800));
     double power = 1 + (r + square * (low + fourth * (middle + fourth * high)));
-    return exp_bits_double(exp_double_bits(power) + (exp_double_bits(rounded) << 52));
+    return td_bits_double(td_double_bits(power) + (td_double_bits(rounded) << 52));
 }
 
 // For x <= 0. NaN gives 0. What rounds to 0 is never computed, since underflow is slow.

@@ -1,8 +1,8 @@
 // What surrounds a fold: halves on their way in, and totals on their way to results.
-#include "ops/kernels/exp.h"
 #include "ops/kernels/fold.h"
 #include "ops/kernels/halves.h"
 #include "ops/kernels/move.h"
+#include "ops/kernels/select.h"
 #include "ops/kernels/unravel.h"
 
 #include <math.h>

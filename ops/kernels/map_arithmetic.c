@@ -1,5 +1,5 @@
-#include "ops/kernels/exp.h"
 #include "ops/kernels/map_loops.h"
+#include "ops/kernels/select.h"
 
 #define X(suffix, type)                                                                                      \
     MAP_LOOP(add_##suffix, 2, type, type, type, a + b)                                                       \

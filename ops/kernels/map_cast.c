@@ -1,6 +1,6 @@
 // Loops lead to and from float32, float64 and int64. Other pairs pass through the one that loses nothing.
-#include "ops/kernels/exp.h"
 #include "ops/kernels/map_loops.h"
+#include "ops/kernels/select.h"
 
 // X(dtype, suffix, type, least, most)
 #define INTEGERS(X)                                                                                          \

@@ -3,7 +3,7 @@
 #define OPS_KERNELS_SOFTMAX_H
 
 #include "ops/kernels/dispatch.h"
-#include "ops/math/tiling.h"
+#include "ops/kernels/tile.h"
 
 // `to` and `from` start at a tile's first element, and may be the same. `slices` has a value for each slice.
 typedef void softmax_step(void *to, const void *from, const td_tile *tile, const void *slices);

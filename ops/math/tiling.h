@@ -3,20 +3,7 @@
 #define OPS_MATH_TILING_H
 
 #include "ops/core/axes.h"
-
-// [blocks, rows, columns] elements, with rows `stride` apart. A tile of several blocks is contiguous.
-// A slice is the elements of one block and one column.
-typedef struct {
-    size_t blocks;
-    size_t rows;
-    size_t columns;
-    size_t stride;
-    // The offset of the first element in the tensor.
-    size_t first;
-    // The offset of the first slice in [outer, bands, inner], and in [outer, inner]. The others follow it.
-    size_t first_total;
-    size_t first_slice;
-} td_tile;
+#include "ops/kernels/tile.h"
 
 typedef struct {
     td_around shape;

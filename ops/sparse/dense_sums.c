@@ -2,6 +2,7 @@
 // as long as no value is -0 itself. An integer's has no such mark, so it suits only a fill of 0.
 #include "ops/sparse/dense_sums.h"
 
+#include "ops/kernels/select.h"
 #include "ops/sparse/entries.h"
 #include "ops/sparse/reduced_dtypes.h"
 
@@ -32,13 +33,7 @@ typedef struct {
     atomic_bool refused;
 } summation;
 
-static inline bool is_negative_zero(double value) {
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits == NEGATIVE_ZERO;
-}
-
-#define IS_MARK(sum) _Generic(sum, double : is_negative_zero((double)(sum)), default : false)
+#define IS_MARK(sum) _Generic(sum, double : td_double_bits((double)(sum)) == NEGATIVE_ZERO, default : false)
 #define IS_ZERO_OR_NAN(value) _Generic(value, double : !islessgreater((double)(value), 0.0), default : false)
 
 #define X(dtype, type, sum_type, widen, narrow, is_nan)                                                      \
