@@ -1,5 +1,5 @@
 // Sorting a sparse index array: finds how many bits the keys need, and picks the method.
-#include "ops/sparse/radix.h"
+#include "ops/sparse/sort_methods.h"
 
 #define SAMPLE_ROWS 64
 // So few rows sort about as fast in a layout that is too wide.

@@ -2,8 +2,9 @@
 // as long as no value is -0 itself. An integer's has no such mark, so it suits only a fill of 0.
 #include "ops/sparse/dense_sums.h"
 
+#include "ops/core/fill.h"
 #include "ops/kernels/select.h"
-#include "ops/sparse/entries.h"
+#include "ops/kernels/sparse_rows.h"
 #include "ops/sparse/reduced_dtypes.h"
 
 #define NEGATIVE_ZERO ((uint64_t)1 << 63)
@@ -130,8 +131,8 @@ bool sparse_try_dense_sums(td_context *context, const sparse_triple *triple, uin
                       .size = (size_t)size};
     work.part_size = td_piece_count(entries, work.parts);
     td_tensor sums;
-    if (!sparse_background(context, TD_UINT64, 2, (int64_t[]){(int64_t)work.parts, size},
-                           floats ? NEGATIVE_ZERO : 0, &sums)) {
+    if (!td_tensor_filled(context, TD_UINT64, 2, (int64_t[]){(int64_t)work.parts, size},
+                          floats ? NEGATIVE_ZERO : 0, &sums)) {
         return false;
     }
     work.sums = sums.data;

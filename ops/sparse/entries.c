@@ -1,7 +1,5 @@
 #include "ops/sparse/entries.h"
 
-#define FILL_PIECE ((size_t)1 << 20)
-
 bool sparse_rows_new(td_context *context, size_t count, int rank, td_sparse *array) {
     if (!td_sparse_new(context, count, rank, array)) {
         return false;
@@ -67,21 +65,4 @@ bool sparse_take_axis(td_context *context, const td_sparse *array, int axis, td_
            (array->count == 0 ||
             sparse_for_entries(context, array, copy_axis_piece,
                                &(axis_copy){array->rows + axis, (size_t)array->rank, list->data}));
-}
-
-typedef struct {
-    char *to;
-    uint64_t pattern;
-} background;
-
-static void fill_piece(void *argument, size_t begin, size_t end) {
-    const background *work = argument;
-    td_fill_run(work->to + begin, work->pattern, end - begin);
-}
-
-bool sparse_background(td_context *context, td_dtype dtype, int rank, const int64_t *shape, uint64_t pattern,
-                       td_tensor *dense) {
-    return td_tensor_new(context, dtype, rank, shape, dense) &&
-           td_parallel(context, td_tensor_bytes(dense), FILL_PIECE, fill_piece,
-                       &(background){dense->data, pattern});
 }

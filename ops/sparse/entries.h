@@ -22,8 +22,4 @@ TD_CHECKED bool sparse_triple_select(td_context *context, sparse_triple *triple,
 // One coordinate of every row, as int64 [count].
 TD_CHECKED bool sparse_take_axis(td_context *context, const td_sparse *array, int axis, td_tensor *list);
 
-// A new tensor in which every element is the one that `pattern`, a td_pattern_of, repeats.
-TD_CHECKED bool sparse_background(td_context *context, td_dtype dtype, int rank, const int64_t *shape,
-                                  uint64_t pattern, td_tensor *dense);
-
 #endif

@@ -1,7 +1,7 @@
 // Rows that never ascend are sorted by reversing them, except that a run of equal rows keeps its values'
 // order.
 #include "ops/sparse/entries.h"
-#include "ops/sparse/radix.h"
+#include "ops/sparse/sort_methods.h"
 
 TD_INLINE bool rows_equal(const int64_t *rows, size_t rank, size_t one, size_t other) {
     int64_t difference = 0;

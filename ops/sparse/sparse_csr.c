@@ -1,5 +1,6 @@
 // To and from compressed sparse rows.
 #include "ops/sparse/entries.h"
+#include "ops/sparse/lines.h"
 #include "ops/sparse/segments.h"
 
 #include <inttypes.h>

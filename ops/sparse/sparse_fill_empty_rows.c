@@ -1,7 +1,7 @@
 // Groups the entries by row. Each then moves down by the number of empty rows above its own.
 #include "ops/core/fill.h"
 #include "ops/sparse/entries.h"
-#include "ops/sparse/segments.h"
+#include "ops/sparse/lines.h"
 
 enum { DEFAULT_VALUE = SPARSE_TRIPLE, EMPTY_ROWS = SPARSE_TRIPLE };
 

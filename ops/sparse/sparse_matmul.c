@@ -1,7 +1,9 @@
 // Entries that come row by row are multiplied as they stand, and checked on the way. Others are scattered
 // into float64 sums where b is narrow, and sorted first where it is wide.
+#include "ops/core/fill.h"
 #include "ops/kernels/sparse_product.h"
-#include "ops/sparse/entries.h"
+#include "ops/kernels/sparse_rows.h"
+#include "ops/sparse/triple.h"
 
 #include <inttypes.h>
 
@@ -89,8 +91,8 @@ static bool scatter(td_context *context, multiplication *work, const sparse_trip
     work->sum_count = y->count;
     work->refused = false;
     td_tensor sums;
-    if (!sparse_background(context, TD_FLOAT64, 2, (int64_t[]){(int64_t)work->parts, (int64_t)y->count}, 0,
-                           &sums)) {
+    if (!td_tensor_filled(context, TD_FLOAT64, 2, (int64_t[]){(int64_t)work->parts, (int64_t)y->count}, 0,
+                          &sums)) {
         return false;
     }
     work->sums = sums.data;
@@ -150,7 +152,7 @@ static bool run(td_context *context, const td_argument *arguments, td_tensor *y)
                           td_tensor_shape_text(b).text, depth, depth, td_list_text(2, triple.shape).text);
     }
     const int64_t shape[] = {triple.shape[0], b->rank == 2 ? b->shape[1] : 1};
-    return sparse_background(context, b->dtype, b->rank, shape, 0, y) &&
+    return td_tensor_filled(context, b->dtype, b->rank, shape, 0, y) &&
            (y->count > 0 ? multiply(context, &triple, b, y)
                          : td_sparse_validate(context, &triple.indices, "indices", triple.shape));
 }

@@ -31,7 +31,7 @@ static void place_piece(void *argument, size_t begin, size_t end) {
 
 static bool sort_and_place(td_context *context, sparse_triple *triple, uint64_t fill, td_tensor *y) {
     return sparse_triple_coalesce(context, triple, SPARSE_SUM) &&
-           sparse_background(context, triple->values.dtype, triple->indices.rank, triple->shape, fill, y) &&
+           td_tensor_filled(context, triple->values.dtype, triple->indices.rank, triple->shape, fill, y) &&
            sparse_for_entries(context, &triple->indices, place_piece, &(placement){*triple, y->data});
 }
 

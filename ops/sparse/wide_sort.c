@@ -1,5 +1,5 @@
 // Keys beyond one word: a stable sort of the row numbers by each chunk of the key, from the lowest up.
-#include "ops/sparse/radix.h"
+#include "ops/sparse/sort_methods.h"
 
 #define ROWS_AHEAD 16
 

@@ -1,6 +1,6 @@
 // The methods behind td_sparse_sort_with_values: for keys that fit a word, wider ones, and reversed rows.
-#ifndef OPS_SPARSE_RADIX_H
-#define OPS_SPARSE_RADIX_H
+#ifndef OPS_SPARSE_SORT_METHODS_H
+#define OPS_SPARSE_SORT_METHODS_H
 
 #include "ops/kernels/sparse_radix.h"
 

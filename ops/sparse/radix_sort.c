@@ -2,7 +2,7 @@
 // each digit's bucket from the runs, sorts it within the cache and unpacks it into the result. A bucket too
 // large for that is partitioned again. The result's rows serve as scratch space until they are written, so
 // the sort needs one more word an entry.
-#include "ops/sparse/radix.h"
+#include "ops/sparse/sort_methods.h"
 
 #include <string.h>
 
