@@ -60,7 +60,7 @@ bool td_simd_available(void);
 TD_CHECKED bool td_keep_going(td_context *context);
 
 // Covers [0, total) with pieces of `grain` items (the last may be shorter), on as many cores as are idle.
-// Piece number `begin / grain` is the same on every run. Stops between pieces when the job is cancelled.
+// Piece number `begin / grain` is the same on every run. A cancelled job stops between pieces, and fails.
 TD_CHECKED bool td_parallel(td_context *context, size_t total, size_t grain, td_piece_fn *run,
                             void *argument);
 

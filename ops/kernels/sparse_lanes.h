@@ -41,7 +41,7 @@ TD_INLINE bool any_sign(word_lanes signs) {
 
 // Asks for as many coordinates as `count`, some way ahead.
 TD_INLINE void prefetch_rows(const int64_t *rows, size_t count) {
-    for (size_t offset = 0; offset < count * sizeof *rows; offset += TD_ALIGNMENT) {
+    for (size_t offset = 0; offset < count * sizeof *rows; offset += TD_CACHE_LINE) {
         td_will_read(rows, TD_PREFETCH_DISTANCE + offset);
     }
 }

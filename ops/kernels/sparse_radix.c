@@ -11,17 +11,11 @@
 // Runs `statement` with `size` as a constant where it is the size of a dtype.
 #define WITH_SIZE(value, statement)                                                                          \
     switch (value) {                                                                                         \
-        SIZE_CASE(case 1, 1, statement)                                                                      \
-        SIZE_CASE(case 2, 2, statement)                                                                      \
-        SIZE_CASE(case 4, 4, statement)                                                                      \
-        SIZE_CASE(case 8, 8, statement)                                                                      \
-        SIZE_CASE(default, value, statement)                                                                 \
-    }
-#define SIZE_CASE(label, value, statement)                                                                   \
-    label : {                                                                                                \
-        const size_t size = value;                                                                           \
-        statement;                                                                                           \
-        break;                                                                                               \
+        SPARSE_CASE(case 1, size, 1, statement)                                                              \
+        SPARSE_CASE(case 2, size, 2, statement)                                                              \
+        SPARSE_CASE(case 4, size, 4, statement)                                                              \
+        SPARSE_CASE(case 8, size, 8, statement)                                                              \
+        SPARSE_CASE(default, size, value, statement)                                                         \
     }
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a value is the first bytes of its item");

@@ -5,8 +5,9 @@
 #include "ops/kernels/sparse_rows.h"
 
 #define SPARSE_DIGIT_BITS 11
-// Places are 16 bits wide, which keeps their tables small. So many are added up at a time.
+// Places are 16 bits wide, which keeps their tables small.
 #define SPARSE_MOST_ITEMS UINT16_MAX
+// The counts that are added up at a time.
 #define SPARSE_COUNT_LANES 8
 
 // The bits of a word from `shift` up, under `mask`.

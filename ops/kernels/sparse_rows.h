@@ -5,21 +5,23 @@
 #include "ops/kernels/move.h"
 #include "tensord/sparse.h"
 
+// A case of a switch, in which `statement` sees `name` as the value.
+#define SPARSE_CASE(label, name, value, statement)                                                           \
+    label : {                                                                                                \
+        const size_t name = (size_t)(value);                                                                 \
+        statement;                                                                                           \
+        break;                                                                                               \
+    }
+
 // Runs `statement` with `rank` as a constant where the rank is a common one.
 #define SPARSE_WITH_RANK(value, statement)                                                                   \
     switch (value) {                                                                                         \
-        SPARSE_RANK_CASE(case 1, 1, statement)                                                               \
-        SPARSE_RANK_CASE(case 2, 2, statement)                                                               \
-        SPARSE_RANK_CASE(case 3, 3, statement)                                                               \
-        SPARSE_RANK_CASE(case 4, 4, statement)                                                               \
-        SPARSE_RANK_CASE(case 5, 5, statement)                                                               \
-        SPARSE_RANK_CASE(default, value, statement)                                                          \
-    }
-#define SPARSE_RANK_CASE(label, value, statement)                                                            \
-    label : {                                                                                                \
-        const size_t rank = (size_t)(value);                                                                 \
-        statement;                                                                                           \
-        break;                                                                                               \
+        SPARSE_CASE(case 1, rank, 1, statement)                                                              \
+        SPARSE_CASE(case 2, rank, 2, statement)                                                              \
+        SPARSE_CASE(case 3, rank, 3, statement)                                                              \
+        SPARSE_CASE(case 4, rank, 4, statement)                                                              \
+        SPARSE_CASE(case 5, rank, 5, statement)                                                              \
+        SPARSE_CASE(default, rank, value, statement)                                                         \
     }
 
 // A row's key is the sum of coordinate << shift, less the bias, modulo 2^64.

@@ -136,7 +136,7 @@ bool sparse_try_dense_sums(td_context *context, const sparse_triple *triple, uin
         return false;
     }
     work.sums = sums.data;
-    if (!td_parallel(context, entries, work.part_size, add_part, &work) || !td_keep_going(context) ||
+    if (!td_parallel(context, entries, work.part_size, add_part, &work) ||
         (!work.refused && !td_tensor_new(context, dtype, triple->indices.rank, triple->shape, dense))) {
         return false;
     }

@@ -8,6 +8,12 @@ bool sparse_rows_new(td_context *context, size_t count, int rank, td_sparse *arr
     return true;
 }
 
+void sparse_number_entries(void *order, size_t begin, size_t end) {
+    for (size_t i = begin; i < end; i++) {
+        ((uint64_t *)order)[i] = i;
+    }
+}
+
 typedef struct {
     const int64_t *from;
     const int64_t *origin;

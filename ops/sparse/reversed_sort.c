@@ -3,21 +3,13 @@
 #include "ops/sparse/entries.h"
 #include "ops/sparse/sort_methods.h"
 
-TD_INLINE bool rows_equal(const int64_t *rows, size_t rank, size_t one, size_t other) {
-    int64_t difference = 0;
-    for (size_t axis = 0; axis < rank; axis++) {
-        difference |= rows[one * rank + axis] ^ rows[other * rank + axis];
-    }
-    return difference == 0;
-}
-
 // How many rows before (direction -1) or after (1) this one are equal to it, of the `most` that there are.
 static size_t equal_neighbours(const td_sparse *array, size_t row, size_t direction, size_t most) {
     size_t known = 0;
     for (size_t step = (size_t)1 << sparse_bit_length(most); step > 0; step /= 2) {
         size_t distance = known + step;
         if (distance <= most &&
-            rows_equal(array->rows, (size_t)array->rank, row, row + direction * distance)) {
+            sparse_rows_equal(array->rows, (size_t)array->rank, row, row + direction * distance)) {
             known = distance;
         }
     }
@@ -43,7 +35,7 @@ TD_INLINE void reverse_rows(const sparse_sort_job *job, size_t first, size_t las
         td_will_read(rows + row * rank, TD_PREFETCH_DISTANCE);
         td_will_write(to, -(size_t)TD_PREFETCH_DISTANCE);
         memcpy(to, rows + row * rank, rank * sizeof *to);
-        if (row + 1 < last && rows_equal(rows, rank, row, row + 1)) {
+        if (row + 1 < last && sparse_rows_equal(rows, rank, row, row + 1)) {
             continue;
         }
         if ((row > begin || row == first || row + 1 == last) && job->value_size > 0) {

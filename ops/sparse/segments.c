@@ -60,11 +60,7 @@ static const struct {
 
 TD_INLINE void mark_rows(const int64_t *rows, size_t begin, size_t end, size_t rank, uint8_t *heads) {
     for (size_t i = begin; i < end; i++) {
-        int64_t difference = 0;
-        for (size_t axis = 0; axis < rank; axis++) {
-            difference |= rows[i * rank + axis] ^ rows[(i - 1) * rank + axis];
-        }
-        heads[i] = difference != 0;
+        heads[i] = !sparse_rows_equal(rows, rank, i, i - 1);
     }
 }
 
@@ -115,7 +111,7 @@ static bool merge_runs(td_context *context, sparse_triple *triple, sparse_reduct
     }
     td_free(context, heads.data);
     td_free(context, sorted.indices.shared ? NULL : sorted.indices.rows);
-    return td_keep_going(context);
+    return true;
 }
 
 bool sparse_triple_coalesce(td_context *context, sparse_triple *triple, sparse_reduction reduction) {

@@ -17,13 +17,6 @@ typedef struct {
     atomic_size_t empty_count;
 } filling;
 
-static void number_entries(void *argument, size_t begin, size_t end) {
-    int64_t *order = argument;
-    for (size_t i = begin; i < end; i++) {
-        order[i] = (int64_t)i;
-    }
-}
-
 // Gives the entries' rows in ascending order, as the first coordinates of `lines`.
 static bool group_by_row(td_context *context, filling *work, td_sparse *lines) {
     *lines = work->given.indices;
@@ -40,7 +33,7 @@ static bool group_by_row(td_context *context, filling *work, td_sparse *lines) {
     if (!td_sparse_validate(context, lines, "indices", work->given.shape) ||
         !sparse_take_axis(context, lines, 0, &rows) ||
         !td_tensor_new(context, TD_INT64, 1, rows.shape, &order) ||
-        !sparse_for_entries(context, lines, number_entries, order.data)) {
+        !sparse_for_entries(context, lines, sparse_number_entries, order.data)) {
         return false;
     }
     *lines = td_sparse_view(&rows, rows.count, 1);

@@ -57,8 +57,7 @@ static bool try_by_rows(td_context *context, multiplication *work, const sparse_
     work->product.indices = triple->indices.rows;
     work->product.values = triple->values.data;
     work->refused = !pieces_ascend(work);
-    return work->refused || (td_parallel(context, work->product.count, work->grain, multiply_piece, work) &&
-                             td_keep_going(context));
+    return work->refused || td_parallel(context, work->product.count, work->grain, multiply_piece, work);
 }
 
 static void scatter_part(void *argument, size_t begin, size_t end) {

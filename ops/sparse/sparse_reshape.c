@@ -1,6 +1,6 @@
 #include "ops/kernels/sparse_remap.h"
 
-#include "ops/sparse/triple.h"
+#include "ops/sparse/entries.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -59,12 +59,10 @@ static bool resolve_shape(td_context *context, const sparse_triple *old, int64_t
 static bool remap(td_context *context, const sparse_triple *old, int64_t size, int rank, const int64_t *shape,
                   td_sparse *moved) {
     const td_sparse *from = &old->indices;
-    td_tensor rows;
-    if (!td_tensor_new(context, TD_INT64, 2, (const int64_t[]){(int64_t)from->count, rank}, &rows)) {
+    if (!sparse_rows_new(context, from->count, rank, moved)) {
         return false;
     }
-    *moved = td_sparse_view(&rows, from->count, rank);
-    sparse_remap work = {.from = from, .old_shape = old->shape, .size = size, .to = rows.data};
+    sparse_remap work = {.from = from, .old_shape = old->shape, .size = size, .to = moved->rows};
     td_unravel_prepare(&work.new_shape, rank, shape);
     size_t grain = sparse_rows_in(SPARSE_PIECE, from->rank + rank);
     return td_parallel(context, from->count, grain, sparse_remap_kernels(context)->remap, &work) &&

@@ -1,4 +1,5 @@
 // Keys beyond one word: a stable sort of the row numbers by each chunk of the key, from the lowest up.
+#include "ops/sparse/entries.h"
 #include "ops/sparse/sort_methods.h"
 
 #define ROWS_AHEAD 16
@@ -33,13 +34,6 @@ static int list_parts(const wide_sorter *sort, chunk_part *parts) {
         start = end;
     }
     return count;
-}
-
-static void number_rows(void *argument, size_t begin, size_t end) {
-    const wide_sorter *sort = argument;
-    for (size_t row = begin; row < end; row++) {
-        sort->order[row] = row;
-    }
 }
 
 static void extract_chunks(void *argument, size_t begin, size_t end) {
@@ -97,7 +91,7 @@ bool sparse_wide_sort(td_context *context, const sparse_sort_job *job) {
     wide_sorter sort = {job, sparse_radix_kernels(context), .order = words, .chunks = words + count};
     uint64_t *spare_order = words + 2 * count;
     int chunk_bits = sparse_radix_key_limit(count, sizeof *words);
-    bool going = td_parallel(context, count, SPARSE_PIECE, number_rows, &sort);
+    bool going = td_parallel(context, count, SPARSE_PIECE, sparse_number_entries, sort.order);
     for (; going && sort.bottom < job->layout.total_bits; sort.bottom = sort.top) {
         sort.top = TD_MIN(sort.bottom + chunk_bits, job->layout.total_bits);
         going = sort_by_chunk(context, &sort, &spare_order);
