@@ -25,6 +25,11 @@ static inline bool td_axes_have(const td_axes *axes, int axis) {
     return axes->set >> axis & 1;
 }
 
+// For broadcasting: shapes line up at their last axis, where `back` is 0, and a missing axis has size 1.
+static inline int64_t td_size_from_end(const td_tensor *tensor, int back) {
+    return back < tensor->rank ? tensor->shape[tensor->rank - 1 - back] : 1;
+}
+
 // For an op that works along an axis: rank 0 counts as one element on one axis.
 static inline td_tensor td_with_an_axis(const td_tensor *tensor) {
     td_tensor view = *tensor;

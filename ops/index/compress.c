@@ -1,6 +1,7 @@
 #include "ops/core/axes.h"
 #include "ops/index/lookup.h"
 #include "ops/index/nonzero.h"
+#include "ops/kernels/move.h"
 
 #include <string.h>
 
@@ -44,7 +45,7 @@ static bool choose(td_context *context, const td_tensor *x, const td_tensor *con
         return false;
     }
     size_t row_bytes = around.inner * td_dtype_size(x->dtype);
-    if (x->count > 0 && around.outer == 1 && lookup_is_width(row_bytes)) {
+    if (x->count > 0 && around.outer == 1 && td_is_width(row_bytes)) {
         td_tensor kept = *x;
         kept.shape[axis] = (int64_t)found.count;
         return td_tensor_new(context, x->dtype, x->rank, kept.shape, y) &&

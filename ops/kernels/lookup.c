@@ -76,7 +76,7 @@ static void take_long_rows(char *to, const char *from, const size_t *slots, size
 }
 
 static void take(char *to, const char *from, const size_t *slots, size_t count, size_t row_bytes) {
-    if (lookup_is_width(row_bytes)) {
+    if (td_is_width(row_bytes)) {
         TD_BY_WIDTH(row_bytes, take_elements, to, from, slots, count);
     } else if (row_bytes > TD_CACHE_LINE) {
         take_long_rows(to, from, slots, count, row_bytes);

@@ -20,11 +20,6 @@ typedef struct {
     void (*take)(char *to, const char *from, const size_t *slots, size_t count, size_t row_bytes);
 } lookup_table;
 
-// Whether a row can move as one element.
-static inline bool lookup_is_width(size_t bytes) {
-    return bytes == 1 || bytes == 2 || bytes == 4 || bytes == 8;
-}
-
 TD_DECLARE_KERNELS(lookup_table, lookup_kernels)
 
 #endif

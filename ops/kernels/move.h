@@ -18,6 +18,11 @@
 // X(width, unsigned type)
 #define TD_WIDTHS(X) X(1, uint8_t) X(2, uint16_t) X(4, uint32_t) X(8, uint64_t)
 
+// Whether a run of this many bytes can move as one element, which is faster.
+static inline bool td_is_width(size_t bytes) {
+    return bytes == 1 || bytes == 2 || bytes == 4 || bytes == 8;
+}
+
 // Calls `function(arguments..., width)` with the width as a constant.
 #define TD_BY_WIDTH(width, function, ...)                                                                    \
     ((width) == 1   ? function(__VA_ARGS__, 1)                                                               \

@@ -40,14 +40,9 @@ static size_t find_part(const concat_plan *plan, size_t column) {
     return low;
 }
 
-// A run of 1, 2, 4 or 8 bytes moves faster as one element.
-static bool is_element(size_t run) {
-    return sizeof(uint64_t) % run == 0;
-}
-
 static void copy_runs(const copy_table *kernels, char *to, const char *from, size_t run, copy_axis rows) {
     const copy_axis once = {1, 0, 0};
-    if (is_element(run)) {
+    if (td_is_width(run)) {
         kernels->gather(to, from, &(copy_block){run, rows, once, once});
     } else {
         kernels->rows(to, from, &(copy_block){1, {run, 1, 1}, rows, once});
@@ -73,7 +68,7 @@ static void write_piece(void *argument, size_t piece, size_t next_piece) {
 // Whether the parts are a few planes, of which the result takes one element each in turn.
 static bool is_woven(const concat_plan *plan) {
     size_t width = plan->parts[0].end;
-    bool woven = plan->part_count >= 2 && plan->part_count <= TD_MAX_WAYS && is_element(width);
+    bool woven = plan->part_count >= 2 && plan->part_count <= TD_MAX_WAYS && td_is_width(width);
     for (size_t i = 0; woven && i < plan->part_count; i++) {
         woven = plan->parts[i].end == (i + 1) * width;
     }

@@ -3,6 +3,7 @@
 #include "ops/layout/strided.h"
 
 #include "ops/kernels/copy.h"
+#include "ops/kernels/weave.h"
 
 #include <stdlib.h>
 
@@ -64,8 +65,8 @@ static bool continues(copy_axis inner, copy_axis outer) {
     return outer.to_step == inner.to_step * size && outer.from_step == inner.from_step * size;
 }
 
-// Joins neighbours that are one axis on both sides, and makes a run of 2, 4 or 8 bytes one element.
-static void merge_axes(copy_plan *plan) {
+// Neighbours that are one axis on both sides become one.
+static void join_neighbours(copy_plan *plan) {
     int kept = 0;
     for (int i = 0; i < plan->rank; i++) {
         if (kept > 0 && continues(plan->axes[kept - 1], plan->axes[i])) {
@@ -75,16 +76,17 @@ static void merge_axes(copy_plan *plan) {
         }
     }
     plan->rank = kept;
-    if (kept > 0 && continues((copy_axis){plan->width, 1, 1}, plan->axes[0])) {
-        size_t run = plan->axes[0].size * plan->width;
-        if (run == 2 || run == 4 || run == 8) {
-            plan->width = run;
-            plan->rank--;
-            for (int i = 0; i < plan->rank; i++) {
-                plan->axes[i] = plan->axes[i + 1];
-            }
-        }
+}
+
+// An innermost run of 2, 4 or 8 bytes becomes one element.
+static void widen_elements(copy_plan *plan) {
+    if (plan->rank == 0 || !continues((copy_axis){plan->width, 1, 1}, plan->axes[0]) ||
+        !td_is_width(plan->axes[0].size * plan->width)) {
+        return;
     }
+    plan->width *= plan->axes[0].size;
+    plan->rank--;
+    memmove(plan->axes, plan->axes + 1, (size_t)plan->rank * sizeof *plan->axes);
 }
 
 // How far apart the axis puts its elements on one side. An axis that does not move comes last.
@@ -163,7 +165,7 @@ static void bring_longest(copy_plan *plan, int place) {
 }
 
 static bool weaves(size_t ways, ptrdiff_t step, ptrdiff_t width) {
-    return ways >= 2 && ways <= 4 && step == (ptrdiff_t)ways * width;
+    return ways >= 2 && ways <= TD_MAX_WAYS && step == (ptrdiff_t)ways * width;
 }
 
 static copy_fn *choose_kernel(const copy_table *kernels, const copy_plan *plan) {
@@ -273,7 +275,8 @@ static size_t plan_copy(const td_context *context, const td_strided *copy, copy_
             insert_axis(plan, copy->axes[i]);
         }
     }
-    merge_axes(plan);
+    join_neighbours(plan);
+    widen_elements(plan);
     choose_box(plan);
     arrange_loops(copy_kernels(context), plan);
     size_t boxes = 1;
@@ -295,23 +298,4 @@ void td_strided_copy_here(const td_context *context, const td_strided *copy) {
     for (size_t box = 0; box < boxes; box++) {
         copy_box(&plan, box, box + 1);
     }
-}
-
-bool td_tensor_permute(td_context *context, const td_tensor *tensor, const int *axes, td_tensor *permuted) {
-    int64_t shape[TD_MAX_RANK], strides[TD_MAX_RANK] = {0};
-    td_strided copy = {.width = td_dtype_size(tensor->dtype), .from = tensor->data, .rank = tensor->rank};
-    if (tensor->count > 0) {
-        td_row_major_strides(tensor->rank, tensor->shape, strides);
-    }
-    for (int i = 0; i < copy.rank; i++) {
-        shape[i] = tensor->shape[axes[i]];
-        copy.axes[i] = (td_strided_axis){.size = shape[i], .from_stride = strides[axes[i]]};
-    }
-    td_strided_pack(&copy);
-    // Nothing reads `tensor` from here on, so it may be `permuted`.
-    if (!td_tensor_new(context, tensor->dtype, copy.rank, shape, permuted)) {
-        return false;
-    }
-    copy.to = permuted->data;
-    return td_strided_copy(context, &copy);
 }

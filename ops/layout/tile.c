@@ -1,8 +1,9 @@
 // tile, and expand, which tiles the axes of size 1.
+#include "ops/core/axes.h"
 #include "ops/layout/strided.h"
-#include "tensord/op.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum { X, REPEATS, SHAPE = REPEATS };
 
@@ -62,11 +63,6 @@ static bool tile(td_context *context, const td_argument *arguments, td_tensor *r
     return repeat_to(context, x, shape, results);
 }
 
-// Shapes line up at their last axes, and the missing ones have size 1.
-static int64_t size_from_end(int rank, const int64_t *shape, int place) {
-    return place <= rank ? shape[rank - place] : 1;
-}
-
 static bool expand(td_context *context, const td_argument *arguments, td_tensor *results) {
     const td_tensor *x = &arguments[X].tensor;
     const td_argument *given = &arguments[SHAPE];
@@ -76,21 +72,22 @@ static bool expand(td_context *context, const td_argument *arguments, td_tensor 
     if (!check_not_negative(context, given)) {
         return false;
     }
-    td_tensor aligned = *x;
+    td_tensor aligned = *x, target = {.rank = given->length};
+    memcpy(target.shape, given->list, (size_t)target.rank * sizeof *target.shape);
     aligned.rank = TD_MAX(x->rank, given->length);
     int64_t shape[TD_MAX_RANK] = {0};
-    for (int place = 1; place <= aligned.rank; place++) {
-        int64_t size = size_from_end(x->rank, x->shape, place);
-        int64_t wanted = size_from_end(given->length, given->list, place);
+    for (int back = 0; back < aligned.rank; back++) {
+        int64_t size = td_size_from_end(x, back);
+        int64_t wanted = td_size_from_end(&target, back);
         if (size != wanted && size != 1 && wanted != 1) {
             return td_invalid(context,
-                              "x %s does not broadcast with shape %s: on axis -%d, %" PRId64 " and %" PRId64
+                              "x %s does not broadcast with shape %s: on axis %d, %" PRId64 " and %" PRId64
                               " differ and neither is 1",
                               td_tensor_shape_text(x).text, td_list_text(given->length, given->list).text,
-                              place, size, wanted);
+                              -1 - back, size, wanted);
         }
-        aligned.shape[aligned.rank - place] = size;
-        shape[aligned.rank - place] = size == 1 ? wanted : size;
+        aligned.shape[aligned.rank - 1 - back] = size;
+        shape[aligned.rank - 1 - back] = size == 1 ? wanted : size;
     }
     return repeat_to(context, &aligned, shape, results);
 }

@@ -3,6 +3,7 @@
 // and contiguous, however short the last axis is. A block takes all the loops in turn.
 #include "ops/math/broadcast.h"
 
+#include "ops/core/axes.h"
 #include "ops/kernels/move.h"
 
 // The elements in a piece of td_parallel.

@@ -29,10 +29,6 @@ typedef struct {
     td_tensor y;
 } broadcast_series;
 
-static inline int64_t td_size_from_end(const td_tensor *tensor, int back) {
-    return back < tensor->rank ? tensor->shape[tensor->rank - 1 - back] : 1;
-}
-
 TD_CHECKED bool td_broadcast(td_context *context, const broadcast_series *series);
 
 #endif

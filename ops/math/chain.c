@@ -1,5 +1,7 @@
 #include "ops/math/chain.h"
 
+#include "ops/core/axes.h"
+
 #include <inttypes.h>
 
 static bool refuse(td_context *context, const td_operand *a, const td_operand *b, int back) {

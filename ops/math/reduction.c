@@ -18,7 +18,7 @@ typedef struct {
     bool last;
 } reduction_pass;
 
-static axis_groups merge_axes(const td_tensor *x, uint64_t axes, size_t results) {
+static axis_groups group_axes(const td_tensor *x, uint64_t axes, size_t results) {
     if (x->count == 0) {
         return (axis_groups){2, {0, results}, {true, false}};
     }
@@ -115,5 +115,5 @@ bool td_reduce(td_context *context, td_reduction reduction, const td_tensor *x, 
     reduction_pass pass = {.reducer = td_reducer_of(context, reduction, x->dtype, x->count / y->count),
                            .from = x->data};
     return td_tensor_new(context, x->dtype, x->rank, y->shape, y) &&
-           run_passes(context, pass, merge_axes(x, axes, y->count), y);
+           run_passes(context, pass, group_axes(x, axes, y->count), y);
 }
