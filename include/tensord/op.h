@@ -100,7 +100,7 @@ typedef struct {
 typedef enum {
     // Untyped numbers with a point or an exponent are refused beside an integer tensor.
     TD_ARITHMETIC = 1,
-    // Untyped operands are float64 unless a typed one stands beside them.
+    // Untyped TD_SHARED_DTYPE operands are float64 unless a typed one stands beside them.
     TD_PREFERS_FLOAT = 2,
     // One result for each value of the TD_ANYTHING argument, under that value's name.
     TD_ECHOES = 4,

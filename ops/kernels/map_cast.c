@@ -76,7 +76,7 @@ static const map_family to_odd = {[TD_INT32] = i32_to_odd,
                                   [TD_FLOAT64] = f64_to_odd};
 
 static bool is_half(td_dtype dtype) {
-    return dtype == TD_FLOAT16 || dtype == TD_BFLOAT16;
+    return td_dtype_in(dtype, TD_HALVES);
 }
 
 static void convert_halves(td_dtype to_dtype, void *to, td_dtype from_dtype, const void *from, size_t count) {

@@ -6,7 +6,7 @@
 #define WIDENED TD_REDUCER_SLICES
 
 td_reducer td_reducer_of(const td_context *context, td_reduction reduction, td_dtype dtype, size_t length) {
-    bool half = dtype == TD_FLOAT16 || dtype == TD_BFLOAT16;
+    bool half = td_dtype_in(dtype, TD_HALVES);
     td_dtype folded = half ? TD_FLOAT32 : dtype;
     const fold_sum_table *sums = fold_sum_kernels(context);
     const fold_loops *folds[] = {

@@ -184,7 +184,7 @@ static bool run(td_context *context, const td_argument *arguments, td_tensor *re
     if (x->count == 0) {
         return true;
     }
-    bool half = td_dtype_size(x->dtype) < sizeof(float);
+    bool half = td_dtype_in(x->dtype, TD_HALVES);
     return half ? softmax_of_halves(context, x, axis, results) : softmax(context, x, axis, results);
 }
 
@@ -201,7 +201,6 @@ const td_op td_op_softmax = {
             {0},
         },
     .results = (const td_result[]){{"y", "The probabilities, in x's shape and dtype."}, {0}},
-    .flags = TD_PREFERS_FLOAT,
     .example_request = "{\"x\":[[1000,1000],[0,-1000]]}",
     .example_reply = "{\"y\":{\"dtype\":\"float64\",\"shape\":[2,2],\"data\":[[0.5,0.5],[1.0,0.0]]}}",
     .run = run,
