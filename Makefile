@@ -73,5 +73,5 @@ $(BUILD)/obj/%.o: %.cpp
 clean:
 	rm -rf $(BUILD)
 
-include $(wildcard tests/*.mk)
+include $(wildcard config/*.mk tests/*.mk)
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -3,7 +3,7 @@
 set -uo pipefail
 
 root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
-tensord=$(realpath "${TENSORD:-$root/build/tensord}")
+tensord=$(realpath -m "${TENSORD:-$root/build/tensord}")
 scratch=$(mktemp -d)
 cd "$scratch" || exit 1
 
