@@ -1,0 +1,34 @@
+#!/bin/bash
+# Usage: build.sh docker|buildah ARCHIVE
+# Builds the image `tensord`, and saves it as `docker save` does.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+
+engine=$1 archive=$2
+base=localhost/tensord-base
+release=$(sed -n 's/^FROM debian:\([a-z]*\).*/\1/p' Dockerfile)
+
+# Stands in for the Dockerfile's base, so that no image registry is needed.
+make_base() {
+    local folder=$archive.base mirror container
+    # shellcheck disable=SC2016 # The $(...) is apt's.
+    mirror=${DEBIAN_MIRROR:-$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)}
+    if [[ -z $mirror ]]; then
+        echo "$0: apt knows no Debian mirror; run apt-get update, or set DEBIAN_MIRROR to the URL of one" >&2
+        exit 1
+    fi
+    debootstrap --variant=minbase "$release" "$folder" "$mirror"
+    container=$(buildah from scratch)
+    buildah add "$container" "$folder" /
+    buildah commit --rm "$container" "$base:$release"
+}
+
+if [[ $engine == docker ]]; then
+    docker build --tag tensord .
+    docker save --output "$archive" tensord:latest
+else
+    buildah inspect --type image "$base:$release" &>/dev/null || make_base
+    # The OCI format has no HEALTHCHECK.
+    buildah bud --format docker --isolation chroot --layers --pull-never --from "$base:$release" --tag tensord .
+    buildah push localhost/tensord "docker-archive:$archive"
+fi

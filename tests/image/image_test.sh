@@ -1,0 +1,64 @@
+#!/bin/bash
+# What docs/install.md promises of the image, seen in its files and in a running container.
+source "$(dirname "$0")/../integration/lib.sh"
+source "$root/tests/image/engine.sh"
+
+chmod a+rx .
+files=$IMAGE_FOLDER/root
+
+size=$(tar -c -C "$files" . | wc -c)
+check "its $size bytes are under 20 MB" test "$size" -lt 20000000
+
+check_equal "it exposes its port" "$(image_config '.ExposedPorts | keys[]')" 8000/tcp
+
+: >daemon.log
+run_container published 2>daemon.log &
+daemon=$!
+eventually has_started_or_exited
+check_contains "it listens on every address" "$(<daemon.log)" 'listening on http://0.0.0.0:8000'
+url=http://$published_address:8000
+process=/proc/$(container_pid "$daemon")
+
+# process_status FIELD
+process_status() {
+    sed -n "s/^$1:\t//p" "$process/status"
+}
+
+check_equal "its user and group" "$(process_status '[UG]id' | tr '\t' '\n' | sort -u)" 65532
+check_match "it has no capability" "$(process_status CapEff)" '^0+$'
+check_match "the daemon is PID 1" "$(process_status Name) $(process_status NSpid)" $'^tensord .*\t1$'
+check_match "its root is read-only" "$(awk '$5 == "/" { print $6 }' "$process/mountinfo")" '^ro(,|$)'
+
+loader=$(find "$files" -name 'ld-linux*' -printf '/%P')
+libraries=$(run_beside "$daemon" "$loader" --list /usr/bin/tensord | grep -o '/[^ ]*')
+shipped=$(cd "$root/config" && printf '/usr/share/tensord/%s\n' pipelines/*.json)
+check_equal "it holds the daemon, its libraries and the pipelines, and nothing else" \
+    "$(find "$files" ! -type d -printf '/%P\n' | sort)" "$(printf '%s\n' /usr/bin/tensord "$libraries" "$shipped" | sort)"
+
+for file in $shipped; do
+    name=$(basename "$file" .json)
+    request "/v1/ops/$name"
+    expected=$(jq -c .example.reply reply.body)
+    post "$name" "$(jq -c .example "$files$file")"
+    check_equal "it serves the pipeline $name" "$status $(jq -c . reply.body)" "200 $expected"
+done
+
+check_equal "its HEALTHCHECK needs no shell" "$(image_config '.Healthcheck.Test[0]')" CMD
+mapfile -t health_command < <(image_config '.Healthcheck.Test[1:][]')
+check "and passes" run_beside "$daemon" "${health_command[@]}"
+output=$(run_beside "$daemon" "${health_command[@]}" --port 8001 2>&1)
+check_contains "but not where no daemon answers" "$? $output" '1 tensord: no healthy daemon'
+
+# "100 Continue" shows that the daemon has begun the request.
+exec {socket}<>"/dev/tcp/$published_address/8000"
+send_head "$socket" identity 3 'Expect: 100-continue'
+read -r -t 30 continued <&"$socket" && read -r -t 30 <&"$socket"
+check_contains "a request is in flight" "$continued" '100 Continue'
+kill -TERM "$daemon"
+check "SIGTERM starts the drain" eventually grep -q 'draining after SIGTERM' daemon.log
+printf 123 >&"$socket"
+receive "$socket"
+check_reply "the request is answered" '{"x":{"dtype":"int64","shape":[],"data":123}}'
+await_exit "and the container exits with 0"
+
+finish
