@@ -1,4 +1,5 @@
 // Conversion that keeps every value or fails, for arguments. The `cast` op has other rules.
+#include "ops/kernels/dispatch.h"
 #include "tensord/half.h"
 #include "tensord/tensor.h"
 
@@ -20,7 +21,7 @@
     X(TD_UINT32, uint32_t, 0, UINT32_MAX)                                                                    \
     X(TD_UINT64, uint64_t, 0, UINT64_MAX)
 
-static __int128 load_integer(const td_tensor *tensor, size_t at) {
+TD_INLINE __int128 load_integer(const td_tensor *tensor, size_t at) {
     switch (tensor->dtype) {
 #define X(dtype, type, least, most)                                                                          \
     case dtype:                                                                                              \
@@ -33,7 +34,7 @@ static __int128 load_integer(const td_tensor *tensor, size_t at) {
 }
 
 // False where the dtype cannot hold the value.
-static bool store_integer(const td_tensor *tensor, size_t at, __int128 value) {
+TD_INLINE bool store_integer(const td_tensor *tensor, size_t at, __int128 value) {
     switch (tensor->dtype) {
 #define X(dtype, type, least, most)                                                                          \
     case dtype:                                                                                              \
@@ -46,7 +47,7 @@ static bool store_integer(const td_tensor *tensor, size_t at, __int128 value) {
     }
 }
 
-static double load_float(const td_tensor *tensor, size_t at) {
+TD_INLINE double load_float(const td_tensor *tensor, size_t at) {
     switch (tensor->dtype) {
     case TD_FLOAT16:
         return td_float16_to_float(((const uint16_t *)tensor->data)[at]);
@@ -60,7 +61,7 @@ static double load_float(const td_tensor *tensor, size_t at) {
 }
 
 // Returns the value as it was stored, after rounding.
-static double store_float(const td_tensor *tensor, size_t at, double value) {
+TD_INLINE double store_float(const td_tensor *tensor, size_t at, double value) {
     switch (tensor->dtype) {
     case TD_FLOAT16:
         ((uint16_t *)tensor->data)[at] = td_double_to_float16(value);
