@@ -1,14 +1,22 @@
 #include "server/formats/call.h"
 
+#include "server/formats/choice.h"
 #include "server/formats/definition/definition.h"
 #include "server/formats/formats.h"
 #include "server/formats/inference/inference.h"
-#include "server/formats/json/json.h"
 #include "server/formats/query.h"
+#include "server/formats/text/encoding.h"
+#include "server/formats/values.h"
 #include "tensord/names.h"
 
 #include <string.h>
 #include <time.h>
+
+const char *const call_header_names[CALL_HEADER_COUNT] = {
+#define X(constant, name) [constant] = (name),
+    CALL_HEADERS(X)
+#undef X
+};
 
 typedef struct {
     td_context *context;
@@ -57,16 +65,25 @@ static bool read_wanted(call *job, char *list) {
 }
 
 // A reply may repeat a name. JSON would change one that is not UTF-8, and NumPy would refuse the npz.
-static bool check_names(td_context *context, const td_values *values) {
-    for (size_t i = 0; i < values->count; i++) {
-        const char *name = values->items[i].name;
-        size_t sound = json_utf8_length(name, strlen(name));
-        if (name[sound]) {
-            return td_invalid(context,
-                              "the name \"%.64s\" is not UTF-8 at its byte %zu (0x%02X); send it as UTF-8",
-                              name, sound, (uint8_t)name[sound]);
-        }
-        if (!td_keep_going(context)) {
+static bool check_name(td_context *context, const char *name) {
+    size_t sound = text_utf8_length(name, strlen(name));
+    return !name[sound] ||
+           td_invalid(context, "the name \"%.64s\" is not UTF-8 at its byte %zu (0x%02X); send it as UTF-8",
+                      name, sound, (uint8_t)name[sound]);
+}
+
+// A tensor in a file may have any name, and so may one that the op echoes.
+static bool may_be_control(const td_op *op, const td_value *value) {
+    return value->word || (!value->pipeable && !td_op_parameter(op, value->name));
+}
+
+static bool check_inputs(const call *job) {
+    td_context *context = job->context;
+    for (size_t i = 0; i < job->inputs.count; i++) {
+        const td_value *value = &job->inputs.items[i];
+        if (!check_name(context, value->name) || !values_check_supported(context, value) ||
+            (may_be_control(job->op, value) && !query_check_not_control(context, value->name)) ||
+            !td_keep_going(context)) {
             return false;
         }
     }
@@ -74,7 +91,7 @@ static bool check_names(td_context *context, const td_values *values) {
 }
 
 static bool decode_native(call *job, parsed_query *query, decoder *in) {
-    const format *asked = query->format ? formats_find(job->context, query->format) : NULL;
+    const format *asked = query->format ? choice_by_name(job->context, query->format) : NULL;
     if ((query->format && !asked) || !formats_decode_body(in)) {
         return false;
     }
@@ -90,11 +107,9 @@ static bool decode_native(call *job, parsed_query *query, decoder *in) {
 
 static bool append_values(td_context *context, td_values *values, const td_values *more) {
     for (size_t i = 0; i < more->count; i++) {
-        td_value *added = td_values_add(context, values, more->items[i].name);
-        if (!added) {
+        if (!values_add_as(context, values, &more->items[i], more->items[i].name)) {
             return false;
         }
-        *added = more->items[i];
     }
     return true;
 }
@@ -133,11 +148,12 @@ static bool decode(call *job) {
     decoder in = {.context = context,
                   .request = request,
                   .unpack_allowance = request->max_body,
-                  .takes_definition = !job->op};
+                  .takes_definition = !job->op,
+                  .defers_refusals = query_has_references(&query)};
     bool decoded = request->protocol == CALL_INFERENCE ? decode_inference(job, &query, &in)
                                                        : decode_native(job, &query, &in);
     job->inputs = in.values;
-    return decoded && check_names(context, &job->inputs);
+    return decoded && check_inputs(job);
 }
 
 static void release_tensors(td_context *context, const td_values *values) {
@@ -171,7 +187,7 @@ static bool write_results(call *job) {
     if (job->request->protocol == CALL_INFERENCE) {
         return inference_encode(job->context, job->request, &job->inference, &job->results, job->out);
     }
-    const format *chosen = formats_choose(job->context, job->wishes, &job->results);
+    const format *chosen = choice_for_results(job->context, job->wishes, &job->results);
     if (!chosen || !chosen->encode(job->context, job->request, &job->results, job->out)) {
         return false;
     }

@@ -24,6 +24,8 @@ typedef enum {
         CALL_HEADER_COUNT
 } call_header;
 
+extern const char *const call_header_names[CALL_HEADER_COUNT];
+
 // How a body and its reply are laid out: in one of the formats, or by the Open Inference Protocol.
 typedef enum { CALL_NATIVE, CALL_INFERENCE } call_protocol;
 

@@ -2,10 +2,10 @@
 
 #include "server/formats/binary/binary.h"
 #include "server/formats/text/encoding.h"
+#include "server/formats/text/words.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
-#include <strings.h>
 
 // How much is looked at to tell text from binary data, and to find a table's rows.
 #define TEXT_SAMPLE 512
@@ -105,7 +105,7 @@ bool foreign_is_text(byte_span bytes) {
 
 static bool is_number(const char *field, size_t length) {
     return (strspn(field, "0123456789+-.eE") == length && strcspn(field, "0123456789") < length) ||
-           (length == 3 && (strncasecmp(field, "nan", 3) == 0 || strncasecmp(field, "inf", 3) == 0));
+           text_is_word(field, length, "nan") || text_is_word(field, length, "inf");
 }
 
 // 0 for a row with brackets or braces, which is more likely meant as JSON.

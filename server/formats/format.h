@@ -1,8 +1,10 @@
-// The body formats, behind one table.
+// What a body format is: how it is recognised, read and written.
 #ifndef SERVER_FORMATS_FORMAT_H
 #define SERVER_FORMATS_FORMAT_H
 
 #include "server/formats/call.h"
+
+#include <string.h>
 
 typedef struct {
     const uint8_t *data;
@@ -10,6 +12,18 @@ typedef struct {
     // What holds the bytes, for a tensor that borrows them; NULL for the request's own body.
     td_buffer *buffer;
 } byte_span;
+
+static inline byte_span span_from(byte_span bytes, size_t offset) {
+    return (byte_span){bytes.data + offset, bytes.size - offset, bytes.buffer};
+}
+
+static inline bool span_starts_with(byte_span bytes, const char *magic) {
+    return bytes.size >= strlen(magic) && memcmp(bytes.data, magic, strlen(magic)) == 0;
+}
+
+static inline byte_span span_of_text(const char *text, size_t size) {
+    return (byte_span){(const uint8_t *)text, size, NULL};
+}
 
 typedef struct format format;
 
@@ -20,6 +34,8 @@ typedef struct {
     size_t unpack_allowance;
     // The request brings its own pipeline, whose definition is to be kept as a word.
     bool takes_definition;
+    // The query picks tensors with `x=@name`, so those of an unsupported kind may turn out to be unused.
+    bool defers_refusals;
     // What has been read so far. A nameless tensor has the name "".
     td_values values;
     // The format that a reply takes when none is asked for.
@@ -31,6 +47,7 @@ struct format {
     const char *media_type;
     // NULL for a format that cannot be told from its bytes.
     bool (*recognise)(byte_span bytes);
+    // NULL for a format whose files another reads.
     bool (*decode)(decoder *in, byte_span bytes);
     // Why it cannot hold these results ("holds one tensor"), or NULL where it can. The function may be NULL.
     const char *(*objection)(const td_values *results);

@@ -1,8 +1,8 @@
 #include "server/formats/gzip.h"
 
 #include "server/formats/binary/binary.h"
+#include "server/formats/text/words.h"
 
-#include <strings.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
@@ -148,15 +148,11 @@ static bool has_zlib_header(byte_span bytes) {
            (bytes.data[0] << 8 | bytes.data[1]) % 31 == 0;
 }
 
-static bool is_coding(const char *text, size_t length, const char *name) {
-    return length == strlen(name) && strncasecmp(text, name, length) == 0;
-}
-
 static bool undo_coding(decoder *in, const char *coding, byte_span *body) {
     size_t length = strcspn(coding, ", \t");
-    bool is_gzip = is_coding(coding, length, "gzip") || is_coding(coding, length, "x-gzip");
-    if (!is_gzip && !is_coding(coding, length, "deflate")) {
-        return is_coding(coding, length, "identity") ||
+    bool is_gzip = text_is_word(coding, length, "gzip") || text_is_word(coding, length, "x-gzip");
+    if (!is_gzip && !text_is_word(coding, length, "deflate")) {
+        return text_is_word(coding, length, "identity") ||
                td_fail(in->context, TD_UNSUPPORTED_FORMAT,
                        "Content-Encoding \"%.*s\" is not read; use gzip or deflate, or no compression",
                        (int)TD_MIN(length, 64), coding);

@@ -1,10 +1,11 @@
 #include "server/formats/query.h"
 
 #include "server/formats/json/json.h"
+#include "server/formats/text/words.h"
+#include "server/formats/values.h"
 #include "tensord/names.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 // People type 1e+5 into a URL and mean the number, though `+` stands for a space.
@@ -17,11 +18,12 @@ static bool percent_decode(td_context *context, char *text) {
     for (const char *in = text; *in; in++) {
         char c = *in;
         if (c == '%') {
-            if (!isxdigit((unsigned char)in[1]) || !isxdigit((unsigned char)in[2])) {
+            int byte = text_percent_escape(in);
+            if (byte < 0) {
                 return td_invalid(context, "the query has the bad escape \"%.3s\"; a percent sign is %%25",
                                   in);
             }
-            c = (char)strtol((const char[]){in[1], in[2], '\0'}, NULL, 16);
+            c = (char)byte;
             in += 2;
         } else if (c == '+' && !ends_in_exponent_mark(text, out)) {
             c = ' ';
@@ -37,8 +39,28 @@ static bool percent_decode(td_context *context, char *text) {
 
 typedef enum { KEY_FORMAT, KEY_RESULTS, KEY_TIMEOUT, KEY_COUNT } control_key;
 
+static const struct {
+    const char *name, *example;
+} control_keys[KEY_COUNT] = {{"format", "npy"}, {"results", "a,b"}, {"timeout_ms", "500"}};
+
+// KEY_COUNT for an argument's name.
+static control_key control_key_of(const char *name) {
+    control_key key = 0;
+    while (key < KEY_COUNT && strcmp(name, control_keys[key].name) != 0) {
+        key++;
+    }
+    return key;
+}
+
+bool query_check_not_control(td_context *context, const char *name) {
+    control_key key = control_key_of(name);
+    return key == KEY_COUNT ||
+           td_invalid(context,
+                      "%s controls the request and is no argument; put it in the query, as in ?%s=%s", name,
+                      name, control_keys[key].example);
+}
+
 static bool add_pair(td_context *context, char *pair, char **controls, parsed_query *query) {
-    static const char *const keys[KEY_COUNT] = {"format", "results", "timeout_ms"};
     char *text = strchr(pair, '=');
     if (!text || text == pair) {
         return td_invalid(context, "\"%.64s\" in the query is not of the form name=value", pair);
@@ -47,12 +69,11 @@ static bool add_pair(td_context *context, char *pair, char **controls, parsed_qu
     if (!percent_decode(context, pair) || !percent_decode(context, text)) {
         return false;
     }
-    for (size_t key = 0; key < KEY_COUNT; key++) {
-        if (strcmp(pair, keys[key]) == 0) {
-            bool repeated = controls[key] != NULL;
-            controls[key] = text;
-            return !repeated || td_invalid(context, "the query gives %s more than once", pair);
-        }
+    control_key key = control_key_of(pair);
+    if (key < KEY_COUNT) {
+        bool repeated = controls[key] != NULL;
+        controls[key] = text;
+        return !repeated || td_invalid(context, "the query gives %s more than once", pair);
     }
     query->arguments[query->argument_count++] = (query_pair){pair, text};
     return true;
@@ -103,15 +124,6 @@ static bool stays(const parsed_query *query, const td_op *op, const td_value *va
     return value->word || (parameter && parameter->kind != TD_ANYTHING);
 }
 
-static bool add_as(td_context *context, td_values *values, const td_value *value, const char *name) {
-    td_value *added = td_values_add(context, values, name);
-    if (added) {
-        *added = *value;
-        added->name = name;
-    }
-    return added != NULL;
-}
-
 static bool add_referent(td_context *context, td_values *values, const td_values *body,
                          const query_pair *pair) {
     const td_value *source = td_values_find(body, referent(pair));
@@ -125,7 +137,7 @@ static bool add_referent(td_context *context, td_values *values, const td_values
                               pair->name, pair->text);
         }
     }
-    return add_as(context, values, source, pair->name);
+    return values_add_as(context, values, source, pair->name);
 }
 
 static bool keep_used(td_context *context, const parsed_query *query, const td_op *op, const td_values *body,
@@ -133,7 +145,7 @@ static bool keep_used(td_context *context, const parsed_query *query, const td_o
     *values = (td_values){0};
     for (size_t i = 0; i < body->count; i++) {
         const td_value *value = &body->items[i];
-        if (stays(query, op, value) && !add_as(context, values, value, value->name)) {
+        if (stays(query, op, value) && !values_add_as(context, values, value, value->name)) {
             return false;
         }
     }
@@ -146,7 +158,7 @@ static void name_lone_value(const td_op *op, td_value *value) {
     }
 }
 
-static bool has_references(const parsed_query *query) {
+bool query_has_references(const parsed_query *query) {
     for (size_t i = 0; i < query->argument_count; i++) {
         if (referent(&query->arguments[i])) {
             return true;
@@ -158,7 +170,7 @@ static bool has_references(const parsed_query *query) {
 bool query_merge(td_context *context, const parsed_query *query, const td_op *op, td_values *values) {
     // It is read only where there are references, and `values` is then a new list.
     const td_values body = *values;
-    if (has_references(query)) {
+    if (query_has_references(query)) {
         if (!keep_used(context, query, op, &body, values)) {
             return false;
         }

@@ -20,6 +20,12 @@ typedef struct {
 
 TD_CHECKED bool query_parse(td_context *context, const char *text, parsed_query *query);
 
+// Whether it picks a tensor of the body, as `x=@name` does.
+bool query_has_references(const parsed_query *query);
+
+// For a name in the body. Where it is a key that controls a call, the error says to move it to the query.
+TD_CHECKED bool query_check_not_control(td_context *context, const char *name);
+
 // Turns the body's values into the op's inputs: names a lone tensor, follows `x=@name`, and adds the query's
 // own values. Unknown, missing and repeated names are left for the binder to report.
 TD_CHECKED bool query_merge(td_context *context, const parsed_query *query, const td_op *op,

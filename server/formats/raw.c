@@ -1,6 +1,7 @@
 // One tensor's little-endian bytes, described by the headers Tensor-Dtype and Tensor-Shape.
 #include "server/formats/binary/binary.h"
 #include "server/formats/binary/header_text.h"
+#include "server/formats/values.h"
 
 static bool read_dtype(td_context *context, const char *text, td_dtype *dtype) {
     if (!text) {
@@ -44,7 +45,7 @@ static bool decode(decoder *in, byte_span bytes) {
         td_error_prefix(&context->error, "raw");
         return false;
     }
-    return binary_add_value(in, "", &tensor);
+    return values_add_tensor(in, "", &tensor);
 }
 
 static bool encode(td_context *context, const call_request *request, const td_values *results, reply *out) {

@@ -33,14 +33,14 @@ void fuzz_one(byte_span input) {
 static void seed_call(const char *call, const char *body) {
     char line[1024];
     (void)snprintf(line, sizeof line, "%s\n", call);
-    seed_add(span_of_text(body), "%s", line);
+    seed_add(span_of_string(body), "%s", line);
     for (const format *const *entry = formats; *entry; entry++) {
         seed_in_format(line, *entry, body);
     }
 }
 
 static void seed_negotiation(const td_op *op, const format *kind) {
-    byte_span body = span_of_text(op->example_request);
+    byte_span body = span_of_string(op->example_request);
     seed_add(body, "%s\nAccept: %s;q=0.9, */*;q=0.1\n", op->name, kind->media_type);
     seed_add(body, "%s?format=%s&results=%s\n", op->name, kind->name, op->results[0].name);
 }
@@ -49,13 +49,13 @@ static void seed_negotiation(const td_op *op, const format *kind) {
 static void seed_arguments(const td_op *op) {
     const char *body = op->example_request;
     for (const td_parameter *parameter = op->parameters; parameter->name; parameter++) {
-        seed_add(span_of_text(body), "%s?%s=%s\n", op->name, parameter->name,
+        seed_add(span_of_string(body), "%s?%s=%s\n", op->name, parameter->name,
                  parameter->fallback ? parameter->fallback : "1,2");
     }
     const char *list = strchr(body, '[');
     const char *end = list ? strstr(list, "]]") : NULL;
     if (end) {
-        seed_add(span_of_text(list + 1), "%s\n%.*s[<<100:%.*s,>>", op->name, (int)(list - body), body,
+        seed_add(span_of_string(list + 1), "%s\n%.*s[<<100:%.*s,>>", op->name, (int)(list - body), body,
                  (int)(end - list), list + 1);
     }
 }

@@ -49,7 +49,7 @@ void fuzz_one(byte_span input) {
 
 static void seed_as_parameters(const char *call, const char *body) {
     if (body[0] == '{') {
-        seed_add(span_of_text("}"), "%s\n{\"inputs\":[],\"parameters\":%s", call, body);
+        seed_add(span_of_string("}"), "%s\n{\"inputs\":[],\"parameters\":%s", call, body);
     }
 }
 

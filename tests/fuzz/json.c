@@ -12,7 +12,7 @@ void fuzz_one(byte_span input) {
 
 static void seed_encodings(const char *call, const char *body) {
     (void)call;
-    byte_span text = span_of_text(body);
+    byte_span text = span_of_string(body);
     seed_add(text, "%s", "");
     uint8_t wide[512] = {0};
     if (2 * text.size < sizeof wide) {
@@ -27,5 +27,5 @@ static void seed_encodings(const char *call, const char *body) {
 void fuzz_write_seeds(void) {
     examples_each(seed_encodings);
     seed_examples_in(&format_json);
-    seed_add(span_of_text("[<<3000:[1234567.125, -1234567890],>>[0,1]]"), "\xEF\xBB\xBF");
+    seed_add(span_of_string("[<<3000:[1234567.125, -1234567890],>>[0,1]]"), "\xEF\xBB\xBF");
 }

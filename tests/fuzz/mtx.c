@@ -22,7 +22,7 @@ void fuzz_write_seeds(void) {
     };
     for (size_t i = 0; i < TD_COUNT(kinds); i++) {
         for (size_t j = 0; j < TD_COUNT(symmetries); j++) {
-            seed_add(span_of_text(kinds[i][1]), "%%%%MatrixMarket matrix %s %s\n", kinds[i][0],
+            seed_add(span_of_string(kinds[i][1]), "%%%%MatrixMarket matrix %s %s\n", kinds[i][0],
                      symmetries[j]);
         }
     }

@@ -88,7 +88,7 @@ static void try_cgroups(td_context *scratch, byte_span input) {
         if (strstr(text, "..") || strstr(text, "\\056") || strstr(text, "\\456")) {
             return;
         }
-        scratch_write(names[i], span_of_text(text));
+        scratch_write(names[i], span_of_string(text));
     }
     machine_limits limits = machine_limits_in_cgroups(scratch_path_of("").text, (machine_limits){16, 9000});
     fuzz_require(limits.cpus >= 1 && limits.cpus <= 16 && limits.memory >= 1 && limits.memory <= 9000,
@@ -138,7 +138,7 @@ void fuzz_one(byte_span input) {
 }
 
 void fuzz_write_seeds(void) {
-    byte_span none = span_of_text("");
+    byte_span none = span_of_string("");
     for (const setting *row = setting_table; row->name; row++) {
         const char *value = row->fallback ? row->fallback : "1.5M";
         seed_add(none, "command\n%s\n%s\n", setting_spell(row->name, SETTING_AS_FLAG).text, value);
@@ -148,7 +148,7 @@ void fuzz_write_seeds(void) {
     size_t size;
     char *example = read_file("config/tensord.json", &size);
     fuzz_require(example, "cannot read config/tensord.json");
-    seed_add(span_of_text(example), "file\n");
+    seed_add(span_of_string(example), "file\n");
     free(example);
     seed_add(none, "command\n--host=[::1]\n--cors-origin=https://app.example.com\n--print-config\n");
     seed_add(none, "tokens\nBearer two\n\xEF\xBB\xBF# A comment\r\none\r\n\n  two \n");

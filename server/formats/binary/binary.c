@@ -92,18 +92,8 @@ bool binary_read(td_context *context, byte_span bytes, size_t offset, binary_ord
     return td_parallel(context, bytes.size, BINARY_STEP, copy, &work);
 }
 
-bool binary_add_value(decoder *in, const char *name, const td_tensor *tensor) {
-    td_value *value = td_values_add(in->context, &in->values, name);
-    if (value) {
-        value->tensor = *tensor;
-        value->pipeable = true;
-    }
-    return value != NULL;
-}
-
 bool binary_write(td_context *context, const td_tensor *tensor, reply *out) {
-    return tensor->count == 0 ||
-           reply_borrow(context, out, tensor->data, td_tensor_bytes(tensor), tensor->buffer);
+    return reply_borrow(context, out, tensor->data, td_tensor_bytes(tensor), tensor->buffer);
 }
 
 const char *binary_single_objection(const td_values *results) {

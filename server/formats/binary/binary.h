@@ -13,14 +13,6 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "replies are sent from
 
 typedef enum { BINARY_LITTLE_ENDIAN, BINARY_BIG_ENDIAN } binary_order;
 
-static inline byte_span span_from(byte_span bytes, size_t offset) {
-    return (byte_span){bytes.data + offset, bytes.size - offset, bytes.buffer};
-}
-
-static inline bool span_starts_with(byte_span bytes, const char *magic) {
-    return bytes.size >= strlen(magic) && memcmp(bytes.data, magic, strlen(magic)) == 0;
-}
-
 // A little-endian number of up to 8 bytes.
 static inline uint64_t binary_get(const uint8_t *at, size_t size) {
     uint64_t number = 0;
@@ -39,9 +31,6 @@ static inline uint8_t *binary_put(uint8_t *at, size_t size, uint64_t number) {
 // TD_MALFORMED_BODY; `offset` is their place in the file, for that message.
 TD_CHECKED bool binary_read(td_context *context, byte_span bytes, size_t offset, binary_order order,
                             td_tensor *tensor);
-
-// Adds a tensor that came in a file. It borrows `name`.
-TD_CHECKED bool binary_add_value(decoder *in, const char *name, const td_tensor *tensor);
 
 // Appends the tensor's little-endian bytes without copying them.
 TD_CHECKED bool binary_write(td_context *context, const td_tensor *tensor, reply *out);

@@ -1,5 +1,7 @@
 #include "server/formats/binary/header_text.h"
 
+#include "server/formats/text/words.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -23,11 +25,9 @@ bool header_take(header_cursor *cursor, const char *token) {
 }
 
 static bool read_size(header_cursor *cursor, int64_t *size) {
-    const char *at = cursor->at;
-    for (*size = 0; at < cursor->end && isdigit((unsigned char)*at); at++) {
-        if (__builtin_mul_overflow(*size, 10, size) || __builtin_add_overflow(*size, *at - '0', size)) {
-            return false;
-        }
+    const char *at = text_read_count(cursor->at, cursor->end, size);
+    if (!at) {
+        return false;
     }
     // Python 2 wrote long integers as 3L.
     cursor->at = at + (at < cursor->end && *at == 'L');

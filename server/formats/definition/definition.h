@@ -3,6 +3,7 @@
 #define SERVER_FORMATS_DEFINITION_DEFINITION_H
 
 #include "server/formats/format.h"
+#include "server/formats/json/cursor.h"
 #include "server/formats/query.h"
 #include "tensord/pipeline.h"
 
@@ -14,6 +15,9 @@ TD_CHECKED td_op *definition_read(td_context *context, const char *name, byte_sp
 
 // Adds a file that is a definition to the decoder's values, as a word.
 TD_CHECKED bool definition_add(decoder *in, byte_span file);
+
+// For an object that could not be read as arguments: if it is itself a definition, the error then says so.
+void definition_explain_bare(json_cursor object);
 
 // Removes the definition from the body's values or from the query, and reads it.
 TD_CHECKED const td_op *definition_take(td_context *context, td_values *values, parsed_query *query);

@@ -1,6 +1,5 @@
 // Where a request keeps its pipeline: a key of the body, a part of a form, or a query value.
 #include "server/formats/definition/definition.h"
-#include "server/formats/json/cursor.h"
 
 bool definition_add(decoder *in, byte_span file) {
     json_cursor cursor;
@@ -14,6 +13,25 @@ bool definition_add(decoder *in, byte_span file) {
         value->word = td_copy_text(in->context, text.data, text.size);
     }
     return value && value->word;
+}
+
+// Ends the walk at a list of objects under "steps", which no tensor is.
+static bool seek_steps(json_cursor *cursor, json_text key, void *state) {
+    bool *found = state;
+    json_cursor ahead = *cursor;
+    *found = json_text_is(key, "steps") && json_take(&ahead, "[") && json_take(&ahead, "{");
+    return !*found && json_skip_value(cursor, &(json_text){0});
+}
+
+void definition_explain_bare(json_cursor object) {
+    td_error *error = &object.context->error;
+    bool found = false;
+    if (error->code == TD_MALFORMED_BODY && !json_each_member(&object, seek_steps, &found) && found) {
+        *error = (td_error){0};
+        td_error_set(error, TD_INVALID_ARGUMENT,
+                     "a definition goes under the name \"pipeline\", beside its arguments: send "
+                     "{\"pipeline\":{\"steps\":[...]},\"x\":...}, or a form with curl -F pipeline=@FILE");
+    }
 }
 
 typedef struct {
@@ -57,8 +75,8 @@ const td_op *definition_take(td_context *context, td_values *values, parsed_quer
                      seen.count > 1 ? "repeated" : "missing");
         return NULL;
     }
-    const td_op *op = definition_read(context, DEFINITION_ARGUMENT,
-                                      (byte_span){(const uint8_t *)seen.text, strlen(seen.text), NULL});
+    const td_op *op =
+        definition_read(context, DEFINITION_ARGUMENT, span_of_text(seen.text, strlen(seen.text)));
     if (!op) {
         td_error_prefix(&context->error, DEFINITION_ARGUMENT);
     }

@@ -1,9 +1,9 @@
 // It uses the request scanner rather than jansson, so that constants are as exact as any other tensor.
 #include "server/formats/definition/definition.h"
 
-#include "server/formats/json/cursor.h"
+#include "server/formats/json/fields.h"
 #include "server/formats/json/json.h"
-#include "tensord/names.h"
+#include "server/formats/text/encoding.h"
 
 typedef struct {
     td_pipeline_source source;
@@ -11,43 +11,8 @@ typedef struct {
     const char *example;
 } definition;
 
-// A key that an object may have, and what reads its value into `target`.
-typedef struct {
-    const char *key;
-    bool (*read)(json_cursor *cursor, void *target);
-    void *target;
-    bool seen;
-} field;
-
-static bool read_field(json_cursor *cursor, json_text key, void *fields) {
-    td_names known = {{0}};
-    for (field *each = fields; each->key; each++) {
-        if (json_text_is(key, each->key)) {
-            if (each->seen) {
-                return json_fail(cursor, "\"%s\" is given twice", each->key);
-            }
-            each->seen = true;
-            return json_take(cursor, "null") || each->read(cursor, each->target);
-        }
-        td_names_add(&known, each->key);
-    }
-    return json_fail(cursor, "the key \"%.*s\" is none of %s", JSON_SHOWN(key), known.text);
-}
-
-static bool read_object(json_cursor *cursor, json_member_fn *visit, void *state) {
-    return json_peek(cursor) == '{' ? json_each_member(cursor, visit, state)
-                                    : json_expected(cursor, "an object");
-}
-
-static bool read_list(json_cursor *cursor, json_item_fn *visit, void *state) {
-    return json_peek(cursor) == '[' ? json_each_item(cursor, visit, state) : json_expected(cursor, "a list");
-}
-
 static bool read_text(json_cursor *cursor, void *target) {
     json_text text;
-    if (json_peek(cursor) != '"') {
-        return json_expected(cursor, "a string");
-    }
     const char **copy = target;
     *copy = json_read_string(cursor, &text) ? td_copy_text(cursor->context, text.data, text.size) : NULL;
     return *copy != NULL;
@@ -93,12 +58,11 @@ static bool add_value(json_cursor *cursor, json_text key, void *values) {
     const char *name = new_name(cursor, key, values);
     json_text text;
     return name && json_skip_value(cursor, &text) &&
-           json_add_text_value(cursor->context, values, name,
-                               (byte_span){(const uint8_t *)text.data, text.size, NULL});
+           json_add_text_value(cursor->context, values, name, span_of_text(text.data, text.size));
 }
 
 static bool read_values(json_cursor *cursor, void *values) {
-    return read_object(cursor, add_value, values);
+    return json_each_member(cursor, add_value, values);
 }
 
 static bool add_default(json_cursor *cursor, json_text key, void *state) {
@@ -110,7 +74,7 @@ static bool add_default(json_cursor *cursor, json_text key, void *state) {
 }
 
 static bool read_defaults(json_cursor *cursor, void *source) {
-    return read_object(cursor, add_default, source);
+    return json_each_member(cursor, add_default, source);
 }
 
 static bool add_argument(json_cursor *cursor, void *arguments) {
@@ -119,7 +83,7 @@ static bool add_argument(json_cursor *cursor, void *arguments) {
 }
 
 static bool read_arguments(json_cursor *cursor, void *arguments) {
-    return read_list(cursor, add_argument, arguments);
+    return json_each_item(cursor, add_argument, arguments);
 }
 
 static bool add_step(json_cursor *cursor, void *state) {
@@ -128,12 +92,14 @@ static bool add_step(json_cursor *cursor, void *state) {
         return json_fail(cursor, "there are more than %d steps", TD_MAX_STEPS);
     }
     td_step_source *step = &source->steps[source->step_count++];
-    field fields[] = {{"name", read_text, &step->name, false},
-                      {"op", read_text, &step->op, false},
-                      {"from", read_text, &step->from, false},
-                      {"args", read_values, &step->args, false},
-                      {0}};
-    if (!read_object(cursor, read_field, fields)) {
+    static const json_field fields[] = {
+        {"name", read_text, offsetof(td_step_source, name), false},
+        {"op", read_text, offsetof(td_step_source, op), false},
+        {"from", read_text, offsetof(td_step_source, from), false},
+        {"args", read_values, offsetof(td_step_source, args), false},
+        {0},
+    };
+    if (!json_read_fields(cursor, "the step", fields, step)) {
         td_pipeline_blame_step(cursor->context, step->name, source->step_count - 1);
         return false;
     }
@@ -144,36 +110,35 @@ static bool read_steps(json_cursor *cursor, void *state) {
     definition *whole = state;
     json_cursor again = *cursor;
     whole->source.steps = td_allocate_zeroed(cursor->context, TD_MAX_STEPS, sizeof(td_step_source));
-    return whole->source.steps && read_list(cursor, add_step, &whole->source) &&
+    return whole->source.steps && json_each_item(cursor, add_step, &whole->source) &&
            read_json_text(&again, &whole->steps_text);
 }
 
 td_op *definition_read(td_context *context, const char *name, byte_span text) {
-    definition whole = {.source = {.name = name}};
-    td_pipeline_source *source = &whole.source;
-    field fields[] = {
-        {"summary", read_text, &source->summary, false},
-        {"arguments", read_arguments, &source->arguments, false},
-        {"defaults", read_defaults, source, false},
-        {"steps", read_steps, &whole, false},
-        {"results", read_values, &source->results, false},
-        {"example", read_json_text, &whole.example, false},
+    static const json_field fields[] = {
+        {"summary", read_text, offsetof(definition, source.summary), false},
+        {"arguments", read_arguments, offsetof(definition, source.arguments), false},
+        {"defaults", read_defaults, offsetof(definition, source), false},
+        {"steps", read_steps, 0, false},
+        {"results", read_values, offsetof(definition, source.results), false},
+        {"example", read_json_text, offsetof(definition, example), false},
         {0},
     };
+    definition whole = {.source = {.name = name}};
     json_cursor cursor;
     if (!json_open(context, text.data, text.size, &cursor)) {
         return NULL;
     }
     cursor.code = TD_INVALID_ARGUMENT;
     size_t size = (size_t)(cursor.end - cursor.at);
-    size_t sound = json_utf8_length(cursor.at, size);
+    size_t sound = text_utf8_length(cursor.at, size);
     if (sound < size) {
         cursor.at += sound;
         json_fail(&cursor, "the definition is not UTF-8");
         return NULL;
     }
-    td_op *op = read_object(&cursor, read_field, fields) && json_finish(&cursor)
-                    ? td_pipeline_compile(context, source)
+    td_op *op = json_read_fields(&cursor, "the definition", fields, &whole) && json_finish(&cursor)
+                    ? td_pipeline_compile(context, &whole.source)
                     : NULL;
     if (op) {
         op->steps = whole.steps_text;

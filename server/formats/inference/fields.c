@@ -1,64 +1,19 @@
-// The protocol's objects, and the small values in them.
+// The small values in the protocol's objects.
 #include "server/formats/inference/reader.h"
 #include "server/formats/json/array.h"
-#include "tensord/names.h"
-
-typedef struct {
-    const char *what;
-    const inference_field *fields;
-    void *state;
-    // A bit for each field.
-    unsigned seen;
-} object_reader;
-
-static bool read_field(json_cursor *cursor, json_text key, void *state) {
-    object_reader *object = state;
-    for (unsigned i = 0; object->fields[i].key; i++) {
-        if (!json_text_is(key, object->fields[i].key)) {
-            continue;
-        }
-        if (json_take(cursor, "null")) {
-            return true;
-        }
-        if (object->seen & 1U << i) {
-            return json_fail(cursor, "%s has the key \"%.*s\" twice", object->what, JSON_SHOWN(key));
-        }
-        object->seen |= 1U << i;
-        return object->fields[i].read(cursor, object->state);
-    }
-    td_names known = {{0}};
-    for (const inference_field *field = object->fields; field->key; field++) {
-        td_names_add(&known, field->key);
-    }
-    return json_fail(cursor, "%s has the unknown key \"%.*s\"; it takes %s", object->what, JSON_SHOWN(key),
-                     known.text);
-}
-
-bool inference_read_object(json_cursor *cursor, const char *what, const inference_field *fields,
-                           void *state) {
-    json_cursor opening = *cursor;
-    object_reader object = {what, fields, state, 0};
-    if (!json_each_member(cursor, read_field, &object)) {
-        return false;
-    }
-    for (unsigned i = 0; fields[i].key; i++) {
-        if (fields[i].is_required && !(object.seen & 1U << i)) {
-            return json_fail(&opening, "%s lacks the key \"%s\"", what, fields[i].key);
-        }
-    }
-    return true;
-}
 
 bool inference_read_string(json_cursor *cursor, const char *wanted, json_text *text) {
     *text = (json_text){"", 0};
     return json_peek(cursor) == '"' ? json_read_string(cursor, text) : json_expected(cursor, wanted);
 }
 
-char *inference_read_name(json_cursor *cursor) {
-    json_text name;
-    return inference_read_string(cursor, "a name in double quotes", &name)
-               ? json_copy_name(cursor->context, name)
-               : NULL;
+bool inference_read_name(json_cursor *cursor, void *name) {
+    const char **copy = name;
+    json_text text;
+    *copy = inference_read_string(cursor, "a name in double quotes", &text)
+                ? json_copy_name(cursor->context, text)
+                : NULL;
+    return *copy != NULL;
 }
 
 bool inference_read_form(json_cursor *cursor, inference_form *form) {

@@ -19,12 +19,6 @@ typedef struct {
     uint64_t binary_size;
 } input_object;
 
-static bool read_name(json_cursor *cursor, void *state) {
-    input_object *input = state;
-    input->name = inference_read_name(cursor);
-    return input->name != NULL;
-}
-
 static bool read_datatype(json_cursor *cursor, void *state) {
     return inference_read_string(cursor, "a datatype such as \"FP32\"", &((input_object *)state)->datatype);
 }
@@ -128,16 +122,16 @@ static bool convert(inference_reader *reader, input_object *input, td_value *val
 }
 
 bool inference_read_input(json_cursor *cursor, void *reader) {
-    static const inference_field fields[] = {
-        {"name", read_name, true},
-        {"shape", read_shape, true},
-        {"datatype", read_datatype, true},
-        {"data", read_data, false},
-        {"parameters", read_parameters, false},
+    static const json_field fields[] = {
+        {"name", inference_read_name, offsetof(input_object, name), true},
+        {"shape", read_shape, 0, true},
+        {"datatype", read_datatype, 0, true},
+        {"data", read_data, 0, false},
+        {"parameters", read_parameters, 0, false},
         {0},
     };
     input_object input = {.name = "an input"};
-    if (!inference_read_object(cursor, "an input", fields, &input)) {
+    if (!json_read_fields(cursor, "an input", fields, &input)) {
         return false;
     }
     td_value *value = td_values_add(cursor->context, &((inference_reader *)reader)->in->values, input.name);

@@ -6,12 +6,6 @@ typedef struct {
     inference_form form;
 } output_object;
 
-static bool read_name(json_cursor *cursor, void *state) {
-    output_object *output = state;
-    output->name = inference_read_name(cursor);
-    return output->name != NULL;
-}
-
 static bool read_parameter(json_cursor *cursor, json_text key, void *state) {
     output_object *output = state;
     return json_text_is(key, "binary_data") ? inference_read_form(cursor, &output->form)
@@ -23,15 +17,15 @@ static bool read_parameters(json_cursor *cursor, void *state) {
 }
 
 bool inference_read_output(json_cursor *cursor, void *reader) {
-    static const inference_field fields[] = {
-        {"name", read_name, true},
-        {"parameters", read_parameters, false},
+    static const json_field fields[] = {
+        {"name", inference_read_name, offsetof(output_object, name), true},
+        {"parameters", read_parameters, 0, false},
         {0},
     };
     td_context *context = cursor->context;
     inference_call *call = ((inference_reader *)reader)->call;
     output_object output = {0};
-    if (!inference_read_object(cursor, "an output", fields, &output) ||
+    if (!json_read_fields(cursor, "an output", fields, &output) ||
         !td_values_add(context, &call->outputs, output.name)) {
         return false;
     }

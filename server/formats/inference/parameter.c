@@ -39,8 +39,7 @@ bool inference_read_parameter(json_cursor *cursor, json_text key, void *reader) 
     if (!(json_peek(cursor) == '"' ? json_read_string(cursor, &text) : json_skip_value(cursor, &text))) {
         return false;
     }
-    byte_span bytes = {(const uint8_t *)text.data, text.size, NULL};
-    if (!json_add_text_value(context, &request->call->parameters, name, bytes)) {
+    if (!json_add_text_value(context, &request->call->parameters, name, span_of_text(text.data, text.size))) {
         td_error_prefix(&context->error, "the parameter %.64s", name);
         return false;
     }

@@ -34,19 +34,19 @@ static bool read_parameters(json_cursor *cursor, void *reader) {
 
 static bool read_json(inference_reader *reader) {
     // Some clients repeat the model's name and version from the path.
-    static const inference_field fields[] = {
-        {"inputs", read_inputs, true},
-        {"parameters", read_parameters, false},
-        {"outputs", read_outputs, false},
-        {"id", read_id, false},
-        {"model_name", inference_skip, false},
-        {"model_version", inference_skip, false},
+    static const json_field fields[] = {
+        {"inputs", read_inputs, 0, true},
+        {"parameters", read_parameters, 0, false},
+        {"outputs", read_outputs, 0, false},
+        {"id", read_id, 0, false},
+        {"model_name", inference_skip, 0, false},
+        {"model_version", inference_skip, 0, false},
         {0},
     };
     td_context *context = reader->in->context;
     json_cursor cursor;
     if (!json_open(context, reader->body.data, reader->binary_at, &cursor) ||
-        !inference_read_object(&cursor, "an inference request", fields, reader) || !json_finish(&cursor)) {
+        !json_read_fields(&cursor, "an inference request", fields, reader) || !json_finish(&cursor)) {
         return false;
     }
     return reader->binary_at == reader->body.size ||

@@ -3,7 +3,7 @@
 #define SERVER_FORMATS_INFERENCE_READER_H
 
 #include "server/formats/inference/inference.h"
-#include "server/formats/json/cursor.h"
+#include "server/formats/json/fields.h"
 
 typedef struct {
     decoder *in;
@@ -13,19 +13,8 @@ typedef struct {
     size_t binary_at;
 } inference_reader;
 
-// A key that an object may have. `read` gets the object's state, and is not called for a null.
-typedef struct {
-    const char *key;
-    json_item_fn *read;
-    bool is_required;
-} inference_field;
-
-// Refuses unknown, repeated and missing keys. `fields` ends in an entry with no key; `what` is as "an input".
-TD_CHECKED bool inference_read_object(json_cursor *cursor, const char *what, const inference_field *fields,
-                                      void *state);
-
-// Gives a copy that the scope holds.
-TD_CHECKED char *inference_read_name(json_cursor *cursor);
+// Sets a `const char *` to a copy that the scope holds.
+bool inference_read_name(json_cursor *cursor, void *name);
 
 // `wanted` says what the string is, for the message where there is none.
 TD_CHECKED bool inference_read_string(json_cursor *cursor, const char *wanted, json_text *text);

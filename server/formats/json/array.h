@@ -52,8 +52,11 @@ TD_CHECKED bool json_array_to_value(const json_array *array, const td_dtype *dty
 // Reads a number, nested lists or a tensor object into a value that has its name.
 TD_CHECKED bool json_read_tensor(json_cursor *cursor, td_value *value);
 
-// The parts of a tensor object. A shape sets only `rank` and `shape`.
-TD_CHECKED bool json_read_dtype(json_cursor *cursor, const char *name, td_dtype *dtype);
+// The same, or a string as a word.
+TD_CHECKED bool json_read_argument(json_cursor *cursor, td_value *value);
+TD_CHECKED bool json_keep_word(td_context *context, json_text text, td_value *value);
+
+// Sets only `rank` and `shape`.
 TD_CHECKED bool json_read_shape(json_cursor *cursor, const char *name, td_tensor *declared);
 
 // A value's name, as a copy that the scope holds. An empty or overlong one is TD_INVALID_ARGUMENT.

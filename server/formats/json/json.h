@@ -8,9 +8,6 @@
 // or else a word. `null` adds nothing. Errors are TD_INVALID_ARGUMENT. The value borrows `name` and `text`.
 TD_CHECKED bool json_add_text_value(td_context *context, td_values *values, const char *name, byte_span text);
 
-// How many of the first bytes are well-formed UTF-8.
-size_t json_utf8_length(const char *text, size_t size);
-
 // The most that json_quote writes for `size` bytes.
 #define JSON_QUOTED_SIZE(size) (6 * (size) + 2)
 

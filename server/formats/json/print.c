@@ -2,37 +2,10 @@
 #include "server/formats/json/print.h"
 
 #include "server/formats/json/json.h"
+#include "server/formats/text/encoding.h"
 #include "server/formats/text/number.h"
 
 #include <string.h>
-
-// The length of the well-formed UTF-8 character of two or more bytes at `text`, or 0.
-static size_t multibyte_length(const uint8_t *text, size_t size) {
-    uint8_t lead = text[0];
-    size_t length = 2U + (lead >= 0xE0) + (lead >= 0xF0);
-    if (lead < 0xC2 || lead > 0xF4 || length > size) {
-        return 0;
-    }
-    uint32_t code = lead & (0x7FU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xC0) != 0x80) {
-            return 0;
-        }
-        code = code << 6 | (text[i] & 0x3FU);
-    }
-    static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
-    bool is_surrogate = code >= 0xD800 && code <= 0xDFFF;
-    return code < least[length] || code > 0x10FFFF || is_surrogate ? 0 : length;
-}
-
-size_t json_utf8_length(const char *text, size_t size) {
-    const uint8_t *bytes = (const uint8_t *)text;
-    size_t at = 0;
-    for (size_t length = 1; at < size && length > 0; at += length) {
-        length = bytes[at] < 0x80 ? 1 : multibyte_length(bytes + at, size - at);
-    }
-    return at;
-}
 
 static char *quote_ascii(char *out, char c) {
     static const char escaped[] = "\"\\\b\f\n\r\t";
@@ -61,7 +34,7 @@ char *json_quote(char *out, const char *text, size_t size) {
             out = quote_ascii(out, text[at++]);
             continue;
         }
-        size_t length = multibyte_length(bytes + at, size - at);
+        size_t length = text_multibyte_length(bytes + at, size - at);
         out = length ? mempcpy(out, bytes + at, length) : mempcpy(out, "\xEF\xBF\xBD", 3);
         at += TD_MAX(length, 1);
     }

@@ -88,7 +88,7 @@ bool json_array_to_value(const json_array *array, const td_dtype *dtype, const t
                  : keep_as_literal(context, array, value);
 }
 
-bool json_read_dtype(json_cursor *cursor, const char *name, td_dtype *dtype) {
+static bool read_dtype(json_cursor *cursor, const char *name, td_dtype *dtype) {
     if (json_peek(cursor) != '"') {
         return json_expected(cursor, "a dtype such as \"float32\"");
     }
@@ -155,7 +155,7 @@ static bool read_member(json_cursor *cursor, json_text key, void *state) {
     }
     if (json_text_is(key, "dtype")) {
         return json_take(cursor, "null") || (first_time(cursor, object, key, &object->has_dtype) &&
-                                             json_read_dtype(cursor, object->name, &object->dtype));
+                                             read_dtype(cursor, object->name, &object->dtype));
     }
     if (json_text_is(key, "shape")) {
         return json_take(cursor, "null") || (first_time(cursor, object, key, &object->has_shape) &&

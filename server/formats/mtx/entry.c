@@ -1,7 +1,8 @@
 #include "server/formats/mtx/entry.h"
 
+#include "server/formats/text/words.h"
+
 #include <inttypes.h>
-#include <strings.h>
 
 // Room for a number whose Fortran exponent is respelt. Quadruple precision prints in under 50 bytes.
 #define SPELLING_ROOM 128
@@ -12,7 +13,7 @@ static bool scan_non_finite(mtx_word word, element *token) {
     const char *name = word.begin + (negative || *word.begin == '+');
     size_t length = (size_t)(word.end - name);
     for (size_t i = 0; i < TD_COUNT(names); i++) {
-        if (length == strlen(names[i]) && strncasecmp(name, names[i], length) == 0) {
+        if (text_is_word(name, length, names[i])) {
             element_kind kind = i == 0 ? ELEMENT_NAN : ELEMENT_INFINITY;
             *token = (element){.begin = word.begin, .end = word.end, .kind = kind, .negative = negative};
             return true;

@@ -1,9 +1,9 @@
 // The banner and the size line.
 #include "server/formats/mtx/lines.h"
+#include "server/formats/text/words.h"
 
 #include <inttypes.h>
 #include <string.h>
-#include <strings.h>
 
 #define EXAMPLE_BANNER "`%%MatrixMarket matrix coordinate real general`"
 
@@ -42,8 +42,7 @@ static const banner_part banner_parts[PART_COUNT] = {
 };
 
 static bool word_is(mtx_word word, const char *text) {
-    size_t length = (size_t)(word.end - word.begin);
-    return length == strlen(text) && strncasecmp(word.begin, text, length) == 0;
+    return text_is_word(word.begin, (size_t)(word.end - word.begin), text);
 }
 
 // Moves `*at` past the word MatrixMarket. Blank lines and comments may come before it.

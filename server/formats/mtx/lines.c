@@ -1,7 +1,7 @@
 #include "server/formats/mtx/lines.h"
 
 #include "server/formats/binary/binary.h"
-#include "server/formats/text/element.h"
+#include "server/formats/text/words.h"
 
 #include <stdio.h>
 
@@ -16,14 +16,7 @@ mtx_word mtx_word_at(const char *at, const char *end) {
 
 bool mtx_word_as_count(mtx_word word, int64_t *count) {
     const char *first = word.begin + (word.begin < word.end && *word.begin == '+');
-    *count = 0;
-    for (const char *at = first; at < word.end; at++) {
-        if (!element_is_digit(*at) || __builtin_mul_overflow(*count, 10, count) ||
-            __builtin_add_overflow(*count, *at - '0', count)) {
-            return false;
-        }
-    }
-    return first < word.end;
+    return text_read_count(first, word.end, count) == word.end;
 }
 
 mtx_quote mtx_quoted(mtx_word word) {

@@ -1,6 +1,6 @@
 // A file as values: `indices`, `values` and `shape`, or one nameless tensor.
-#include "server/formats/binary/binary.h"
 #include "server/formats/mtx/lines.h"
+#include "server/formats/values.h"
 
 // A file as read into its own dtype. Integers keep it as their literal, and read the text again for any
 // other.
@@ -54,22 +54,18 @@ static bool read_untyped(td_context *context, const td_literal *base, const char
 }
 
 static bool add_values(decoder *in, const char *name, const matrix *read) {
-    if (!binary_add_value(in, name, &read->values)) {
-        return false;
-    }
     if (read->values.dtype == TD_FLOAT64) {
-        return true;
+        return values_add_tensor(in, name, &read->values);
     }
     matrix *kept = td_allocate(in->context, 1, sizeof *kept);
     if (!kept) {
         return false;
     }
     *kept = *read;
-    td_value *value = &in->values.items[in->values.count - 1];
-    value->literal = &kept->base;
-    value->tensor.data = NULL;
-    value->tensor.buffer = NULL;
-    return true;
+    td_value untyped = {.tensor = read->values, .literal = &kept->base, .pipeable = true};
+    untyped.tensor.data = NULL;
+    untyped.tensor.buffer = NULL;
+    return values_add_as(in->context, &in->values, &untyped, name);
 }
 
 static bool decode_coordinates(decoder *in, matrix *read) {
@@ -83,8 +79,8 @@ static bool decode_coordinates(decoder *in, matrix *read) {
     return read_listed(context, file, target, &read->values) &&
            mtx_mirror_entries(context, file, NULL, &read->indices, &read->values) &&
            td_tensor_from(context, TD_INT64, 1, &(int64_t){2}, file->shape, &shape) &&
-           binary_add_value(in, "indices", &read->indices) && add_values(in, "values", read) &&
-           binary_add_value(in, "shape", &shape);
+           values_add_tensor(in, "indices", &read->indices) && add_values(in, "values", read) &&
+           values_add_tensor(in, "shape", &shape);
 }
 
 static bool decode(decoder *in, byte_span bytes) {

@@ -1,9 +1,7 @@
 // A part's headers.
-#include "server/formats/binary/binary.h"
 #include "server/formats/multipart/part.h"
+#include "server/formats/text/words.h"
 
-#include <ctype.h>
-#include <stdlib.h>
 #include <strings.h>
 
 #define MAX_HEADERS_SIZE 8192
@@ -50,9 +48,8 @@ bool part_next_parameter(char **list, const char **key, char **value) {
 static char *unescaped(char *text, bool escapes_all) {
     char *out = text;
     for (const char *in = text; *in; in++) {
-        bool is_escape = in[0] == '%' && isxdigit((unsigned char)in[1]) && isxdigit((unsigned char)in[2]);
-        long byte = is_escape ? strtol((const char[]){in[1], in[2], '\0'}, NULL, 16) : 0;
-        if (byte && (escapes_all || byte == '"' || byte == '\r' || byte == '\n')) {
+        int byte = text_percent_escape(in);
+        if (byte > 0 && (escapes_all || byte == '"' || byte == '\r' || byte == '\n')) {
             *out++ = (char)byte;
             in += 2;
         } else {
@@ -85,11 +82,6 @@ static bool check_transfer_encoding(td_context *context, const char *value) {
 }
 
 static bool read_header(td_context *context, char *line, form_part *part) {
-    static const char *const names[] = {
-#define X(constant, name) [constant] = (name),
-        CALL_HEADERS(X)
-#undef X
-    };
     const char *name = trimmed(strsep(&line, ":"));
     if (!line) {
         return td_fail(context, TD_MALFORMED_BODY, "the header \"%.64s\" has no colon", name);
@@ -98,8 +90,8 @@ static bool read_header(td_context *context, char *line, form_part *part) {
     if (strcasecmp(name, "Content-Disposition") == 0) {
         read_disposition(value, part);
     }
-    for (size_t i = 0; i < TD_COUNT(names); i++) {
-        if (strcasecmp(name, names[i]) == 0) {
+    for (size_t i = 0; i < CALL_HEADER_COUNT; i++) {
+        if (strcasecmp(name, call_header_names[i]) == 0) {
             part->headers[i] = value;
         }
     }

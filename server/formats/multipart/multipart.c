@@ -3,6 +3,7 @@
 
 #include "server/formats/binary/binary.h"
 #include "server/formats/multipart/part.h"
+#include "server/formats/text/words.h"
 
 #include <stdio.h>
 #include <strings.h>
@@ -27,8 +28,7 @@ typedef struct {
 
 bool multipart_is_declared(const call_request *request) {
     const char *type = request->headers[HEADER_CONTENT_TYPE];
-    return type && strcspn(type, "; \t") == strlen(MEDIA_TYPE) &&
-           strncasecmp(type, MEDIA_TYPE, strlen(MEDIA_TYPE)) == 0;
+    return type && text_is_word(type, strcspn(type, "; \t"), MEDIA_TYPE);
 }
 
 bool multipart_refuse_undeclared(td_context *context, byte_span body) {

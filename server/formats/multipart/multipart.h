@@ -10,7 +10,7 @@ bool multipart_is_declared(const call_request *request);
 // Refuses a body that starts as a multipart one does. It is for requests that declare none.
 TD_CHECKED bool multipart_refuse_undeclared(td_context *context, byte_span body);
 
-// Adds the values of every part, and sets `own_format` where one is a file.
+// Adds the values of every part, and sets `own_format` to the first file's, or else to JSON.
 TD_CHECKED bool multipart_decode(decoder *in, byte_span body);
 
 #endif

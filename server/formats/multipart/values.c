@@ -1,5 +1,5 @@
 // A part's content as arguments.
-#include "server/formats/binary/binary.h"
+#include "server/formats/values.h"
 #include "server/formats/definition/definition.h"
 #include "server/formats/foreign.h"
 #include "server/formats/formats.h"
@@ -38,11 +38,9 @@ static bool add_file_values(decoder *in, const form_part *part, const td_values 
             value.name = part->name;
             value.pipeable |= part->filename != NULL;
         }
-        td_value *added = td_values_add(in->context, &in->values, value.name);
-        if (!added) {
+        if (!values_add_as(in->context, &in->values, &value, value.name)) {
             return false;
         }
-        *added = value;
     }
     td_free(in->context, found->items);
     return true;
@@ -82,7 +80,8 @@ bool part_add_values(decoder *in, const form_part *part, const format **first_fo
     decoder inner = {.context = in->context,
                      .request = &request,
                      .unpack_allowance = in->unpack_allowance,
-                     .takes_definition = in->takes_definition};
+                     .takes_definition = in->takes_definition,
+                     .defers_refusals = in->defers_refusals};
     if (!decode_part(in, &inner, part)) {
         return false;
     }

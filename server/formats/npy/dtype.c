@@ -56,7 +56,7 @@ static bool is_spelling(byte_span text, td_dtype dtype) {
 }
 
 bool npy_read_dtype(td_context *context, const npy_header *header, td_dtype *dtype, binary_order *order) {
-    byte_span text = {(const uint8_t *)header->descr, header->descr_length, NULL};
+    byte_span text = span_of_text(header->descr, header->descr_length);
     *order = span_starts_with(text, ">") ? BINARY_BIG_ENDIAN : BINARY_LITTLE_ENDIAN;
     if (text.size > 0 && strchr("<>|=", text.data[0])) {
         text = span_from(text, 1);

@@ -1,5 +1,7 @@
 #include "server/formats/npy/npy.h"
 
+#include "server/formats/values.h"
+
 // Fortran order is the row-major order of the transpose. `tensor` comes in described.
 static bool read_transposed(td_context *context, byte_span data, size_t offset, binary_order order,
                             td_tensor *tensor) {
@@ -46,7 +48,7 @@ static bool decode(decoder *in, byte_span bytes) {
         td_error_prefix(&in->context->error, "npy");
         return false;
     }
-    return binary_add_value(in, "", &tensor);
+    return values_add_tensor(in, "", &tensor);
 }
 
 static const char *objection(const td_values *results) {

@@ -3,6 +3,7 @@
 
 #include "server/formats/npy/npy.h"
 #include "server/formats/scipy/scipy.h"
+#include "server/formats/values.h"
 
 // The length of the name without its suffix.
 static size_t stem_length(const char *name) {
@@ -20,12 +21,12 @@ static archive_member *find_member(const archive_members *members, const char *s
     return NULL;
 }
 
-bool npz_add_value(decoder *in, const char *name, const td_tensor *tensor) {
+bool npz_check_new(const decoder *in, const char *name) {
     if (td_values_find(&in->values, name)) {
         return td_fail(in->context, TD_MALFORMED_BODY, "two tensors have the name \"%.64s\"; rename one",
                        name);
     }
-    return td_keep_going(in->context) && binary_add_value(in, name, tensor);
+    return td_keep_going(in->context);
 }
 
 static bool blame_member(td_context *context, const archive_member *member) {
@@ -34,15 +35,18 @@ static bool blame_member(td_context *context, const archive_member *member) {
 }
 
 static bool add_member(decoder *in, const archive_member *member) {
+    const char *name = td_copy_text(in->context, member->name, stem_length(member->name));
+    if (!name || !npz_check_new(in, name)) {
+        return false;
+    }
     td_tensor tensor;
     if (!npy_read(in->context, member->bytes, &tensor)) {
-        return blame_member(in->context, member);
+        return values_add_refusal(in, name) || blame_member(in->context, member);
     }
     if (member->inflated && tensor.buffer != member->bytes.buffer) {
         td_free(in->context, (void *)member->bytes.data);
     }
-    member->name[stem_length(member->name)] = '\0';
-    return npz_add_value(in, member->name, &tensor);
+    return values_add_tensor(in, name, &tensor);
 }
 
 static bool add_members(decoder *in, const archive_members *members, const archive_member *left_out) {
@@ -54,7 +58,7 @@ static bool add_members(decoder *in, const archive_members *members, const archi
     return true;
 }
 
-// A plain file cannot hold a string, so none that is readable is taken for SciPy's.
+// A string named "format" beside "data" marks a file of SciPy's.
 static bool read_members(decoder *in, const archive_members *members) {
     const archive_member *label = find_member(members, "data") ? find_member(members, "format") : NULL;
     npy_header header;
@@ -65,7 +69,7 @@ static bool read_members(decoder *in, const archive_members *members) {
     if (!label || !scipy_read_layout_name(&header, label->bytes, &layout)) {
         return add_members(in, members, NULL);
     }
-    decoder parts = {.context = in->context};
+    decoder parts = {.context = in->context, .defers_refusals = in->defers_refusals};
     return add_members(&parts, members, label) && scipy_read(in, layout.text, &parts.values);
 }
 

@@ -7,8 +7,8 @@
 #define NPZ_SUFFIX ".npy"
 #define NPZ_MEDIA_TYPE "application/x-npz"
 
-// binary_add_value, for a name that must be new.
-TD_CHECKED bool npz_add_value(decoder *in, const char *name, const td_tensor *tensor);
+// Fails where the decoder has a value of this name already.
+TD_CHECKED bool npz_check_new(const decoder *in, const char *name);
 
 // Appends NAME.npy, which borrows the tensor's data.
 TD_CHECKED bool npz_write_member(archive_writer *writer, const char *name, const td_tensor *tensor);

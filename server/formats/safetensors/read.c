@@ -1,6 +1,8 @@
 #include "server/formats/binary/header_text.h"
 #include "server/formats/json/cursor.h"
 #include "server/formats/safetensors/safetensors.h"
+#include "server/formats/text/words.h"
+#include "server/formats/values.h"
 
 #include <stdlib.h>
 
@@ -26,7 +28,7 @@ static const char *const keys[KEY_COUNT] = {"dtype", "shape", "data_offsets"};
 
 typedef struct {
     bool seen[KEY_COUNT];
-    td_dtype dtype;
+    json_text dtype;
     header_shape shape, offsets;
 } entry;
 
@@ -35,36 +37,22 @@ static bool read_size(json_cursor *cursor, void *state) {
     if (list->rank == TD_MAX_RANK) {
         return json_fail(cursor, "a list has more than the limit of %d numbers", TD_MAX_RANK);
     }
-    const char *at = cursor->at;
-    int64_t size = 0;
-    bool fits = true;
-    for (; fits && at < cursor->end && *at >= '0' && *at <= '9'; at++) {
-        fits = !__builtin_mul_overflow(size, 10, &size) && !__builtin_add_overflow(size, *at - '0', &size);
-    }
-    if (!fits || at == cursor->at) {
+    const char *at = text_read_count(cursor->at, cursor->end, &list->sizes[list->rank++]);
+    if (!at) {
         return json_expected(cursor, "an integer from 0 to 2^63 - 1");
     }
     cursor->at = at;
-    list->sizes[list->rank++] = size;
     return true;
 }
 
-static bool expect_string(json_cursor *cursor) {
-    return json_peek(cursor) == '"' || json_expected(cursor, "a string");
-}
-
-static bool read_dtype(json_cursor *cursor, td_dtype *dtype) {
-    json_text name;
-    if (!expect_string(cursor) || !json_read_string(cursor, &name)) {
-        return false;
-    }
+static bool find_dtype(td_context *context, json_text name, td_dtype *dtype) {
     for (*dtype = 0; *dtype < TD_DTYPE_COUNT; (*dtype)++) {
         if (json_text_is(name, safetensors_dtype_name(*dtype))) {
             return true;
         }
     }
     return td_fail(
-        cursor->context, TD_UNSUPPORTED_FORMAT,
+        context, TD_UNSUPPORTED_FORMAT,
         "the dtype %.*s is not read; convert it to BOOL, I8 to I64, U8 to U64, F16, BF16, F32 or F64",
         JSON_SHOWN(name));
 }
@@ -83,11 +71,12 @@ static bool read_field(json_cursor *cursor, json_text name, void *state) {
     }
     fields->seen[key] = true;
     if (key == KEY_DTYPE) {
-        return read_dtype(cursor, &fields->dtype);
+        return json_read_string(cursor, &fields->dtype);
     }
     return json_each_item(cursor, read_size, key == KEY_SHAPE ? &fields->shape : &fields->offsets);
 }
 
+// Where it refuses the dtype, the cursor is past the entry and `place` is set.
 static bool read_entry(json_cursor *cursor, td_tensor *tensor, extent *place) {
     entry fields = {0};
     if (!json_each_member(cursor, read_field, &fields)) {
@@ -103,11 +92,13 @@ static bool read_entry(json_cursor *cursor, td_tensor *tensor, extent *place) {
         return json_fail(cursor, "data_offsets is %s, but must be [begin,end] with begin <= end",
                          td_list_text(fields.offsets.rank, offsets).text);
     }
-    if (!td_tensor_describe(cursor->context, fields.dtype, fields.shape.rank, fields.shape.sizes, tensor)) {
-        return false;
-    }
     place->begin = (size_t)offsets[0];
     place->end = (size_t)offsets[1];
+    td_dtype dtype;
+    if (!find_dtype(cursor->context, fields.dtype, &dtype) ||
+        !td_tensor_describe(cursor->context, dtype, fields.shape.rank, fields.shape.sizes, tensor)) {
+        return false;
+    }
     return place->end - place->begin == td_tensor_bytes(tensor) ||
            json_fail(cursor, "%s %s takes %zu bytes, but data_offsets %s gives it %zu",
                      td_dtype_name(tensor->dtype), td_tensor_shape_text(tensor).text, td_tensor_bytes(tensor),
@@ -140,14 +131,15 @@ static bool read_tensor(json_cursor *cursor, json_text key, layout *file) {
     }
     td_tensor tensor = {0};
     extent place = {.value = file->in->values.count};
-    return read_entry(cursor, &tensor, &place) && binary_add_value(file->in, name, &tensor) &&
-           add_extent(file, place);
+    bool added = read_entry(cursor, &tensor, &place) ? values_add_tensor(file->in, name, &tensor)
+                                                     : values_add_refusal(file->in, name);
+    return added && add_extent(file, place);
 }
 
 static bool skip_note(json_cursor *cursor, json_text key, void *state) {
     (void)key;
     (void)state;
-    return expect_string(cursor) && json_skip_string(cursor);
+    return json_skip_string(cursor);
 }
 
 static bool read_member(json_cursor *cursor, json_text key, void *state) {
@@ -230,8 +222,10 @@ bool safetensors_decode(decoder *in, byte_span bytes) {
     for (size_t i = 0; read && i < file.count; i++) {
         extent place = file.extents[i];
         byte_span data = {bytes.data + data_at + place.begin, place.end - place.begin, bytes.buffer};
-        read = binary_read(in->context, data, data_at + place.begin, BINARY_LITTLE_ENDIAN,
-                           &in->values.items[place.value].tensor);
+        td_value *value = &in->values.items[place.value];
+        bool is_refusal = value->literal != NULL;
+        read = is_refusal ||
+               binary_read(in->context, data, data_at + place.begin, BINARY_LITTLE_ENDIAN, &value->tensor);
     }
     if (!read) {
         td_error_prefix(&in->context->error, "safetensors");

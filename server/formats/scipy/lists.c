@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-void scipy_blame(td_context *context, td_code code) {
+void scipy_recode_error(td_context *context, td_code code) {
     if (context->error.code == TD_INVALID_ARGUMENT) {
         context->error.code = code;
     }

@@ -2,6 +2,7 @@
 #include "server/formats/npy/npy.h"
 #include "server/formats/npz/npz.h"
 #include "server/formats/scipy/scipy.h"
+#include "server/formats/values.h"
 
 #include <stdio.h>
 
@@ -43,6 +44,9 @@ static const td_value *take(matrix *from, const char *name, int rank) {
     const td_value *member = td_values_find(from->members, name);
     if (!member) {
         (void)td_invalid(from->context, "the member %s is missing", name);
+        return NULL;
+    }
+    if (!values_check_supported(from->context, member)) {
         return NULL;
     }
     if (member->tensor.rank != rank) {
@@ -261,15 +265,16 @@ static bool is_taken(const matrix *from, const td_value *member) {
 bool scipy_read(decoder *in, const char *layout, const td_values *members) {
     matrix from = {.context = in->context, .members = members};
     if (!read_layout(&from, layout)) {
-        scipy_blame(in->context, TD_MALFORMED_BODY);
+        scipy_recode_error(in->context, TD_MALFORMED_BODY);
         td_error_prefix(&in->context->error, "SciPy's format \"%s\"", layout);
         return false;
     }
-    bool added = npz_add_value(in, "indices", &from.indices) && npz_add_value(in, "values", &from.values) &&
-                 npz_add_value(in, "shape", &from.shape);
+    bool added = values_add_tensor(in, "indices", &from.indices) &&
+                 values_add_tensor(in, "values", &from.values) && values_add_tensor(in, "shape", &from.shape);
     for (size_t i = 0; added && i < members->count; i++) {
         const td_value *member = &members->items[i];
-        added = is_taken(&from, member) || npz_add_value(in, member->name, &member->tensor);
+        added = is_taken(&from, member) || (npz_check_new(in, member->name) &&
+                                            values_add_as(in->context, &in->values, member, member->name));
     }
     in->own_format = &format_scipy;
     return added;

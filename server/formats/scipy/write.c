@@ -60,7 +60,7 @@ static bool write_layout_name(archive_writer *writer, const char *name) {
     memcpy(preamble, LAYOUT_PREAMBLE, sizeof LAYOUT_PREAMBLE - 1);
     preamble[sizeof preamble - 1] = '\n';
     return archive_add(writer, "format", NPZ_SUFFIX, (byte_span){preamble, sizeof preamble, NULL},
-                       (byte_span){(const uint8_t *)name, strlen(name), NULL});
+                       span_of_text(name, strlen(name)));
 }
 
 static bool write_row_and_col(archive_writer *writer, const td_tensor *coords) {
@@ -116,7 +116,7 @@ static bool encode(td_context *context, const call_request *request, const td_va
     td_tensor shape;
     if (!scipy_read_shape(context, found.shape, &shape) ||
         !(found.indices ? write_coordinates : write_csr)(&writer, found, &shape)) {
-        scipy_blame(context, TD_NOT_ACCEPTABLE);
+        scipy_recode_error(context, TD_NOT_ACCEPTABLE);
         td_error_prefix(&context->error, "format=scipy");
         return false;
     }

@@ -74,6 +74,33 @@ bool text_find_start(text_units text, size_t *index) {
     return true;
 }
 
+size_t text_multibyte_length(const uint8_t *text, size_t size) {
+    uint8_t lead = text[0];
+    size_t length = 2U + (lead >= 0xE0) + (lead >= 0xF0);
+    if (lead < 0xC2 || lead > 0xF4 || length > size) {
+        return 0;
+    }
+    uint32_t code = lead & (0x7FU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((text[i] & 0xC0) != 0x80) {
+            return 0;
+        }
+        code = code << 6 | (text[i] & 0x3FU);
+    }
+    static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
+    bool is_surrogate = code >= 0xD800 && code <= 0xDFFF;
+    return code < least[length] || code > 0x10FFFF || is_surrogate ? 0 : length;
+}
+
+size_t text_utf8_length(const char *text, size_t size) {
+    const uint8_t *bytes = (const uint8_t *)text;
+    size_t at = 0;
+    for (size_t length = 1; at < size && length > 0; at += length) {
+        length = bytes[at] < 0x80 ? 1 : text_multibyte_length(bytes + at, size - at);
+    }
+    return at;
+}
+
 char *text_put_utf8(char *out, uint32_t point) {
     static const uint8_t leads[] = {0, 0xC0, 0xE0, 0xF0};
     int following = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);

@@ -1,4 +1,4 @@
-// What the text formats share on the way in: byte-order marks, and UTF-16, which Windows shells write.
+// The encodings of text: byte-order marks, UTF-8, and UTF-16, which Windows shells write.
 #ifndef SERVER_FORMATS_TEXT_ENCODING_H
 #define SERVER_FORMATS_TEXT_ENCODING_H
 
@@ -38,6 +38,12 @@ typedef struct {
 
 // A view of UTF-8, or a copy of UTF-16. A `fault` is left for the caller to report with its place.
 TD_CHECKED bool text_as_utf8(td_context *context, const uint8_t *data, size_t size, utf8_text *text);
+
+// How many of the first bytes are well-formed UTF-8.
+size_t text_utf8_length(const char *text, size_t size);
+
+// The length of the well-formed UTF-8 character of two or more bytes at `text`, or 0.
+size_t text_multibyte_length(const uint8_t *text, size_t size);
 
 // Writes a code point as UTF-8 and returns the end.
 char *text_put_utf8(char *out, uint32_t point);

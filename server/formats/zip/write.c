@@ -119,7 +119,7 @@ bool archive_add(archive_writer *writer, const char *name, const char *suffix, b
     return archive_extend_crc(context, head, &entry->crc) && archive_extend_crc(context, body, &entry->crc) &&
            write_record(writer, entry, put_local_header) &&
            reply_copy(context, writer->out, head.data, head.size) &&
-           (body.size == 0 || reply_borrow(context, writer->out, body.data, body.size, body.buffer));
+           reply_borrow(context, writer->out, body.data, body.size, body.buffer);
 }
 
 bool archive_finish(archive_writer *writer) {

@@ -49,7 +49,7 @@ void seed_in_format(const char *head, const format *kind, const char *body) {
     td_context *context = test_context_new(false, 1);
     char query[64];
     (void)snprintf(query, sizeof query, "format=%s", kind->name);
-    call_request request = request_from(context, span_of_text(body));
+    call_request request = request_from(context, span_of_string(body));
     request.query = query;
     reply out = {0};
     if (call_run(context, &request, &out, &(call_times){0})) {

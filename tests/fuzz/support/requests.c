@@ -20,13 +20,8 @@ static bool take_prefix(byte_span *input, const char *prefix) {
 }
 
 static bool take_header(td_context *scratch, byte_span *input, call_request *request) {
-    static const char *const prefixes[] = {
-#define X(constant, name) [constant] = name ": ",
-        CALL_HEADERS(X)
-#undef X
-    };
     for (size_t i = 0; i < CALL_HEADER_COUNT; i++) {
-        if (take_prefix(input, prefixes[i])) {
+        if (take_prefix(input, call_header_names[i])) {
             request->headers[i] = take_until(scratch, input, '\n');
             return true;
         }

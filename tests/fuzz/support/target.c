@@ -53,7 +53,7 @@ void fuzz_fail(const char *message, ...) {
     abort();
 }
 
-byte_span span_of_text(const char *text) {
+byte_span span_of_string(const char *text) {
     return (byte_span){(const uint8_t *)text, strlen(text), NULL};
 }
 

@@ -15,7 +15,7 @@ void seed_add(byte_span tail, const char *head, ...) TD_PRINTF(2, 3);
 _Noreturn void fuzz_fail(const char *message, ...) TD_PRINTF(1, 2);
 #define fuzz_require(condition, ...) ((condition) ? (void)0 : fuzz_fail(__VA_ARGS__))
 
-byte_span span_of_text(const char *text);
+byte_span span_of_string(const char *text);
 
 // Takes the bytes up to the next `separator`, or all, off `input`. The text is held by the context.
 char *take_until(td_context *context, byte_span *input, char separator);

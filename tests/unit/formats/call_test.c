@@ -33,16 +33,6 @@ static call_request pair_request(const char *query, const char *body) {
     return request;
 }
 
-static int set_up(void **state) {
-    *state = test_context_new(false, 1);
-    return 0;
-}
-
-static int tear_down(void **state) {
-    test_context_free(*state);
-    return 0;
-}
-
 static void assert_replies(td_context *context, call_request request, const char *members) {
     reply out = successful_call(context, &request);
     char expected[400];
@@ -128,6 +118,10 @@ static void bad_arguments_are_named(void **state) {
         {"", "", "missing argument \"a\""},
         {"a=@r", "{\"p\":1,\"q\":2}", "a=@r names no tensor of the body, which holds p, q"},
         {"a=@r", "", "which holds nothing"},
+        {"", "{\"a\":1,\"format\":\"npy\"}", "put it in the query, as in ?format=npy"},
+        {"a=@p", "{\"p\":1,\"results\":\"first\"}", "as in ?results=a,b"},
+        {"", "{\"a\":1,\"results\":[\"first\"]}", "as in ?results=a,b"},
+        {"", "{\"a\":1,\"timeout_ms\":9}", "as in ?timeout_ms=500"},
     };
     for (size_t i = 0; i < TD_COUNT(cases); i++) {
         assert_refused(*state, pair_request(cases[i][0], cases[i][1]), TD_INVALID_ARGUMENT, cases[i][2]);
@@ -210,19 +204,17 @@ static void names_must_be_utf8(void **state) {
                    "not UTF-8 at its byte 2 (0xC3)");
 }
 
-#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
-
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(the_query_is_percent_decoded),
-        TEST(any_bytes_survive_percent_encoding),
-        TEST(arguments_come_from_the_body_and_the_query),
-        TEST(bad_arguments_are_named),
-        TEST(names_must_be_utf8),
-        TEST(the_reply_format_is_negotiated),
-        TEST(a_format_that_cannot_serve_names_one_that_can),
-        TEST(unreadable_bodies_are_told_apart),
-        TEST(only_the_reply_stays_allocated),
+        context_test(the_query_is_percent_decoded),
+        context_test(any_bytes_survive_percent_encoding),
+        context_test(arguments_come_from_the_body_and_the_query),
+        context_test(bad_arguments_are_named),
+        context_test(names_must_be_utf8),
+        context_test(the_reply_format_is_negotiated),
+        context_test(a_format_that_cannot_serve_names_one_that_can),
+        context_test(unreadable_bodies_are_told_apart),
+        context_test(only_the_reply_stays_allocated),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -34,16 +34,11 @@ reply successful_call(td_context *context, const call_request *request) {
 }
 
 void pipe_reply(td_context *context, const reply *out, call_request *request) {
-    static const char *const names[] = {
-#define X(constant, name) [constant] = (name),
-        CALL_HEADERS(X)
-#undef X
-    };
     request->body = (const uint8_t *)reply_as_text(context, out);
     request->body_size = out->size;
     for (size_t header = 0; header < CALL_HEADER_COUNT; header++) {
         for (size_t i = 0; i < out->header_count; i++) {
-            if (strcmp(out->headers[i].name, names[header]) == 0) {
+            if (strcmp(out->headers[i].name, call_header_names[header]) == 0) {
                 request->headers[header] = out->headers[i].value;
             }
         }

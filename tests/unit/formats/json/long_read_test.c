@@ -1,5 +1,5 @@
 // Text that is long enough for the fast lane of the second pass, and for the censuses of the first.
-#include "tests/unit/formats/json_read_support.h"
+#include "tests/unit/formats/json/read_support.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -204,10 +204,10 @@ static void refuses_a_faulty_row_in_a_later_piece(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        CONTEXT_TEST(reads_floats_as_the_c_library_does),
-        CONTEXT_TEST(treats_a_token_among_many_as_it_does_alone),
-        CONTEXT_TEST(finds_the_deciding_element_and_the_end_in_any_piece),
-        CONTEXT_TEST(refuses_a_faulty_row_in_a_later_piece),
+        context_test(reads_floats_as_the_c_library_does),
+        context_test(treats_a_token_among_many_as_it_does_alone),
+        context_test(finds_the_deciding_element_and_the_end_in_any_piece),
+        context_test(refuses_a_faulty_row_in_a_later_piece),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

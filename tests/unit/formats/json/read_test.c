@@ -1,4 +1,4 @@
-#include "tests/unit/formats/json_read_support.h"
+#include "tests/unit/formats/json/read_support.h"
 
 #include <math.h>
 
@@ -43,7 +43,7 @@ static void reads_tensors(void **state) {
     };
     for (size_t i = 0; i < TD_COUNT(cases); i++) {
         td_tensor tensor = tensor_in(*state, cases[i].text);
-        assert_true(format_json.recognise(span_of(*state, cases[i].text, strlen(cases[i].text))));
+        assert_true(format_json.recognise(span_copy(*state, cases[i].text, strlen(cases[i].text))));
         assert_string_equal(td_dtype_name(tensor.dtype), td_dtype_name(cases[i].dtype));
         assert_string_equal(td_tensor_shape_text(&tensor).text, cases[i].shape);
         assert_memory_equal(tensor.data, cases[i].data, td_tensor_bytes(&tensor));
@@ -158,7 +158,7 @@ static void reads_a_literal_in_any_dtype(void **state) {
 static void refuses_every_prefix(void **state) {
     for (size_t size = 0; size < strlen(arguments); size++) {
         td_values values;
-        assert_int_equal(format_json.recognise(span_of(*state, arguments, size)), size > 0);
+        assert_int_equal(format_json.recognise(span_copy(*state, arguments, size)), size > 0);
         assert_false(read_all(*state, arguments, size, &values));
         assert_error(*state, TD_MALFORMED_BODY, "at byte");
     }
@@ -187,7 +187,7 @@ static void reads_every_encoding(void **state) {
             text[size + !big] = (char)(units[i] >> 8);
         }
         td_values values;
-        assert_true(format_json.recognise(span_of(*state, text, size)));
+        assert_true(format_json.recognise(span_copy(*state, text, size)));
         assert_true(read_all(*state, text, size - 2, &values));
         assert_int_equal(td_values_find(&values, "\u00e9\U0001F600")->tensor.count, 2);
         assert_false(read_all(*state, text, size, &values));
@@ -198,15 +198,15 @@ static void reads_every_encoding(void **state) {
         }
     }
     assert_int_equal(tensor_in(*state, "\xEF\xBB\xBF[1,2]").count, 2);
-    assert_true(format_json.recognise(span_of(*state, "\xEF\xBB\xBF[", 4)));
-    assert_false(format_json.recognise(span_of(*state, "{\0\0\0\0\0\0\0{}", 10)));
-    assert_false(format_json.recognise(span_of(*state, "8\1\0\0\0\0\0\0{}", 10)));
-    assert_false(format_json.recognise(span_of(*state, "x=1", 3)));
+    assert_true(format_json.recognise(span_copy(*state, "\xEF\xBB\xBF[", 4)));
+    assert_false(format_json.recognise(span_copy(*state, "{\0\0\0\0\0\0\0{}", 10)));
+    assert_false(format_json.recognise(span_copy(*state, "8\1\0\0\0\0\0\0{}", 10)));
+    assert_false(format_json.recognise(span_copy(*state, "x=1", 3)));
 }
 
 static bool add_text(td_context *context, const char *text, td_values *values) {
     *values = (td_values){0};
-    return json_add_text_value(context, values, "v", span_of(context, text, strlen(text)));
+    return json_add_text_value(context, values, "v", span_copy(context, text, strlen(text)));
 }
 
 static void reads_text_values(void **state) {
@@ -240,16 +240,16 @@ static void reads_text_values(void **state) {
         assert_error(*state, TD_INVALID_ARGUMENT, "");
     }
     assert_true(add_text(*state, "null", &values) && values.count == 0);
-    assert_false(json_add_text_value(*state, &values, "v", span_of(*state, "a\0b", 3)));
+    assert_false(json_add_text_value(*state, &values, "v", span_copy(*state, "a\0b", 3)));
     assert_error(*state, TD_INVALID_ARGUMENT, "zero byte");
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        CONTEXT_TEST(reads_tensors),           CONTEXT_TEST(refuses_bad_bodies),
-        CONTEXT_TEST(reads_arguments_by_name), CONTEXT_TEST(reads_a_literal_in_any_dtype),
-        CONTEXT_TEST(refuses_every_prefix),    CONTEXT_TEST(survives_each_failed_allocation),
-        CONTEXT_TEST(reads_every_encoding),    CONTEXT_TEST(reads_text_values),
+        context_test(reads_tensors),           context_test(refuses_bad_bodies),
+        context_test(reads_arguments_by_name), context_test(reads_a_literal_in_any_dtype),
+        context_test(refuses_every_prefix),    context_test(survives_each_failed_allocation),
+        context_test(reads_every_encoding),    context_test(reads_text_values),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

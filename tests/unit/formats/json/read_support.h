@@ -3,19 +3,13 @@
 #define TESTS_UNIT_FORMATS_JSON_READ_SUPPORT_H
 
 #include "server/formats/json/json.h"
-#include "tests/unit/support/support.h"
+#include "tests/unit/support/binary_files.h"
 
 #include <string.h>
 
-static inline byte_span span_of(td_context *context, const char *text, size_t size) {
-    uint8_t *copy = td_allocate(context, size, 1);
-    assert_non_null(copy);
-    return (byte_span){memcpy(copy, text, size), size, td_buffer_of(copy)};
-}
-
 static inline bool decode_bytes(td_context *context, const char *text, size_t size, td_values *values) {
     decoder in = {.context = context};
-    bool decoded = format_json.decode(&in, span_of(context, text, size));
+    bool decoded = format_json.decode(&in, span_copy(context, text, size));
     *values = in.values;
     return decoded;
 }
@@ -54,17 +48,5 @@ static inline void assert_refused(td_context *context, const char *text, td_code
     }
     assert_error(context, code, message);
 }
-
-static inline int open_context(void **state) {
-    *state = test_context_new(true, 2);
-    return 0;
-}
-
-static inline int close_context(void **state) {
-    test_context_free(*state);
-    return 0;
-}
-
-#define CONTEXT_TEST(test) cmocka_unit_test_setup_teardown(test, open_context, close_context)
 
 #endif

@@ -1,6 +1,6 @@
 #include "server/formats/json/array.h"
 #include "server/formats/text/number.h"
-#include "tests/unit/formats/json_read_support.h"
+#include "tests/unit/formats/json/read_support.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -238,7 +238,7 @@ static void skips_any_value_to_a_limited_depth(void **state) {
     json_cursor cursor;
     json_text span;
     for (size_t cut = 0; cut <= strlen(value); cut++) {
-        assert_true(json_open(*state, span_of(*state, value, cut).data, cut, &cursor));
+        assert_true(json_open(*state, span_copy(*state, value, cut).data, cut, &cursor));
         assert_int_equal(json_skip_value(&cursor, &span), cut >= size);
         assert_true(cut < size || span.size == size);
         assert_error(*state, cut < size ? TD_MALFORMED_BODY : TD_OK, "");
@@ -258,14 +258,14 @@ static void stops_when_cancelled(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_any_nesting_and_reports_the_earliest_fault),
-        CONTEXT_TEST(agrees_with_a_plain_parser_on_every_short_text),
+        context_test(agrees_with_a_plain_parser_on_every_short_text),
         cmocka_unit_test(rounds_floats_as_the_c_library_does),
         cmocka_unit_test(rounds_around_every_midpoint_of_16_bit_floats),
-        CONTEXT_TEST(suggests_a_dtype_wherever_the_deciding_element_stands),
-        CONTEXT_TEST(reads_short_untyped_data_in_any_dtype_and_anew_each_time),
+        context_test(suggests_a_dtype_wherever_the_deciding_element_stands),
+        context_test(reads_short_untyped_data_in_any_dtype_and_anew_each_time),
         cmocka_unit_test(scans_numbers_as_c_writes_them),
-        CONTEXT_TEST(skips_any_value_to_a_limited_depth),
-        CONTEXT_TEST(stops_when_cancelled),
+        context_test(skips_any_value_to_a_limited_depth),
+        context_test(stops_when_cancelled),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
