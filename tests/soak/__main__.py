@@ -4,15 +4,13 @@ import argparse
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator
 
 from daemon import Daemon
 
 from soak.limits import FLAGS, MAX_MEMORY, MEBIBYTE, PATIENCE_SECONDS
 from soak.load import FAILED, KIND_NAMES, OVERLOADED, Load, Tally
+from soak.report import Checks, report
 from soak.usage import Usage, metrics_of, usage_of
-
-Checks = Iterator[tuple[bool, str]]
 
 INTERVALS = 10
 SAMPLE_SECONDS = 0.1
@@ -107,12 +105,7 @@ def main() -> int:
     parser.add_argument("--seconds", type=float, required=True, help="10 or more, for every kind to run")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    results: Counter[bool] = Counter()
-    for passed, text in checks(options.program, options.seconds, options.seed):
-        print(f"{'ok' if passed else FAILED:6} {text}", flush=True)
-        results[passed] += 1
-    print(f"{results[True]} passed, {results[False]} failed")
-    return 1 if results[False] else 0
+    return report(checks(options.program, options.seconds, options.seed))
 
 
 if __name__ == "__main__":
