@@ -1,8 +1,14 @@
 #!/bin/sh
-# Usage: install-packages.sh [--list] build|test|check|replicas|bench|install|image|arm64...
+# Usage: install-packages.sh [--list] build|test|check|browser|replicas|bench|install|image|arm64...
 # Installs the missing packages of those groups on Debian or Ubuntu, and lists the groups elsewhere.
 # --list only prints the packages, one a line.
 set -eu
+
+# These often come from elsewhere, and Debian's npm conflicts with other builds of Node.
+node_packages() {
+    command -v node >/dev/null || echo nodejs
+    command -v npm >/dev/null || echo npm
+}
 
 packages_of() {
     case $1 in
@@ -13,10 +19,13 @@ packages_of() {
     test) echo libcmocka-dev curl jq openssl ;;
     check)
         echo clang libclang-rt-dev llvm clang-format clang-tidy shellcheck darknet prometheus
-        # These often come from elsewhere, and Debian's npm conflicts with other builds of Node.
-        command -v node >/dev/null || echo nodejs
-        command -v npm >/dev/null || echo npm
+        node_packages
         command -v go >/dev/null || echo golang-go
+        ;;
+    browser)
+        echo curl python3-requests fonts-inter fonts-dejavu-core
+        node_packages
+        [ -n "${CHROMIUM:-}" ] || echo chromium
         ;;
     replicas) echo haproxy dnsmasq-base ;;
     bench) echo wrk darknet ;;
@@ -24,7 +33,7 @@ packages_of() {
     image) echo buildah debootstrap iproute2 procps ;;
     arm64) echo gcc-aarch64-linux-gnu g++-aarch64-linux-gnu qemu-user ;;
     *)
-        echo "$0: unknown group '$1'; the groups are build, test, check, replicas, bench, install, image and arm64" >&2
+        echo "$0: unknown group '$1'; the groups are build, test, check, browser, replicas, bench, install, image and arm64" >&2
         exit 2
         ;;
     esac

@@ -1,0 +1,1 @@
+"""The checks of config/haproxy.cfg, which `make check-replicas` runs."""
