@@ -38,13 +38,19 @@ IFS=: read -r image_user image_group < <(image_config .User)
 as_image_user=(--setuid "${image_user:-0}" --setgid "${image_group:-0}")
 
 # shellcheck disable=SC2016 # The container's first process expands it.
-mount_and_run='mount -o bind,ro "$0" "$0" && mount -o bind,ro . "$0/work" && mount -t proc proc "$0/proc" && exec "$@"'
+mount_and_run='set -e
+    mount -o bind,ro "$0" "$0"
+    mount -o bind,ro . "$0/work"
+    mount -t proc proc "$0/proc"
+    mount -t tmpfs -o mode=755 dev "$0/dev"
+    mknod -m 666 "$0/dev/null" c 1 3
+    exec "$@"'
 
 # check.sh has given the tests a network of their own, so both kinds of container share it.
 run_container() {
     local root=$IMAGE_FOLDER/root child signal
     [[ $1 == published ]] || image_variables+=(TENSORD_HOST=127.0.0.1)
-    mkdir -p "$root/proc" "$root/work"
+    mkdir -p "$root"/{dev,proc,work}
     unshare --pid --fork --mount sh -c "$mount_and_run" "$root" env -i "${image_variables[@]}" \
         "$(command -v unshare)" --root "$root" --wd /work "${as_image_user[@]}" "${entrypoint[@]}" "${@:2}" &
     child=$!
