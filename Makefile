@@ -26,7 +26,7 @@ sources = $(sort $(shell find $(1) -name '*.c' -o -name '*.cpp'))
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 AVX2_SOURCES := $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null)),$(call sources,ops/kernels))
 AVX512_SOURCES := $(filter %/map_sigmoid.c %/softmax.c,$(AVX2_SOURCES))
-OBJECTS := $(call objects,$(filter-out server/main.c,$(call sources,ops server))) \
+OBJECTS := $(call objects,$(filter-out server/main.c,$(call sources,ops server))) $(BUILD)/obj/playground_files.o \
 	$(AVX2_SOURCES:%.c=$(BUILD)/obj/%.avx2.o) $(AVX512_SOURCES:%.c=$(BUILD)/obj/%.avx512.o)
 # A second make sees the packages that the first has installed. It takes every core unless -j says otherwise.
 REMAKE = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
@@ -65,6 +65,12 @@ $(BUILD)/obj/%.avx2.o: %.c
 $(BUILD)/obj/%.avx512.o: %.c
 	@mkdir -p $(@D) && echo "CC $< (AVX-512)"
 	@$(COMPILE) $(KERNEL_FLAGS) $(AVX512) -c -o $@ $<
+
+# The folder is listed so that removing a file rebuilds the table too.
+$(BUILD)/obj/playground_files.o: server/playground $(wildcard server/playground/*)
+	@mkdir -p $(@D) && echo "EMBED $<"
+	@$</embed.sh $(sort $(filter %.html %.css %.js %.svg,$^)) >$(@:.o=.c)
+	@$(COMPILE) -c -o $@ $(@:.o=.c)
 
 $(BUILD)/obj/%.o: %.cpp
 	@mkdir -p $(@D) && echo "CXX $<"

@@ -26,11 +26,13 @@ static bool path_matches(const char *pattern, const char *path, match *result) {
     }
     const char *name = path + (mark - pattern);
     size_t length = strcspn(name, "/");
-    if (length == 0 || strcmp(mark + strlen(OP_MARK), name + length) != 0) {
+    if (length == 0 || strcmp(strchr(mark, '}') + 1, name + length) != 0) {
         return false;
     }
-    result->names_op = true;
-    memcpy(result->op_name, name, TD_MIN(length, sizeof result->op_name - 1));
+    if (strstr(mark, OP_MARK)) {
+        result->names_op = true;
+        memcpy(result->op_name, name, TD_MIN(length, sizeof result->op_name - 1));
+    }
     return true;
 }
 

@@ -78,7 +78,8 @@ static json_t *all_paths(const td_op *const *ops, bool needs_token) {
         for (size_t i = 0; row->answer == answer_run_op && strstr(row->path, OP_MARK) && ops[i]; i++) {
             paths = with_op_path(paths, row->path, ops[i], needs_token);
         }
-        if (!json_object_get(paths, row->path)) {
+        // The playground's files are no part of the interface.
+        if (!strstr(row->path, FILE_MARK) && !json_object_get(paths, row->path)) {
             paths = with_member(paths, row->path, path_item(row->path, NULL, needs_token));
         }
     }

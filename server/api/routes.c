@@ -32,6 +32,7 @@ const route routes[] = {
      "200 while the op is served, 503 once the daemon drains."},
     {"GET", "/v2/models/{op}/versions/1/ready", answer_model_ready, false,
      "200 while the op is served; 1 is the only version."},
-    {"GET", "/", answer_home, true, "A few lines of usage."},
+    {"GET", "/", answer_home, true, "The playground for a browser, else a few lines of usage."},
+    {"GET", "/playground/{file}", answer_playground_file, true, "One of the playground's files."},
     {0},
 };

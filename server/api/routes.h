@@ -7,6 +7,7 @@
 
 #define MEDIA_JSON "application/json"
 #define OP_MARK "{op}"
+#define FILE_MARK "{file}"
 
 // `op` is the one that the path names, or NULL.
 typedef void route_fn(server *daemon, request *incoming, const td_op *op);
@@ -14,7 +15,7 @@ typedef void route_fn(server *daemon, request *incoming, const td_op *op);
 typedef struct {
     // HEAD goes wherever GET does.
     const char *method;
-    // {op} stands for the name of an op.
+    // {op} stands for the name of an op, and {file} for that of a file.
     const char *path;
     route_fn *answer;
     // It needs no token.
@@ -28,7 +29,7 @@ extern const route routes[];
 http_handler api_handler(server *daemon);
 
 route_fn answer_run_op, answer_run_pipeline, answer_list_ops, answer_describe_op, answer_openapi;
-route_fn answer_home, answer_alive, answer_ready, answer_metrics;
+route_fn answer_home, answer_playground_file, answer_alive, answer_ready, answer_metrics;
 route_fn answer_infer, answer_model_metadata, answer_model_config, answer_model_ready;
 route_fn answer_server_metadata, answer_server_ready, answer_repository_index;
 

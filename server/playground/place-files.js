@@ -1,0 +1,99 @@
+// Decides which arguments a set of files fills.
+import { membersOf } from "./json-text.js";
+import { Problem } from "./problem.js";
+import { readUpload } from "./upload.js";
+
+/**
+ * @import { Field } from "./field.js"
+ * @import { Form } from "./form.js"
+ * @import { Upload } from "./upload.js"
+ */
+
+const MAX_EDITABLE_BYTES = 16384;
+
+/** @param {File} file */
+const stemOf = (file) => file.name.split(".")[0];
+
+/**
+ * The arguments in a small file that holds a JSON request for this op.
+ * @param {Form} form
+ * @param {File} file
+ */
+async function requestIn(form, file) {
+  if (file.size > MAX_EDITABLE_BYTES) return undefined;
+  const text = await file.text();
+  try {
+    JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+  const members = text.trimStart().startsWith("{") ? membersOf(text) : new Map();
+  return members.size && [...members.keys()].every((name) => form.field(name)) ? members : undefined;
+}
+
+/**
+ * The fields that a file names: by its tensors where it has several, else by its own name.
+ * @param {Form} form
+ * @param {Upload} upload
+ */
+function namedBy(form, { file, tensors }) {
+  return tensors.flatMap((tensor) => {
+    const field = form.field(tensors.length > 1 ? tensor.name : stemOf(file));
+    return field ? [{ field, tensor }] : [];
+  });
+}
+
+/**
+ * @param {Form} form
+ * @param {Upload[]} uploads
+ * @param {Field} [target]
+ */
+function fillFields(form, uploads, target) {
+  const free = new Set(form.fields.filter(({ isTensor }) => isTensor));
+  /** @type {Upload[]} */
+  const unnamed = [];
+  for (const upload of uploads) {
+    const named = namedBy(form, upload);
+    const missesTarget = target && upload === uploads[0] && !named.some(({ field }) => field === target);
+    for (const { field, tensor } of missesTarget ? [{ field: target, tensor: upload.tensors[0] }] : named) {
+      field.setFile(upload, tensor);
+      free.delete(field);
+    }
+    if (!missesTarget && !named.length) unnamed.push(upload);
+  }
+  const lacking = [...free].filter(({ argument, source }) => argument.required && !source);
+  const places = lacking.length >= unnamed.length ? lacking : [...free];
+  unnamed.forEach((upload, i) => {
+    if (!places[i]) throw new Problem(`${form.op.name} has no argument left for ${upload.file.name}.`);
+    places[i].setFile(upload, upload.tensors[0]);
+  });
+}
+
+/**
+ * @param {Form} form
+ * @param {Upload[]} uploads
+ */
+function replaceVariadic(form, uploads) {
+  form.removeVariadicFields();
+  for (const upload of uploads) {
+    for (const tensor of upload.tensors) {
+      form.addTensor(upload.tensors.length > 1 ? tensor.name : form.variadic?.name).setFile(upload, tensor);
+    }
+  }
+}
+
+/**
+ * @param {Form} form
+ * @param {File[]} files
+ * @param {Field} [target] The field that the user gave them to.
+ */
+export async function placeFiles(form, files, target) {
+  const uploads = [];
+  for (const file of files) {
+    const request = target ? undefined : await requestIn(form, file);
+    if (request) form.setTexts(request);
+    else uploads.push(await readUpload(file));
+  }
+  if (form.variadic && !target && uploads.length) replaceVariadic(form, uploads);
+  else fillFields(form, uploads, target);
+}

@@ -1,0 +1,129 @@
+// From values to colours.
+
+/**
+ * @import { Tensor, Value } from "./tensor.js"
+ * @typedef {readonly number[]} Colour Red, green and blue, from 0 to 255.
+ * @typedef {{value: Value, dtype: string}} End
+ */
+
+// Points along viridis, which brightens evenly and suits colour-blind readers.
+const STOPS = [
+  [68, 1, 84],
+  [71, 45, 123],
+  [59, 82, 139],
+  [44, 114, 142],
+  [33, 145, 140],
+  [40, 174, 128],
+  [94, 201, 98],
+  [173, 220, 48],
+  [253, 231, 37],
+];
+
+/** @type {Colour[]} */
+export const RAMP = Array.from({ length: 256 }, (_, step) => {
+  // The darkest end is left out, as it would vanish on a dark page.
+  const along = 0.75 + (step / 255) * (STOPS.length - 1.75);
+  const below = Math.min(Math.floor(along), STOPS.length - 2);
+  return STOPS[below].map((from, i) => Math.round(from + (STOPS[below + 1][i] - from) * (along - below)));
+});
+
+/** @type {Map<number, Colour>} */
+const NOT_FINITE = new Map([
+  [NaN, [240, 110, 200]],
+  [Infinity, [255, 128, 64]],
+  [-Infinity, [150, 205, 255]],
+]);
+
+/** @param {Value} value */
+const isNotFinite = (value) => typeof value === "number" && !Number.isFinite(value);
+
+/**
+ * Two 64-bit integers subtract exactly.
+ * @param {Value} a
+ * @param {Value} b
+ */
+const gap = (a, b) => (typeof a === "bigint" && typeof b === "bigint" ? Number(a - b) : Number(a) - Number(b));
+
+/** @type {WeakMap<ArrayLike<Value>, Value[]>} */
+const knownExtremes = new WeakMap();
+
+/**
+ * The few values that decide a scale: the least and the greatest finite one, and any zero, NaN or infinity.
+ * @param {ArrayLike<Value>} data
+ */
+function extremesOf(data) {
+  /** @type {Set<Value>} */
+  const specials = new Set();
+  let low, high, zero;
+  for (let i = 0; i < data.length; i++) {
+    const value = data[i];
+    if (isNotFinite(value)) {
+      specials.add(value);
+      continue;
+    }
+    if (!value) zero = value;
+    if (low === undefined || value < low) low = value;
+    if (high === undefined || value > high) high = value;
+  }
+  return [low, high, ...specials, zero].filter((value) => value !== undefined);
+}
+
+export class Scale {
+  /** @type {End | undefined} */ low;
+  /** @type {End | undefined} */ high;
+  /** @type {Set<number>} The values met that lie off the ramp: zero, NaN and the infinities. */
+  specials = new Set();
+
+  /** @param {Tensor[]} tensors */
+  constructor(tensors) {
+    for (const tensor of tensors) this.#include(tensor);
+  }
+
+  /** @param {Tensor} tensor */
+  #include({ data, dtype }) {
+    const extremes = knownExtremes.get(data) ?? extremesOf(data);
+    knownExtremes.set(data, extremes);
+    for (const value of extremes) {
+      if (!value || isNotFinite(value)) this.specials.add(Number(value));
+      if (isNotFinite(value)) continue;
+      if (!this.low || value < this.low.value) this.low = { value, dtype };
+      if (!this.high || value > this.high.value) this.high = { value, dtype };
+    }
+  }
+
+  get span() {
+    return this.low && this.high ? gap(this.high.value, this.low.value) : 0;
+  }
+
+  /**
+   * Zero has no colour, so that what an op fills in stands apart from what it moves.
+   * @param {Value} value
+   * @returns {Colour | undefined}
+   */
+  colourOf(value) {
+    if (isNotFinite(value)) return NOT_FINITE.get(Number(value));
+    if (!value || !this.low || !this.high) return undefined;
+    const { span } = this;
+    let along = span ? gap(value, this.low.value) / span : 0.5;
+    if (span === Infinity) {
+      const [at, low, high] = [value, this.low.value, this.high.value].map((each) => Number(each) / 2);
+      along = (at - low) / (high - low);
+    }
+    return RAMP[Math.round(along * 255)];
+  }
+}
+
+/** @param {Colour} colour */
+export const cssColour = (colour) => `rgb(${colour.join(" ")})`;
+
+/**
+ * Gives an element a background, and the text colour that reads best on it.
+ * @param {HTMLElement} element
+ * @param {Colour | undefined} colour
+ */
+export function tint(element, colour) {
+  if (!colour) return;
+  const [red, green, blue] = colour.map((channel) => (channel / 255) ** 2.2);
+  element.style.backgroundColor = cssColour(colour);
+  element.style.color = 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.18 ? "black" : "white";
+}

@@ -1,0 +1,71 @@
+// Tensors in memory, read from the daemon's safetensors.
+import { itemsOf, memberOf, membersOf } from "./json-text.js";
+
+/**
+ * @typedef {number | bigint} Value
+ *
+ * @typedef {object} Tensor
+ * @property {string} name
+ * @property {string} dtype
+ * @property {number[]} shape
+ * @property {string} shapeText Exact, as an empty tensor's other sizes may pass 2^53.
+ * @property {ArrayLike<Value>} data Row-major.
+ */
+
+/** @param {number} bits */
+function float16Value(bits) {
+  const exponent = (bits >> 10) & 31;
+  const fraction = bits & 1023;
+  const sign = bits >> 15 ? -1 : 1;
+  if (exponent === 31) return fraction ? NaN : sign * Infinity;
+  return sign * (exponent ? 1024 + fraction : fraction) * 2 ** (Math.max(exponent, 1) - 25);
+}
+
+/** @type {Record<string, [dtype: string, read: (bytes: ArrayBuffer) => ArrayLike<Value>]>} */
+const STORED = {
+  BOOL: ["bool", (bytes) => new Uint8Array(bytes)],
+  I8: ["int8", (bytes) => new Int8Array(bytes)],
+  I16: ["int16", (bytes) => new Int16Array(bytes)],
+  I32: ["int32", (bytes) => new Int32Array(bytes)],
+  I64: ["int64", (bytes) => new BigInt64Array(bytes)],
+  U8: ["uint8", (bytes) => new Uint8Array(bytes)],
+  U16: ["uint16", (bytes) => new Uint16Array(bytes)],
+  U32: ["uint32", (bytes) => new Uint32Array(bytes)],
+  U64: ["uint64", (bytes) => new BigUint64Array(bytes)],
+  F16: ["float16", (bytes) => new Float32Array(new Uint16Array(bytes)).map(float16Value)],
+  BF16: [
+    "bfloat16",
+    (bytes) => new Float32Array(new Uint32Array(new Uint16Array(bytes)).map((bits) => bits << 16).buffer),
+  ],
+  F32: ["float32", (bytes) => new Float32Array(bytes)],
+  F64: ["float64", (bytes) => new Float64Array(bytes)],
+};
+
+export const DTYPES = Object.values(STORED).map(([dtype]) => dtype);
+
+/**
+ * @param {ArrayBuffer} file
+ * @returns {Tensor[]}
+ */
+export function readSafetensors(file) {
+  const start = 8 + Number(new DataView(file).getBigUint64(0, true));
+  return [...membersOf(new TextDecoder().decode(file.slice(8, start)))].map(([name, entry]) => {
+    const { dtype: stored, shape, data_offsets: offsets } = JSON.parse(entry);
+    const [dtype, read] = STORED[stored];
+    const shapeText = `[${itemsOf(memberOf(entry, "shape")).join(", ")}]`;
+    return { name, dtype, shape, shapeText, data: read(file.slice(start + offsets[0], start + offsets[1])) };
+  });
+}
+
+/**
+ * How far apart the neighbours along each axis are.
+ * @param {number[]} shape
+ */
+export const stridesOf = (shape) => shape.map((_, axis) => shape.slice(axis + 1).reduce((a, b) => a * b, 1));
+
+/**
+ * @param {number[]} shape
+ * @param {number} offset
+ */
+export const indexOf = (shape, offset) =>
+  stridesOf(shape).map((stride, axis) => Math.floor(offset / stride) % shape[axis]);

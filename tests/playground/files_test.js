@@ -1,0 +1,188 @@
+// Files in, and downloads and copied calls out.
+import assert from "node:assert/strict";
+import { execFile, spawnSync } from "node:child_process";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { promisify } from "node:util";
+import { gzipSync } from "node:zlib";
+import { startDaemon } from "./harness.js";
+import { daemon, fileOf, pageTest, scratch, withPage } from "./suite.js";
+
+const SPARSE = '{"indices":[[1,0],[0,1]],"values":[3,5],"shape":[2,2]}';
+const permissions = ["clipboard-read", "clipboard-write"];
+const python = ["python3", "/usr/bin/python3"].find((name) => spawnSync(name, ["-c", "import requests"]).status === 0);
+const resultCells = async (playground) => Object.values(await playground.figures("results"));
+
+async function download({ page }, format) {
+  await page.selectOption("#format", format);
+  const [file] = await Promise.all([page.waitForEvent("download"), page.click("#download")]);
+  return { name: file.suggestedFilename(), bytes: readFileSync(await file.path()) };
+}
+
+async function runCopied(playground, language, token) {
+  assert.ok(python, "no python3 has the requests package");
+  await playground.press(`Copy as ${language}`);
+  await playground.page.getByText("Copied.").waitFor();
+  const code = await playground.page.evaluate(() => navigator.clipboard.readText());
+  assert.ok(!token || !code.includes(token));
+  const env = { PATH: process.env.PATH, HOME: process.env.HOME, no_proxy: "*", TOKEN: token };
+  return (await promisify(execFile)(language === "curl" ? "sh" : python, ["-c", code], { cwd: scratch, env })).stdout;
+}
+
+/** Both copied calls, run beside these files, must write what the download holds. */
+async function checkCopies(playground, files, token) {
+  for (const [name, bytes] of Object.entries(files)) writeFileSync(join(scratch, name), bytes);
+  const { name, bytes } = await download(playground, "safetensors");
+  for (const language of ["curl", "Python"]) {
+    await runCopied(playground, language, token);
+    assert.deepEqual(readFileSync(join(scratch, name)), bytes, language);
+    rmSync(join(scratch, name));
+  }
+}
+
+pageTest("a file in each format runs with the typed attributes", async (playground) => {
+  const files = { "a.gz": gzipSync(await fileOf("npy", "[[5,6]]")) };
+  for (const format of ["json", "npy", "npz", "safetensors", "mtx"]) files[`a.${format}`] = await fileOf(format, '{"k":[[5,6]]}');
+  for (const [name, bytes] of Object.entries(files)) {
+    assert.equal(await playground.openFiles({ [name]: bytes }), "", name);
+    assert.deepEqual(await playground.figures("inputs"), { "x int64 [1, 2]": "5 6" }, name);
+    assert.deepEqual(await resultCells(playground), ["5 0 6"], name);
+  }
+  await playground.press("Remove the file from x");
+  await playground.run({});
+  assert.deepEqual(await resultCells(playground), ["1 0 2 0 0 0 3 0 4"]);
+  await playground.choose("cast");
+  await playground.openFiles({ "request.json": '{"x":[9007199254740993],"to":"uint64"}' });
+  assert.deepEqual(await playground.figures("results"), { "y uint64 [1]": "9007199254740993" });
+});
+
+pageTest("a file dropped on a field fills it, and one dropped elsewhere finds its place", async (playground, page) => {
+  await playground.choose("sub");
+  for (const [target, text, expected] of [[playground.field("b"), "1", "0 1 2 3"], [page.locator("h1"), "[10]", "9"]]) {
+    const dataTransfer = await page.evaluateHandle((content) => {
+      const transfer = new DataTransfer();
+      transfer.items.add(new File([content], "dropped"));
+      return transfer;
+    }, text);
+    await target.dispatchEvent("drop", { dataTransfer });
+    await playground.settle();
+    assert.deepEqual(await resultCells(playground), [expected]);
+  }
+});
+
+pageTest(
+  "several files, whose names a shell and curl would misread",
+  async (playground) => {
+    await playground.choose("sparse_matmul");
+    const files = { [`it's "a", $(b);c\\é.npz`]: await fileOf("scipy", SPARSE.replace("3,5", "3.0,5.0")), "-": await fileOf("npy", "[1.0,10.0]") };
+    assert.equal(await playground.openFiles(files), "");
+    assert.deepEqual(await resultCells(playground), ["50.0 3.0"]);
+    await checkCopies(playground, files);
+
+    await playground.press("Remove the file from shape");
+    await playground.run({ shape: "3, 2" });
+    assert.deepEqual(await resultCells(playground), ["50.0 3.0 0.0"]);
+    await playground.openFiles({ "v.json": "[1,2]" }, "File for values");
+    assert.deepEqual(await resultCells(playground), ["20.0 1.0 0.0"]);
+    await checkCopies(playground, { "v.json": "[1,2]" });
+
+    await playground.choose("sparse_sort");
+    await playground.openFiles({ "a.mtx": await fileOf("mtx", SPARSE) });
+    await playground.press("Remove the file from values");
+    assert.equal(await playground.run({ values: "" }), "");
+    assert.ok(!Object.keys(await playground.figures("results")).some((caption) => caption.startsWith("values")));
+
+    await playground.choose("concat");
+    await playground.openFiles({ p: "[[1]]", q: await fileOf("npz", '{"m":[[2]],"n":[[3]]}') });
+    await playground.press("Add a tensor");
+    await playground.run({ x3: "[[4]]" });
+    assert.deepEqual(await resultCells(playground), ["1 2 3 4"]);
+  },
+  { permissions },
+);
+
+pageTest(
+  "names and errors stay text, and a file's tensors can be chosen among",
+  async (playground, page) => {
+    const name = `<img src=x> '"&+`;
+    const files = { "<b>.safetensors": await fileOf("safetensors", JSON.stringify({ first: [[1]], [name]: [[7, 8]] })) };
+    await playground.openFiles(files);
+    await page.getByLabel("Tensor for x").selectOption(name);
+    await playground.run({});
+    assert.deepEqual(await resultCells(playground), ["7 0 8"]);
+    await checkCopies(playground, files);
+    await playground.choose("identity");
+    assert.equal(await playground.openFiles(files), "");
+    assert.deepEqual(await playground.figures("results"), { "first int64 [1, 1]": "1", [`${name} int64 [1, 2]`]: "7 8" });
+    assert.equal(await page.locator("main img").count(), 0);
+
+    await playground.choose("dilate");
+    const error = await playground.run({ x: '{"dtype": "<img>\'\\\\$HOME é", "data": 1}' });
+    assert.ok(error.includes("<img>'\\$HOME é"), error);
+    assert.equal(await page.locator("main img").count(), 0);
+    await page.selectOption("#format", "json");
+    for (const [language, stream] of [["curl", "stdout"], ["Python", "stderr"]]) {
+      await assert.rejects(runCopied(playground, language), (failure) => JSON.parse(failure[stream]).error.includes("<img>'\\$HOME é"));
+    }
+  },
+  { permissions, expectedStatuses: [400, 415] },
+);
+
+pageTest(
+  "raw bytes are described in a dialog",
+  async (playground, page) => {
+    const files = { "x.bin": new Uint8Array([1, 0, 0, 1]) };
+    await playground.offer(files);
+    await playground.press("Cancel");
+    await page.locator("#error", { hasText: "x.bin: " }).waitFor();
+    await playground.offer(files);
+    await page.selectOption("#raw-dtype", "int16");
+    await page.fill("#raw-shape", "1, 2");
+    await playground.press("Read");
+    assert.equal(await playground.settle(), "");
+    assert.deepEqual(await resultCells(playground), ["1 0 256"]);
+    await checkCopies(playground, files);
+  },
+  { permissions, expectedStatuses: [400, 415] },
+);
+
+pageTest(
+  "a download in each format is the daemon's reply",
+  async (playground, page) => {
+    await playground.choose("sparse_sort");
+    await playground.run({ indices: "[[1,0],[0,1]]", values: "3,5", shape: "2,2" });
+    for (const format of ["json", "npz", "safetensors", "scipy", "mtx"]) {
+      assert.deepEqual((await download(playground, format)).bytes, await daemon.post(`sparse_sort?format=${format}`, SPARSE));
+    }
+    await page.selectOption("#format", "npy");
+    await playground.press("Download");
+    await page.locator("#export-error", { hasText: "406 not_acceptable" }).waitFor();
+    await page.selectOption("#which", "values");
+    for (const format of ["npy", "raw"]) {
+      assert.deepEqual((await download(playground, format)).bytes, await fileOf(format, "[5,3]"));
+    }
+    await page.selectOption("#format", "json");
+    assert.equal(await runCopied(playground, "curl"), '{"values":{"dtype":"int64","shape":[2],"data":[5,3]}}\n');
+    assert.equal(await runCopied(playground, "Python"), "{'values': {'dtype': 'int64', 'shape': [2], 'data': [5, 3]}}\n");
+  },
+  { permissions, expectedStatuses: [406] },
+);
+
+test("it asks for a token until one is accepted, and copies calls without it", async (context) => {
+  const token = "open-sesame";
+  writeFileSync(join(scratch, "tokens"), `${token}\n`);
+  const guarded = await startDaemon("--token-file", join(scratch, "tokens"));
+  context.after(() => guarded.stop());
+  await withPage(guarded.url, { permissions, expectedStatuses: [401] }, async (playground, page) => {
+    await playground.press("Cancel");
+    await playground.press("Try again");
+    await page.fill("#token", "wrong");
+    await page.keyboard.press("Enter");
+    await page.getByText("That token was not accepted.").waitFor();
+    await page.keyboard.type(token);
+    await page.keyboard.press("Enter");
+    assert.equal(await playground.settle(), "");
+    await checkCopies(playground, {}, token);
+  });
+});
