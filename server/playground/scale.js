@@ -42,7 +42,8 @@ const isNotFinite = (value) => typeof value === "number" && !Number.isFinite(val
  * @param {Value} a
  * @param {Value} b
  */
-const gap = (a, b) => (typeof a === "bigint" && typeof b === "bigint" ? Number(a - b) : Number(a) - Number(b));
+const gap = (a, b) =>
+  typeof a === "bigint" && typeof b === "bigint" ? Number(a - b) : Number(a) - Number(b);
 
 /** @type {WeakMap<ArrayLike<Value>, Value[]>} */
 const knownExtremes = new WeakMap();

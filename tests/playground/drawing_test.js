@@ -2,7 +2,9 @@ import assert from "node:assert/strict";
 import { daemon, pageTest } from "./suite.js";
 
 const cellColours = (page, side) =>
-  page.$$eval(`#${side} td`, (cells) => Object.fromEntries(cells.map((cell) => [cell.textContent, getComputedStyle(cell).backgroundColor])));
+  page.$$eval(`#${side} td`, (cells) =>
+    Object.fromEntries(cells.map((cell) => [cell.textContent, getComputedStyle(cell).backgroundColor])),
+  );
 
 pageTest("every example shows its documented reply", async (playground, page) => {
   const { ops } = await (await fetch(`${daemon.url}v1/ops`)).json();
@@ -23,7 +25,12 @@ pageTest("an element keeps its colour, and its equals are outlined", async (play
   await playground.choose("slice");
   const inputs = await cellColours(page, "inputs");
   assert.equal(new Set(Object.values(inputs)).size, 6);
-  assert.deepEqual(await cellColours(page, "results"), { 1: inputs[1], 3: inputs[3], 4: inputs[4], 6: inputs[6] });
+  assert.deepEqual(await cellColours(page, "results"), {
+    1: inputs[1],
+    3: inputs[3],
+    4: inputs[4],
+    6: inputs[6],
+  });
   await page.locator("#inputs td").nth(2).hover();
   assert.equal(await page.textContent("#inputs .readout"), "x[0, 2] = 3");
   assert.deepEqual(await page.locator("#results .equal").allTextContents(), ["3"]);
@@ -72,7 +79,14 @@ pageTest("a heat map shows the plane that its sliders choose", async (playground
 pageTest("spy plots of coordinates and of CSR", async (playground, page) => {
   await playground.choose("sparse_to_csr");
   await playground.run({ indices: "[[3,0],[0,4],[3,2]]", values: "[1,0,3]", shape: "5,6" });
-  const expected = { size: [5, 6], coloured: [[0, 4], [3, 0], [3, 2]] };
+  const expected = {
+    size: [5, 6],
+    coloured: [
+      [0, 4],
+      [3, 0],
+      [3, 2],
+    ],
+  };
   assert.deepEqual(await playground.picture("inputs"), expected);
   assert.deepEqual(await playground.picture("results"), expected);
 
@@ -83,7 +97,10 @@ pageTest("spy plots of coordinates and of CSR", async (playground, page) => {
   await playground.run({ indices: "[[2999999999,0]]", shape: "3000000000,3000000000" });
   assert.deepEqual((await playground.picture("inputs")).coloured, [[319, 0]]);
   await playground.run({ indices: "1,0,0,1", shape: "2,2" });
-  assert.deepEqual((await playground.picture("inputs")).coloured, [[0, 1], [1, 0]]);
+  assert.deepEqual((await playground.picture("inputs")).coloured, [
+    [0, 1],
+    [1, 0],
+  ]);
   assert.equal(await playground.run({ indices: "[]", shape: "2,2" }), "");
 
   await playground.choose("sparse_from_dense");

@@ -11,7 +11,9 @@ import { daemon, fileOf, pageTest, scratch, withPage } from "./suite.js";
 
 const SPARSE = '{"indices":[[1,0],[0,1]],"values":[3,5],"shape":[2,2]}';
 const permissions = ["clipboard-read", "clipboard-write"];
-const python = ["python3", "/usr/bin/python3"].find((name) => spawnSync(name, ["-c", "import requests"]).status === 0);
+const python = ["python3", "/usr/bin/python3"].find(
+  (name) => spawnSync(name, ["-c", "import requests"]).status === 0,
+);
 const resultCells = async (playground) => Object.values(await playground.figures("results"));
 
 async function download({ page }, format) {
@@ -27,7 +29,8 @@ async function runCopied(playground, language, token) {
   const code = await playground.page.evaluate(() => navigator.clipboard.readText());
   assert.ok(!token || !code.includes(token));
   const env = { PATH: process.env.PATH, HOME: process.env.HOME, no_proxy: "*", TOKEN: token };
-  return (await promisify(execFile)(language === "curl" ? "sh" : python, ["-c", code], { cwd: scratch, env })).stdout;
+  return (await promisify(execFile)(language === "curl" ? "sh" : python, ["-c", code], { cwd: scratch, env }))
+    .stdout;
 }
 
 /** Both copied calls, run beside these files, must write what the download holds. */
@@ -43,7 +46,8 @@ async function checkCopies(playground, files, token) {
 
 pageTest("a file in each format runs with the typed attributes", async (playground) => {
   const files = { "a.gz": gzipSync(await fileOf("npy", "[[5,6]]")) };
-  for (const format of ["json", "npy", "npz", "safetensors", "mtx"]) files[`a.${format}`] = await fileOf(format, '{"k":[[5,6]]}');
+  for (const format of ["json", "npy", "npz", "safetensors", "mtx"])
+    files[`a.${format}`] = await fileOf(format, '{"k":[[5,6]]}');
   for (const [name, bytes] of Object.entries(files)) {
     assert.equal(await playground.openFiles({ [name]: bytes }), "", name);
     assert.deepEqual(await playground.figures("inputs"), { "x int64 [1, 2]": "5 6" }, name);
@@ -57,25 +61,34 @@ pageTest("a file in each format runs with the typed attributes", async (playgrou
   assert.deepEqual(await playground.figures("results"), { "y uint64 [1]": "9007199254740993" });
 });
 
-pageTest("a file dropped on a field fills it, and one dropped elsewhere finds its place", async (playground, page) => {
-  await playground.choose("sub");
-  for (const [target, text, expected] of [[playground.field("b"), "1", "0 1 2 3"], [page.locator("h1"), "[10]", "9"]]) {
-    const dataTransfer = await page.evaluateHandle((content) => {
-      const transfer = new DataTransfer();
-      transfer.items.add(new File([content], "dropped"));
-      return transfer;
-    }, text);
-    await target.dispatchEvent("drop", { dataTransfer });
-    await playground.settle();
-    assert.deepEqual(await resultCells(playground), [expected]);
-  }
-});
+pageTest(
+  "a file dropped on a field fills it, and one dropped elsewhere finds its place",
+  async (playground, page) => {
+    await playground.choose("sub");
+    for (const [target, text, expected] of [
+      [playground.field("b"), "1", "0 1 2 3"],
+      [page.locator("h1"), "[10]", "9"],
+    ]) {
+      const dataTransfer = await page.evaluateHandle((content) => {
+        const transfer = new DataTransfer();
+        transfer.items.add(new File([content], "dropped"));
+        return transfer;
+      }, text);
+      await target.dispatchEvent("drop", { dataTransfer });
+      await playground.settle();
+      assert.deepEqual(await resultCells(playground), [expected]);
+    }
+  },
+);
 
 pageTest(
   "several files, whose names a shell and curl would misread",
   async (playground) => {
     await playground.choose("sparse_matmul");
-    const files = { [`it's "a", $(b);c\\é.npz`]: await fileOf("scipy", SPARSE.replace("3,5", "3.0,5.0")), "-": await fileOf("npy", "[1.0,10.0]") };
+    const files = {
+      [`it's "a", $(b);c\\é.npz`]: await fileOf("scipy", SPARSE.replace("3,5", "3.0,5.0")),
+      "-": await fileOf("npy", "[1.0,10.0]"),
+    };
     assert.equal(await playground.openFiles(files), "");
     assert.deepEqual(await resultCells(playground), ["50.0 3.0"]);
     await checkCopies(playground, files);
@@ -91,7 +104,9 @@ pageTest(
     await playground.openFiles({ "a.mtx": await fileOf("mtx", SPARSE) });
     await playground.press("Remove the file from values");
     assert.equal(await playground.run({ values: "" }), "");
-    assert.ok(!Object.keys(await playground.figures("results")).some((caption) => caption.startsWith("values")));
+    assert.ok(
+      !Object.keys(await playground.figures("results")).some((caption) => caption.startsWith("values")),
+    );
 
     await playground.choose("concat");
     await playground.openFiles({ p: "[[1]]", q: await fileOf("npz", '{"m":[[2]],"n":[[3]]}') });
@@ -106,7 +121,9 @@ pageTest(
   "names and errors stay text, and a file's tensors can be chosen among",
   async (playground, page) => {
     const name = `<img src=x> '"&+`;
-    const files = { "<b>.safetensors": await fileOf("safetensors", JSON.stringify({ first: [[1]], [name]: [[7, 8]] })) };
+    const files = {
+      "<b>.safetensors": await fileOf("safetensors", JSON.stringify({ first: [[1]], [name]: [[7, 8]] })),
+    };
     await playground.openFiles(files);
     await page.getByLabel("Tensor for x").selectOption(name);
     await playground.run({});
@@ -114,7 +131,10 @@ pageTest(
     await checkCopies(playground, files);
     await playground.choose("identity");
     assert.equal(await playground.openFiles(files), "");
-    assert.deepEqual(await playground.figures("results"), { "first int64 [1, 1]": "1", [`${name} int64 [1, 2]`]: "7 8" });
+    assert.deepEqual(await playground.figures("results"), {
+      "first int64 [1, 1]": "1",
+      [`${name} int64 [1, 2]`]: "7 8",
+    });
     assert.equal(await page.locator("main img").count(), 0);
 
     await playground.choose("dilate");
@@ -122,8 +142,13 @@ pageTest(
     assert.ok(error.includes("<img>'\\$HOME é"), error);
     assert.equal(await page.locator("main img").count(), 0);
     await page.selectOption("#format", "json");
-    for (const [language, stream] of [["curl", "stdout"], ["Python", "stderr"]]) {
-      await assert.rejects(runCopied(playground, language), (failure) => JSON.parse(failure[stream]).error.includes("<img>'\\$HOME é"));
+    for (const [language, stream] of [
+      ["curl", "stdout"],
+      ["Python", "stderr"],
+    ]) {
+      await assert.rejects(runCopied(playground, language), (failure) =>
+        JSON.parse(failure[stream]).error.includes("<img>'\\$HOME é"),
+      );
     }
   },
   { permissions, expectedStatuses: [400, 415] },
@@ -153,7 +178,10 @@ pageTest(
     await playground.choose("sparse_sort");
     await playground.run({ indices: "[[1,0],[0,1]]", values: "3,5", shape: "2,2" });
     for (const format of ["json", "npz", "safetensors", "scipy", "mtx"]) {
-      assert.deepEqual((await download(playground, format)).bytes, await daemon.post(`sparse_sort?format=${format}`, SPARSE));
+      assert.deepEqual(
+        (await download(playground, format)).bytes,
+        await daemon.post(`sparse_sort?format=${format}`, SPARSE),
+      );
     }
     await page.selectOption("#format", "npy");
     await playground.press("Download");
@@ -163,8 +191,14 @@ pageTest(
       assert.deepEqual((await download(playground, format)).bytes, await fileOf(format, "[5,3]"));
     }
     await page.selectOption("#format", "json");
-    assert.equal(await runCopied(playground, "curl"), '{"values":{"dtype":"int64","shape":[2],"data":[5,3]}}\n');
-    assert.equal(await runCopied(playground, "Python"), "{'values': {'dtype': 'int64', 'shape': [2], 'data': [5, 3]}}\n");
+    assert.equal(
+      await runCopied(playground, "curl"),
+      '{"values":{"dtype":"int64","shape":[2],"data":[5,3]}}\n',
+    );
+    assert.equal(
+      await runCopied(playground, "Python"),
+      "{'values': {'dtype': 'int64', 'shape': [2], 'data': [5, 3]}}\n",
+    );
   },
   { permissions, expectedStatuses: [406] },
 );

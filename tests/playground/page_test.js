@@ -17,7 +17,10 @@ pageTest("search, edit, run and read a result with the keyboard alone", async (p
   assert.equal(await page.textContent("#ops"), "Nothing matches.");
   await keyboard.press("Control+a");
   await keyboard.type("transpose");
-  assert.deepEqual((await page.locator("#ops a").allTextContents()).slice(0, 2), ["transpose", "sparse_transpose"]);
+  assert.deepEqual((await page.locator("#ops a").allTextContents()).slice(0, 2), [
+    "transpose",
+    "sparse_transpose",
+  ]);
   for (const key of ["ArrowDown", "ArrowUp", "Enter"]) await keyboard.press(key);
   await page.locator("h1", { hasText: /^transpose$/ }).waitFor();
   await tabTo("textarea");
@@ -57,7 +60,8 @@ pageTest(
 );
 
 pageTest("it follows the system's theme", async (_, page) => {
-  const redOf = (property) => page.$eval("body", (body, name) => Number(/\d+/.exec(getComputedStyle(body)[name])), property);
+  const redOf = (property) =>
+    page.$eval("body", (body, name) => Number(/\d+/.exec(getComputedStyle(body)[name])), property);
   assert.ok((await redOf("backgroundColor")) - (await redOf("color")) > 200);
   await page.emulateMedia({ colorScheme: "dark" });
   assert.ok((await redOf("color")) - (await redOf("backgroundColor")) > 200);

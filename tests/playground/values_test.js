@@ -13,13 +13,21 @@ after(() => daemon.stop());
 const everyHalf = Uint16Array.from({ length: 65536 }, (_, i) => i);
 const spreadFloats = Uint32Array.from({ length: 20000 }, (_, i) => Math.imul(i, 2654435761));
 
-for (const [dtype, bits] of Object.entries({ float16: everyHalf, bfloat16: everyHalf, float32: spreadFloats })) {
+for (const [dtype, bits] of Object.entries({
+  float16: everyHalf,
+  bfloat16: everyHalf,
+  float32: spreadFloats,
+})) {
   test(`the text of a ${dtype} reads back to the same value`, async () => {
-    const read = async (...request) => readSafetensors(new Uint8Array(await daemon.post("identity?format=safetensors", ...request)).buffer)[0];
+    const read = async (...request) =>
+      readSafetensors(new Uint8Array(await daemon.post("identity?format=safetensors", ...request)).buffer)[0];
     const { data } = await read(bits, { "Tensor-Dtype": dtype, "Tensor-Shape": String(bits.length) });
     const texts = Array.from(data, (value) => valueText(value, dtype).replace("∞", "Infinity"));
     const json = await daemon.post("identity?format=json", `{"dtype":"${dtype}","data":[${texts}]}`);
-    const original = await daemon.post("identity?format=json", bits, { "Tensor-Dtype": dtype, "Tensor-Shape": String(bits.length) });
+    const original = await daemon.post("identity?format=json", bits, {
+      "Tensor-Dtype": dtype,
+      "Tensor-Shape": String(bits.length),
+    });
     assert.ok(json.equals(original));
   });
 }
@@ -33,8 +41,17 @@ test("JSON is split and laid out with its numbers untouched", () => {
 });
 
 test("a scale spans the widest floats, and tells neighbouring int64 apart", () => {
-  for (const data of [[-Number.MAX_VALUE, Number.MAX_VALUE], [2n ** 62n, 2n ** 62n + 1n], [5e-324, 1e-323], [1, 2n]]) {
+  for (const data of [
+    [-Number.MAX_VALUE, Number.MAX_VALUE],
+    [2n ** 62n, 2n ** 62n + 1n],
+    [5e-324, 1e-323],
+    [1, 2n],
+  ]) {
     const scale = new Scale([{ data }]);
-    assert.deepEqual(data.map((value) => scale.colourOf(value)), [RAMP[0], RAMP[255]], String(data));
+    assert.deepEqual(
+      data.map((value) => scale.colourOf(value)),
+      [RAMP[0], RAMP[255]],
+      String(data),
+    );
   }
 });
