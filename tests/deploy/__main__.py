@@ -31,7 +31,9 @@ def checks(program: str) -> Checks:
     with running_cluster(shipped, *replica) as cluster:
         yield from play(
             cluster,
+            scenarios.least_connections,
             scenarios.rolling_restart,
+            scenarios.slow_transfers,
             scenarios.abandoned_job,
             scenarios.kill_under_load,
             scenarios.kill_at_each_stage,

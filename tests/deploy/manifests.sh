@@ -124,7 +124,7 @@ check_kubernetes() {
 
     check_broken "a misspelt field" deployment.yaml s/readinessProbe/readynessProbe/ 'unknown field'
     check_broken "a wrong value" autoscaler.yaml 's/maxReplicas: .*/maxReplicas: 1/' spec.maxReplicas
-    check_broken "a Deployment that keeps its capabilities" deployment.yaml '/capabilities:/,$d' PodSecurity
+    check_broken "a Deployment that keeps its capabilities" deployment.yaml '/drop:/d' PodSecurity
     jq '.spec.securityContext.runAsUser = 0' pod.json >root.json
     check_refused "a pod that runs as root is refused" 'is forbidden: violates PodSecurity' dry_run --filename root.json
 }

@@ -2,6 +2,7 @@
 
 import signal
 import socket
+import time
 from collections.abc import Callable
 from contextlib import closing
 
@@ -37,7 +38,7 @@ def served(replica: Daemon, status: int = 200) -> int:
 
 
 def one_on_each(cluster: Cluster, begin: Callable[[Caller], object]) -> dict[str, Caller]:
-    """Begins a request on each replica, by its address. Only least connections spreads them so."""
+    """Begins a request on each replica, and gives the callers by its address."""
     callers = {}
     for _ in cluster.replicas:
         before = cluster.requests_in_flight()
@@ -74,17 +75,29 @@ def await_quiet(cluster: Cluster) -> None:
     wait_until("no request is in flight", lambda: not any(cluster.requests_in_flight().values()))
 
 
+def least_connections(cluster: Cluster) -> Checks:
+    idle, *busy = cluster.replicas
+    uploads = one_on_each(cluster, begin_upload)
+    finish(uploads.pop(idle.host))
+    wait_until("one replica is idle", lambda: not cluster.requests_in_flight()[idle.host])
+    with closing(Caller(cluster.host, cluster.port)) as caller:
+        outcomes = {caller.call(Dilation.of(SIZES["tiny"])) for _ in range(12)}
+    counts = [served(replica) for replica in busy]
+    yield outcomes == {OK} and not any(counts), f"of 12 requests, the two busy replicas got {counts}"
+    for caller in uploads.values():
+        finish(caller)
+
+
 def rolling_restart(cluster: Cluster) -> Checks:
-    transfers = [one_on_each(cluster, begin_upload), one_on_each(cluster, begin_download)]
+    await_quiet(cluster)
     with Load(cluster.host, cluster.port) as load:
         for replica in list(cluster.replicas):
+            before = served(replica)
             load.await_replies()
-            count = served(replica)
-            close_port(replica)
-            outcomes = [finish(callers[replica.host]) for callers in transfers]
+            count = served(replica) - before
+            replica.process.terminate()
             status = cluster.remove_replica(replica)
-            yield count > 1 and status == 0, f"{replica.host} served {count}, and exited with {status}"
-            yield outcomes == [OK, OK], f"an upload and a download that outlasted its port: {outcomes}"
+            yield count > 0 and status == 0, f"{replica.host} served {count}, and exited with {status}"
             cluster.add_replica()
             cluster.await_replicas()
         load.await_replies()
@@ -94,7 +107,21 @@ def rolling_restart(cluster: Cluster) -> Checks:
     yield cluster.retries() == 0, f"drain_delay alone was enough: {cluster.retries()} retries"
 
 
+def slow_transfers(cluster: Cluster) -> Checks:
+    await_quiet(cluster)
+    transfers = [one_on_each(cluster, begin_upload), one_on_each(cluster, begin_download)]
+    replica = cluster.replicas[0]
+    close_port(replica)
+    # Long enough for a daemon that did not wait to be gone.
+    time.sleep(1.5)
+    outcomes = {finish(caller) for callers in transfers for caller in callers.values()}
+    status = cluster.remove_replica(replica)
+    yield outcomes == {OK} and status == 0, f"begun before the port closed: {outcomes}; exit status {status}"
+    cluster.add_replica()
+
+
 def kill_under_load(cluster: Cluster) -> Checks:
+    await_quiet(cluster)
     victim = cluster.replicas[0]
     with Load(cluster.host, cluster.port) as load:
         load.await_replies()
