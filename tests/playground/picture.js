@@ -5,7 +5,7 @@ import { Playground, startBrowser, startDaemon } from "./harness.js";
 const daemon = await startDaemon();
 const browser = await startBrowser();
 const playground = await Playground.open(browser, `${daemon.url}#dilate`, {
-  viewport: { width: 1240, height: 690 },
+  viewport: { width: 1300, height: 704 },
 });
 await playground.settle();
 await playground.run({ x: "[[1, 2, 3, 4],\n [5, 6, 7, 8],\n [9, 10, 11, 12]]", strides: "[2, 3]" });
