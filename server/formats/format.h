@@ -25,6 +25,13 @@ static inline byte_span span_of_text(const char *text, size_t size) {
     return (byte_span){(const uint8_t *)text, size, NULL};
 }
 
+// A check that ops share fails with TD_INVALID_ARGUMENT. This gives it the reader's or the writer's own code.
+static inline void format_recode_error(td_context *context, td_code code) {
+    if (context->error.code == TD_INVALID_ARGUMENT) {
+        context->error.code = code;
+    }
+}
+
 typedef struct format format;
 
 typedef struct {

@@ -143,7 +143,9 @@ static bool print_sparse(td_context *context, const triple *sparse, size_t max_m
 bool mtx_encode(td_context *context, const call_request *request, const td_values *results, reply *out) {
     triple sparse;
     if (find_triple(results, &sparse)) {
-        return print_sparse(context, &sparse, request->max_memory, out);
+        bool printed = print_sparse(context, &sparse, request->max_memory, out);
+        format_recode_error(context, TD_NOT_ACCEPTABLE);
+        return printed;
     }
     const td_tensor *dense = &results->items[0].tensor;
     listing columns = {0};

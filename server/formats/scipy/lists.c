@@ -3,12 +3,6 @@
 
 #include <inttypes.h>
 
-void scipy_recode_error(td_context *context, td_code code) {
-    if (context->error.code == TD_INVALID_ARGUMENT) {
-        context->error.code = code;
-    }
-}
-
 static bool check_integers(td_context *context, const td_value *value) {
     return td_dtype_in(value->tensor.dtype, TD_INTEGERS) ||
            td_invalid(context, "%s is %s, but must hold integers", value->name,

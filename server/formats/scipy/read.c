@@ -265,7 +265,7 @@ static bool is_taken(const matrix *from, const td_value *member) {
 bool scipy_read(decoder *in, const char *layout, const td_values *members) {
     matrix from = {.context = in->context, .members = members};
     if (!read_layout(&from, layout)) {
-        scipy_recode_error(in->context, TD_MALFORMED_BODY);
+        format_recode_error(in->context, TD_MALFORMED_BODY);
         td_error_prefix(&in->context->error, "SciPy's format \"%s\"", layout);
         return false;
     }

@@ -17,8 +17,7 @@ bool scipy_read_layout_name(const npy_header *header, byte_span file, scipy_layo
 // Adds `indices`, `values` and `shape` to the decoder, then the members that are no part of the layout.
 TD_CHECKED bool scipy_read(decoder *in, const char *layout, const td_values *members);
 
-// The checks below fail with TD_INVALID_ARGUMENT. This turns that into the reader's or the writer's own code.
-void scipy_recode_error(td_context *context, td_code code);
+// The checks below fail with TD_INVALID_ARGUMENT, for format_recode_error.
 
 // Integers that a file or a result holds under `name`.
 typedef struct {

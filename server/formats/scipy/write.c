@@ -116,7 +116,7 @@ static bool encode(td_context *context, const call_request *request, const td_va
     td_tensor shape;
     if (!scipy_read_shape(context, found.shape, &shape) ||
         !(found.indices ? write_coordinates : write_csr)(&writer, found, &shape)) {
-        scipy_recode_error(context, TD_NOT_ACCEPTABLE);
+        format_recode_error(context, TD_NOT_ACCEPTABLE);
         td_error_prefix(&context->error, "format=scipy");
         return false;
     }

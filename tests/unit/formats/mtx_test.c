@@ -268,8 +268,8 @@ CONTEXT_TEST(writes_only_a_sound_matrix) {
         {"[1,2]", TD_NOT_ACCEPTABLE, "mtx holds one tensor of rank 2"},
         {"{\"indices\":[[0,0,0]],\"values\":[1],\"shape\":[1,1,1]}", TD_NOT_ACCEPTABLE, "indices [n,2]"},
         {"{\"indices\":[[0,0]],\"values\":[1,2],\"shape\":[1,1]}", TD_NOT_ACCEPTABLE, "values [n]"},
-        {"{\"indices\":[[0,1]],\"values\":[1],\"shape\":[1,1]}", TD_INVALID_ARGUMENT, "indices"},
-        {"{\"indices\":[[0,0]],\"values\":[1],\"shape\":[1,-1]}", TD_INVALID_ARGUMENT, "cannot be negative"},
+        {"{\"indices\":[[0,1]],\"values\":[1],\"shape\":[1,1]}", TD_NOT_ACCEPTABLE, "indices"},
+        {"{\"indices\":[[0,0]],\"values\":[1],\"shape\":[1,-1]}", TD_NOT_ACCEPTABLE, "cannot be negative"},
     };
     for (size_t i = 0; i < TD_COUNT(cases); i++) {
         call_request request = text_request("identity", "format=mtx", cases[i].body);
