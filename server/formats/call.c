@@ -9,6 +9,7 @@
 #include "server/formats/values.h"
 #include "tensord/names.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <time.h>
 
@@ -178,9 +179,39 @@ static bool keep_wanted(call *job) {
     return true;
 }
 
+static bool is_stray_tensor(const td_op *op, const td_value *value) {
+    return value && value->pipeable && !td_op_parameter(op, value->name);
+}
+
+// The caller never wrote the names within a file, so an unknown one needs more than the list of arguments.
+static void explain_stray_tensor(const call *job) {
+    td_error *error = &job->context->error;
+    const td_values *inputs = &job->inputs;
+    const td_value *stray = NULL;
+    for (size_t i = 0; !stray && i < inputs->count; i++) {
+        stray = is_stray_tensor(job->op, &inputs->items[i]) ? &inputs->items[i] : NULL;
+    }
+    if (!stray || error->code != TD_INVALID_ARGUMENT) {
+        return;
+    }
+    size_t length = strlen(error->message);
+    char *end = error->message + length;
+    if (is_stray_tensor(job->op, td_values_find(inputs, "indices")) && td_values_find(inputs, "shape")) {
+        (void)snprintf(end, sizeof error->message - length,
+                       "; the body is a sparse tensor in coordinate form, which sparse_to_dense makes dense");
+    } else {
+        (void)snprintf(end, sizeof error->message - length,
+                       "; a query such as %s=@%.64s picks from the body's tensors and ignores the rest",
+                       td_op_first_name(job->op), stray->name);
+    }
+}
+
 static bool compute(call *job) {
-    return td_op_call(job->context, job->op, &job->inputs, &job->results) &&
-           (job->wanted.count == 0 || keep_wanted(job));
+    if (!td_op_call(job->context, job->op, &job->inputs, &job->results)) {
+        explain_stray_tensor(job);
+        return false;
+    }
+    return job->wanted.count == 0 || keep_wanted(job);
 }
 
 static bool write_results(call *job) {

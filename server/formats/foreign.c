@@ -154,12 +154,26 @@ static bool is_form(const char *text) {
     return at > text && *at == '=';
 }
 
+static bool is_file_name(const char *text) {
+    static const char *const suffixes[] = {".npy", ".npz", ".json", ".mtx", ".safetensors", ".bin", ".gz"};
+    const char *suffix = strrchr(text, '.');
+    for (size_t i = 0; suffix && i < TD_COUNT(suffixes); i++) {
+        if (strcmp(suffix, suffixes[i]) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static foreign_format identify_text(byte_span bytes) {
     char sample[TABLE_SAMPLE];
     char *text = sample_of(span_from(bytes, text_mark_size(bytes.data, bytes.size)), sample, sizeof sample);
     text += strspn(text, " \t\r\n");
     if (*text == '<') {
         return (foreign_format){"XML or HTML", CHECK_FILE};
+    }
+    if (is_file_name(text)) {
+        return (foreign_format){"the name of a file", "put @ before it, so that curl sends the file itself"};
     }
     if (is_form(text)) {
         return (foreign_format){"a URL-encoded form",

@@ -137,8 +137,8 @@ bool listener_open(http_server *http, http_address *address, td_error *error) {
     failure = listener < 0 ? errno : -uv_poll_init(http->loop, &http->listener_events, listener);
     freeaddrinfo(places);
     if (failure) {
-        td_error_set(error, TD_INTERNAL, "cannot listen on host %s, port %s: %s", config->host, port,
-                     strerror(failure));
+        td_error_set(error, TD_INTERNAL, "cannot listen on host %s, port %s: %s%s", config->host, port,
+                     strerror(failure), failure == EADDRINUSE ? "; choose another with --port" : "");
         return false;
     }
     describe_address(config, listener, address);

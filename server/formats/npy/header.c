@@ -109,11 +109,14 @@ static bool read_dict(parser *in) {
     return header_peek(&in->cursor) < 0 || expected(in, "only spaces after its '}'");
 }
 
+// curl's -d drops a file's zeros and newlines.
+#define CURL_HINT "(with curl, send files by --data-binary, not -d)"
+
 static bool reaches(td_context *context, byte_span file, size_t size) {
-    return file.size >= size || td_fail(context, TD_MALFORMED_BODY,
-                                        "the header is cut off at byte %zu: it takes at least %zu bytes "
-                                        "(with curl, send files by --data-binary, not -d)",
-                                        file.size, size);
+    return file.size >= size ||
+           td_fail(context, TD_MALFORMED_BODY,
+                   "the header is cut off at byte %zu: it takes at least %zu bytes " CURL_HINT, file.size,
+                   size);
 }
 
 bool npy_read_header(td_context *context, byte_span file, npy_header *header) {
@@ -126,8 +129,8 @@ bool npy_read_header(td_context *context, byte_span file, npy_header *header) {
     unsigned major = file.data[VERSION_AT];
     unsigned minor = file.data[VERSION_AT + 1];
     if (major < 1 || major > 3 || minor != 0) {
-        return td_fail(context, TD_UNSUPPORTED_FORMAT, "version %u.%u is not read, only 1.0, 2.0 and 3.0",
-                       major, minor);
+        return td_fail(context, TD_UNSUPPORTED_FORMAT,
+                       "version %u.%u is not read, only 1.0, 2.0 and 3.0 " CURL_HINT, major, minor);
     }
     size_t text_at = LENGTH_AT + (major == 1 ? 2 : 4);
     if (!reaches(context, file, text_at)) {
