@@ -65,7 +65,7 @@ const td_op td_op_sparse_append = {
         },
     .results = (const td_result[]){SPARSE_TRIPLE_RESULTS, {0}},
     .example_request = "{\"indices\":[[1,2]],\"values\":[1.5],\"shape\":[2,3],"
-                       "\"new_indices\":[[0,1]],\"new_values\":[2.5],\"max_indices\":4}",
+                       "\"new_indices\":[[0,1]],\"new_values\":[2.5]}",
     .example_reply = "{\"indices\":{\"dtype\":\"int64\",\"shape\":[2,2],\"data\":[[1,2],[0,1]]},"
                      "\"values\":{\"dtype\":\"float64\",\"shape\":[2],\"data\":[1.5,2.5]},"
                      "\"shape\":{\"dtype\":\"int64\",\"shape\":[2],\"data\":[2,3]}}",
