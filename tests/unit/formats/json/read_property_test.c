@@ -201,7 +201,7 @@ static void suggests_a_dtype_wherever_the_deciding_element_stands(void **state) 
 static void reads_short_untyped_data_in_any_dtype_and_anew_each_time(void **state) {
     td_context *context = *state;
     const td_literal *fits = decoded(context, "[[1,-0],[3,4]]").items[0].literal;
-    td_tensor first, second;
+    td_tensor first = {0}, second = {0};
     assert_true(fits->read(context, fits, "x", TD_INT64, &first) &&
                 fits->read(context, fits, "x", TD_INT64, &second));
     assert_ptr_not_equal(first.buffer, second.buffer);
