@@ -58,9 +58,10 @@ function drawTensor(tensor, shared) {
 /**
  * @param {Tensor[]} tensors
  * @param {Scale} [shared]
+ * @param {number[]} [indexedShape]
  */
-function drawAll(tensors, shared) {
-  const sparse = findSparse(tensors);
+function drawAll(tensors, shared, indexedShape) {
+  const sparse = findSparse(tensors, tensors.every(fitsGrid) ? undefined : indexedShape);
   const folded = sparse?.parts.every(fitsGrid) ? [] : (sparse?.parts ?? []);
   const shown = tensors.filter((tensor) => !folded.includes(tensor));
   const figures = shown.slice(0, MAX_FIGURES).map((tensor) => drawTensor(tensor, shared));
@@ -88,11 +89,12 @@ function drawFolded(parts, shared) {
 /**
  * @param {Tensor[]} inputs
  * @param {Tensor[]} results
+ * @param {number[]} [indexedShape] Where the results are bare coordinates, the shape that they point into.
  */
-export function draw(inputs, results) {
+export function draw(inputs, results, indexedShape) {
   const shared = sharing.checked ? new Scale([...inputs, ...results].filter(holdsValues)) : undefined;
   find("div", "legend").replaceChildren(...(shared ? legendOf(shared) : []));
   find("div", "inputs").replaceChildren(...drawAll(inputs, shared));
-  find("div", "results").replaceChildren(...drawAll(results, shared));
-  sharing.onchange = () => draw(inputs, results);
+  find("div", "results").replaceChildren(...drawAll(results, shared, indexedShape));
+  sharing.onchange = () => draw(inputs, results, indexedShape);
 }

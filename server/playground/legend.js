@@ -24,12 +24,12 @@ function chip(scale, value, text) {
 
 /** @param {Scale} scale */
 export function legendOf(scale) {
-  const { low, high, specials } = scale;
+  const { low, high, sole, specials } = scale;
   const chips = [...specials].map((value) =>
     chip(scale, value, value === 0 ? "0" : valueText(value, "float64")),
   );
-  if (!low || !high) return chips;
-  if (low.value >= high.value) return low.value ? [chip(scale, low.value, endText(low)), ...chips] : chips;
+  if (sole) return [chip(scale, sole.value, endText(sole)), ...chips];
+  if (!low || !high || low.value >= high.value) return chips;
   const ramp = make("span", { className: "ramp", role: "img", ariaLabel: "to" });
   ramp.style.backgroundImage = `linear-gradient(to right, ${RAMP.filter((_, i) => i % 17 === 0).map(cssColour)})`;
   return [endText(low), ramp, endText(high), ...chips];

@@ -5,8 +5,8 @@ import { startExport } from "./export.js";
 import { Form } from "./form.js";
 import { startOpList } from "./op-list.js";
 import { placeFiles } from "./place-files.js";
-import { invalidate, run, showError } from "./run.js";
-import { acceptDrops, chooseFiles } from "./upload.js";
+import { invalidate, invite, run, showError } from "./run.js";
+import { UnreadableFile, acceptDrops, chooseFiles, describeAsRaw } from "./upload.js";
 
 /**
  * @import { Op } from "./catalogue.js"
@@ -30,6 +30,10 @@ async function openFiles(files, target) {
     if (opened !== form) return;
     invalidate();
     showError(problem);
+    if (!(problem instanceof UnreadableFile)) return;
+    // Raw bytes can look like any format.
+    const onclick = async () => (await describeAsRaw(problem)) && openFiles(files, target);
+    find("div", "error").append(make("button", { onclick }, "Read as raw bytes…"));
   }
 }
 
@@ -42,7 +46,8 @@ function showOp(op) {
   form = new Form(op, { onFiles: openFiles, onEdit: invalidate });
   find("button", "add").hidden = !form.variadic;
   find("form", "form").hidden = false;
-  run(form);
+  if (op.example.size || !op.arguments.some(({ required }) => required)) run(form);
+  else invite();
 }
 
 function listen() {

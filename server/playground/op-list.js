@@ -75,7 +75,8 @@ function focusSearchOnSlash(event) {
  * @param {(op: Op) => void} onChosen
  */
 export function startOpList(ops, onChosen) {
-  const current = () => ops.find((op) => `#${op.name}` === location.hash) ?? ops[0];
+  const linked = () => ops.find((op) => `#${op.name}` === location.hash);
+  const current = () => linked() ?? ops[0];
   const refill = () => {
     const found = matching(ops, search.value);
     list.replaceChildren(...found.map((op) => entryOf(op, current())));
@@ -85,6 +86,11 @@ export function startOpList(ops, onChosen) {
   const choose = () => {
     search.value = "";
     refill();
+    const name = location.hash.slice(1);
+    find("p", "unknown").textContent =
+      name && !linked()
+        ? `There is no op or pipeline named "${name}". Here is ${current().name} instead.`
+        : "";
     onChosen(current());
   };
   search.addEventListener("input", refill);

@@ -1,6 +1,7 @@
 // Decides which arguments a set of files fills.
 import { membersOf } from "./json-text.js";
 import { Problem } from "./problem.js";
+import { SPARSE_PARTS, isSparseFile } from "./sparse.js";
 import { readUpload } from "./upload.js";
 
 /**
@@ -41,6 +42,25 @@ function namedBy(form, { file, tensors }) {
     const field = form.field(tensors.length > 1 ? tensor.name : stemOf(file));
     return field ? [{ field, tensor }] : [];
   });
+}
+
+/**
+ * An op that took one part of a sparse tensor for a dense one would give a meaningless answer.
+ * @param {Form} form
+ * @param {Upload} upload
+ * @param {Field} [target]
+ */
+function refuseMisplacedSparse(form, { file, tensors }, target) {
+  if (!isSparseFile(tensors) || form.op.name === "identity") return;
+  const isWanted = target
+    ? SPARSE_PARTS.some((part) => target.name.endsWith(part))
+    : form.field("indices") && form.field("shape");
+  if (isWanted) return;
+  throw new Problem(
+    `${file.name} is a sparse tensor (indices, values and shape), which ${form.op.name} does not take` +
+      `${target ? ` as ${target.name}` : ""}. Choose an op that has those arguments, or open the file in ` +
+      "sparse_to_dense and download the result to use here.",
+  );
 }
 
 /**
@@ -94,6 +114,7 @@ export async function placeFiles(form, files, target) {
     if (request) form.setTexts(request);
     else uploads.push(await readUpload(file));
   }
+  uploads.forEach((upload, i) => refuseMisplacedSparse(form, upload, i === 0 ? target : undefined));
   if (form.variadic && !target && uploads.length) replaceVariadic(form, uploads);
   else fillFields(form, uploads, target);
 }

@@ -14,6 +14,7 @@ import { Problem, showProblem } from "./problem.js";
 
 const drawing = find("div", "drawing");
 const errorBox = find("div", "error");
+const invitation = find("p", "invitation");
 let running = new AbortController();
 
 /**
@@ -72,9 +73,18 @@ export function showError(problem) {
   errorBox.scrollIntoView({ block: "nearest" });
 }
 
+/** Stands in for a run that could only fail, as there is no example to send. */
+export function invite() {
+  invalidate();
+  errorBox.replaceChildren();
+  find("section", "view").hidden = true;
+  invitation.hidden = false;
+}
+
 /** @param {Form} form */
 export async function run(form) {
   invalidate("running");
+  invitation.hidden = true;
   const { signal } = running;
   const isSparse = Boolean(form.field("indices") ?? form.field("indptr"));
   const { results, timings, problem } = await callOp(form, signal);
@@ -90,10 +100,8 @@ export async function run(form) {
   if (culprit?.problem instanceof Problem)
     culprit.problem.message = `${culprit.field.name}: ${culprit.problem.message}`;
   for (const field of form.fields) field.control.ariaInvalid = String(field === culprit?.field);
-  draw(
-    inputs.flatMap(({ tensor }) => tensor ?? []),
-    results,
-  );
+  const tensors = inputs.flatMap(({ tensor }) => tensor ?? []);
+  draw(tensors, results, form.op.name === "argwhere" ? tensors[0]?.shape : undefined);
   offerResults(results.map(({ name }) => name));
   find("p", "timings").replaceChildren(
     ...timings.map(([phase, ms]) => make("span", {}, `${phase} `, make("b", {}, `${ms} ms`))),

@@ -49,7 +49,7 @@ const gap = (a, b) =>
 const knownExtremes = new WeakMap();
 
 /**
- * The few values that decide a scale: the least and the greatest finite one, and any zero, NaN or infinity.
+ * The few values that decide a scale: any zero, NaN or infinity, and the least and the greatest of the rest.
  * @param {ArrayLike<Value>} data
  */
 function extremesOf(data) {
@@ -62,7 +62,10 @@ function extremesOf(data) {
       specials.add(value);
       continue;
     }
-    if (!value) zero = value;
+    if (!value) {
+      zero = value;
+      continue;
+    }
     if (low === undefined || value < low) low = value;
     if (high === undefined || value > high) high = value;
   }
@@ -74,10 +77,17 @@ export class Scale {
   /** @type {End | undefined} */ high;
   /** @type {Set<number>} The values met that lie off the ramp: zero, NaN and the infinities. */
   specials = new Set();
+  /** @type {End[]} The extremes that take a colour from the ramp. */
+  #coloured = [];
 
   /** @param {Tensor[]} tensors */
   constructor(tensors) {
     for (const tensor of tensors) this.#include(tensor);
+    const [first] = this.#coloured;
+    /** The only value on the ramp, as in a mask. It takes the middle colour, which shows on a light page too. */
+    this.sole = this.#coloured.some(({ value }) => gap(value, first.value))
+      ? undefined
+      : this.#coloured.at(0);
   }
 
   /** @param {Tensor} tensor */
@@ -87,6 +97,7 @@ export class Scale {
     for (const value of extremes) {
       if (!value || isNotFinite(value)) this.specials.add(Number(value));
       if (isNotFinite(value)) continue;
+      if (value) this.#coloured.push({ value, dtype });
       if (!this.low || value < this.low.value) this.low = { value, dtype };
       if (!this.high || value > this.high.value) this.high = { value, dtype };
     }
@@ -105,7 +116,7 @@ export class Scale {
     if (isNotFinite(value)) return NOT_FINITE.get(Number(value));
     if (!value || !this.low || !this.high) return undefined;
     const { span } = this;
-    let along = span ? gap(value, this.low.value) / span : 0.5;
+    let along = span && !this.sole ? gap(value, this.low.value) / span : 0.5;
     if (span === Infinity) {
       const [at, low, high] = [value, this.low.value, this.high.value].map((each) => Number(each) / 2);
       along = (at - low) / (high - low);

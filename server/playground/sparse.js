@@ -17,6 +17,16 @@ const MAX_RANK = 32;
 /** Tensors with these names hold positions, so they stay off the colour scale of the values. */
 export const POSITION_NAMES = new Set(["indices", "new_indices", "indptr", "columns", "shape"]);
 
+/** The tensors that the daemon reads from a sparse file. */
+export const SPARSE_PARTS = ["indices", "values", "shape"];
+
+/** @param {Tensor[]} tensors All those of a file. */
+export function isSparseFile(tensors) {
+  const names = tensors.map(({ name }) => name);
+  const hasOthers = names.some((name) => !SPARSE_PARTS.includes(name));
+  return names.includes("indices") && names.includes("shape") && !hasOthers;
+}
+
 /**
  * The least shape that holds the coordinates.
  * @param {Tensor} indices
@@ -62,14 +72,16 @@ function fromCsr(indptr, columns, shape) {
 
 /**
  * @param {Tensor[]} tensors
+ * @param {number[]} [indexedShape] The shape that `indices` points into, where no tensor gives it.
  * @returns {Sparse | undefined}
  */
-export function findSparse(tensors) {
+export function findSparse(tensors, indexedShape) {
   const [indices, indptr, columns, sizes] = ["indices", "indptr", "columns", "shape"].map((name) =>
     tensors.find((tensor) => tensor.name === name && tensor.dtype.includes("int")),
   );
   const values = tensors.find(({ name, shape }) => name === "values" && shape.length === 1);
-  const shape = sizes && sizes.data.length <= MAX_RANK ? Array.from(sizes.data, BigInt) : undefined;
+  const given = sizes?.data ?? indexedShape;
+  const shape = given && given.length <= MAX_RANK ? Array.from(given, BigInt) : undefined;
   let found;
   if (indptr && columns && shape?.length === 2) found = fromCsr(indptr, columns, shape);
   else if (indices && (shape || values)) found = fromCoordinates(indices, shape);

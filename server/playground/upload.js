@@ -12,29 +12,58 @@ import { DTYPES } from "./tensor.js";
  */
 
 const UNREADABLE = ["malformed_body", "unsupported_format"];
+// Its code does not tell this refusal from that of a PNG, or of an unsupported dtype.
+const NO_KNOWN_FORMAT = "the data is in none of the formats";
 
 find("select", "raw-dtype").append(...options(DTYPES));
 find("select", "raw-dtype").value = "float32";
 
+/** @type {WeakMap<File, Upload["headers"]>} */
+const rawHeaders = new WeakMap();
+
+export class UnreadableFile extends Problem {
+  /**
+   * @param {File} file
+   * @param {Problem} refusal
+   */
+  constructor(file, { message, code, status }) {
+    super(message, code, status);
+    this.file = file;
+  }
+}
+
+/**
+ * Asks for a dtype and a shape, with which the file is read from then on. Tells whether the user gave them.
+ * @param {UnreadableFile} problem
+ */
+export async function describeAsRaw({ file, message }) {
+  find("p", "raw-problem").textContent = message;
+  if (!(await ask(find("dialog", "raw-dialog")))) return false;
+  rawHeaders.set(file, {
+    "Tensor-Dtype": find("select", "raw-dtype").value,
+    "Tensor-Shape": find("input", "raw-shape").value.replaceAll(" ", ""),
+  });
+  return true;
+}
+
 /**
  * Where the daemon cannot tell the format, the user may describe the file as raw bytes.
  * @param {File} file
- * @param {Record<string, string>} [headers]
  * @returns {Promise<Upload>}
  */
-export async function readUpload(file, headers = {}) {
+export async function readUpload(file) {
+  const headers = rawHeaders.get(file) ?? {};
   try {
     // A slice has no media type, so only the bytes decide, as they will in a form.
     return { file, headers, tensors: await decode(file.slice(), { headers }) };
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
+    const seemsRaw = rawHeaders.has(file) || error.message.startsWith(NO_KNOWN_FORMAT);
     error.message = `${file.name}: ${error.message}`;
-    find("p", "raw-problem").textContent = error.message;
-    if (!UNREADABLE.includes(error.code ?? "") || !(await ask(find("dialog", "raw-dialog")))) throw error;
-    return readUpload(file, {
-      "Tensor-Dtype": find("select", "raw-dtype").value,
-      "Tensor-Shape": find("input", "raw-shape").value.replaceAll(" ", ""),
-    });
+    if (!UNREADABLE.includes(error.code ?? "")) throw error;
+    const problem = new UnreadableFile(file, error);
+    if (seemsRaw && (await describeAsRaw(problem))) return readUpload(file);
+    throw problem;
   }
 }
 

@@ -136,3 +136,33 @@ pageTest(
 pageTest("a result that is too large to draw says so", async (playground) => {
   assert.match(await playground.run({ strides: "6000,6000" }), /275 MiB .* more than the 256 MiB/);
 });
+
+pageTest("a mask has the colour of a single value", async (playground, page) => {
+  await playground.choose("identity");
+  await playground.run({ x: "1, 1" });
+  const teal = (await cellColours(page, "inputs"))[1];
+  for (const [x, value] of [
+    ["0, 1", "1"],
+    ["0, -3", "-3"],
+    ["false, true", "true"],
+  ]) {
+    await playground.run({ x });
+    assert.equal((await cellColours(page, "inputs"))[value], teal, x);
+  }
+  await playground.run({ x: "0, 255" });
+  assert.deepEqual(await page.locator("#legend .chip").allTextContents(), ["255", "0"]);
+  await playground.run({ x: "0, 1, 9" });
+  assert.notEqual((await cellColours(page, "inputs"))[9], teal);
+});
+
+pageTest("a large result of argwhere is a spy plot over the shape of x", async (playground, page) => {
+  await playground.choose("argwhere");
+  assert.equal(await page.locator("#results .spy-plot").count(), 0);
+  const x = Array.from({ length: 40 }, (_, row) =>
+    Array.from({ length: 50 }, (_, i) => Number(i === row + 2)),
+  );
+  await playground.run({ x: JSON.stringify(x) });
+  const coloured = x.map((_, row) => [row, row + 2]);
+  assert.deepEqual(await playground.picture("results"), { size: [40, 50], coloured });
+  assert.equal(await page.textContent("#results summary"), "indices");
+});

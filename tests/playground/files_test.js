@@ -172,6 +172,61 @@ pageTest(
   { permissions, expectedStatuses: [400, 415] },
 );
 
+pageTest("a sparse file does not pass for a dense tensor", async (playground, page) => {
+  const files = { "a.mtx": await fileOf("mtx", SPARSE), "a.npz": await fileOf("scipy", SPARSE) };
+  for (const [op, name, button] of [
+    ["transpose", "a.mtx"],
+    ["argwhere", "a.npz", "File for x"],
+    ["sparse_from_dense", "a.npz"],
+    ["reshape", "a.mtx"],
+    ["gather", "a.mtx"],
+    ["concat", "a.mtx"],
+    ["sparse_matmul", "a.mtx", "File for b"],
+  ]) {
+    await playground.choose(op);
+    await playground.offer({ [name]: files[name] }, button);
+    await page.locator("#error", { hasText: `${name} is a sparse tensor` }).waitFor();
+    assert.match(await page.textContent("#error"), new RegExp(`${op} does not take.*sparse_to_dense`));
+    assert.equal(await page.getAttribute("#drawing", "data-state"), "stale");
+    assert.equal(await page.locator(".file:visible").count(), 0, op);
+  }
+  for (const op of ["identity", "sparse_to_dense"]) {
+    await playground.choose(op);
+    assert.equal(await playground.openFiles({ "a.mtx": files["a.mtx"] }), "", op);
+  }
+  assert.deepEqual(await resultCells(playground), ["0 5 3 0"]);
+});
+
+pageTest(
+  "a file in a known format shows its error, and is raw bytes only on request",
+  async (playground, page) => {
+    const changed = async (format, from, to) =>
+      Buffer.from((await fileOf(format, "[[5,6]]")).toString("latin1").replace(from, to), "latin1");
+    for (const [name, bytes, cause] of [
+      ["a.mtx", await changed("mtx", "6", "six"), /six/],
+      ["a.npy", await changed("npy", "<i8", "<c8"), /c8/],
+      ["a.safetensors", await changed("safetensors", "I64", "F8_"), /F8_/],
+      ["a.csv", "a,b\n1,2\n", /text table/],
+      ["a.png", [0x89, 80, 78, 71], /PNG image/],
+    ]) {
+      await playground.offer({ [name]: bytes });
+      await page.locator("#error", { hasText: `${name}: ` }).waitFor();
+      assert.match(await page.textContent("#error"), cause);
+      assert.ok(await page.isHidden("#raw-dialog"), name);
+    }
+    await playground.press("Read as raw bytes…");
+    await page.selectOption("#raw-dtype", "uint8");
+    await page.fill("#raw-shape", "1, 3");
+    await playground.press("Read");
+    await page.locator("#raw-problem", { hasNotText: "PNG image" }).waitFor();
+    await page.fill("#raw-shape", "1, 4");
+    await playground.press("Read");
+    assert.equal(await playground.settle(), "");
+    assert.deepEqual(await playground.figures("inputs"), { "x uint8 [1, 4]": "137 80 78 71" });
+  },
+  { expectedStatuses: [400, 415] },
+);
+
 pageTest(
   "a download in each format is the daemon's reply",
   async (playground, page) => {

@@ -12,7 +12,8 @@ const PATIENCE_MS = 30000;
 
 export async function startDaemon(...flags) {
   const program = process.env.TENSORD ?? join(ROOT, "build/tensord");
-  const all = ["--port", "0", "--pipelines", join(ROOT, "config/pipelines"), ...flags];
+  const pipelines = flags.includes("--pipelines") ? [] : ["--pipelines", join(ROOT, "config/pipelines")];
+  const all = ["--port", "0", ...pipelines, ...flags];
   const child = spawn(program, all, { env: {}, stdio: ["ignore", "ignore", "pipe"] });
   const exited = once(child, "exit");
   process.on("exit", () => child.kill());

@@ -1,9 +1,12 @@
-// The keyboard, phones, themes and proxies.
+// The keyboard, links, phones, themes and proxies.
 import assert from "node:assert/strict";
 import { once } from "node:events";
+import { writeFileSync } from "node:fs";
 import { createServer, request } from "node:http";
+import { join } from "node:path";
 import { test } from "node:test";
-import { daemon, pageTest, withPage } from "./suite.js";
+import { startDaemon } from "./harness.js";
+import { daemon, pageTest, scratch, withPage } from "./suite.js";
 
 pageTest("search, edit, run and read a result with the keyboard alone", async (playground, page) => {
   const { keyboard } = page;
@@ -95,4 +98,40 @@ test("it works behind a path prefix, and reports a proxy's error", async (contex
     isDown = true;
     assert.match(await playground.run({}), /^502 Bad Gateway/);
   });
+});
+
+test("a pipeline with no example waits to be filled in", async (context) => {
+  const definition = { arguments: ["x"], steps: [{ op: "transpose", args: { x: "$x" } }] };
+  writeFileSync(join(scratch, "bare.json"), JSON.stringify(definition));
+  const own = await startDaemon("--pipelines", scratch);
+  context.after(() => own.stop());
+  await withPage(own.url, {}, async (playground, page) => {
+    await playground.settle();
+    await page.click("#op-bare");
+    await page.getByText("This pipeline has no example.").waitFor();
+    assert.ok(await page.isHidden("#view"));
+    assert.equal(await page.textContent("#error"), "");
+    assert.equal(await playground.run({ x: "[[1,2]]" }), "");
+    assert.deepEqual(await playground.figures("results"), { "y int64 [2, 1]": "1 2" });
+    assert.ok(await page.isHidden("#invitation"));
+  });
+});
+
+pageTest("a link to an unknown op says so", async (playground, page) => {
+  assert.ok(await page.isHidden("#unknown"));
+  await playground.choose("nosuch");
+  assert.match(await page.innerText("#unknown"), /no op or pipeline named "nosuch"/);
+  await playground.choose("reorg");
+  assert.ok(await page.isHidden("#unknown"));
+});
+
+pageTest("no name in the list breaks across lines", async (_, page) => {
+  const broken = await page.$$eval("#ops a", (entries) =>
+    entries.flatMap(({ firstChild: name }) => {
+      const range = document.createRange();
+      range.selectNode(name);
+      return range.getClientRects().length > 1 ? [name.textContent] : [];
+    }),
+  );
+  assert.deepEqual(broken, []);
 });
