@@ -98,7 +98,8 @@ for framing in 'Transfer-Encoding: gzip' 'Transfer-Encoding: chunked' 'Content-L
     connect
     send_head "$socket" identity 1 "$framing"
     receive "$socket"
-    check_equal "Content-Length beside $framing" "$status" 400
+    # Later versions of libmicrohttpd refuse an unknown coding themselves, with a 501.
+    check_match "Content-Length beside $framing" "$status" '^(400|501)$'
     exec {socket}>&-
 done
 
