@@ -3,11 +3,13 @@
 import http.client
 import json
 import random
-import threading
 from collections import Counter
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
+
+from soak.crowd import Crowd, Tally
 
 from deploy.cluster import PATIENCE_SECONDS, wait_until
 
@@ -21,9 +23,6 @@ UNAVAILABLE = "503 unavailable"
 SIZES = {"tiny": 100, "small": 100_000, "large": 4_000_000}
 CLIENTS_OF_EACH_SIZE = 2
 PAUSE_SECONDS = {"tiny": 0.02, "small": 0.04, "large": 0.15}
-
-# By size and outcome.
-Tally = Counter[tuple[str, str]]
 
 
 @dataclass(frozen=True)
@@ -93,33 +92,13 @@ class Caller:
         return f"{response.status} {json.loads(body)['code']}{'' if has_advice else ' with no Retry-After'}"
 
 
-class Load:
+class Load(Crowd):
     """A few clients of each size, for the length of a `with` block."""
 
     def __init__(self, host: str, port: int) -> None:
-        self._tally: Tally = Counter()
-        self._lock = threading.Lock()
-        self._stop = threading.Event()
-        self.client_count = len(SIZES) * CLIENTS_OF_EACH_SIZE
-        self._threads = [
-            threading.Thread(target=self._run, args=(Caller(host, port), size))
-            for size in SIZES
-            for _ in range(CLIENTS_OF_EACH_SIZE)
-        ]
-
-    def __enter__(self) -> Self:
-        for thread in self._threads:
-            thread.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._stop.set()
-        for thread in self._threads:
-            thread.join()
-
-    def tally(self) -> Tally:
-        with self._lock:
-            return self._tally.copy()
+        sizes = list(SIZES) * CLIENTS_OF_EACH_SIZE
+        self.client_count = len(sizes)
+        super().__init__(partial(self._run, Caller(host, port), size) for size in sizes)
 
     def await_replies(self, count: int = 10) -> None:
         before = self.tally()
@@ -136,8 +115,7 @@ class Load:
                 except OSError as error:
                     caller.close()
                     outcome = repr(error)
-                with self._lock:
-                    self._tally[size, outcome] += 1
+                self._count(size, outcome)
 
 
 def failures_in(tally: Tally) -> Tally:

@@ -7,8 +7,9 @@ from collections import Counter
 
 from daemon import Daemon
 
+from soak.crowd import Tally
 from soak.limits import FLAGS, MAX_MEMORY, MEBIBYTE, PATIENCE_SECONDS
-from soak.load import FAILED, KIND_NAMES, OVERLOADED, Load, Tally
+from soak.load import FAILED, KIND_NAMES, OVERLOADED, Load
 from soak.report import Checks, report
 from soak.usage import Usage, metrics_of, usage_of
 

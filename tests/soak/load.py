@@ -1,10 +1,8 @@
-"""The client threads, and the count of what came of their requests."""
+"""The soak's clients, each of which takes its kinds of request in turn."""
 
 import itertools
-import threading
-from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Self
+from functools import partial
 
 import numpy as np
 from cases import Random
@@ -12,9 +10,9 @@ from daemon import Daemon
 
 from soak import abandoned, bad, good, slow
 from soak.client import Client, OverloadedError
+from soak.crowd import Crowd
 
 Kind = Callable[[Client, Random], str]
-Tally = Counter[tuple[str, str]]
 
 FAILED = "FAILED"
 OVERLOADED = "503"
@@ -30,39 +28,17 @@ GROUPS: list[tuple[Sequence[Kind], int, float]] = [
 KIND_NAMES = list(dict.fromkeys(kind.__name__ for kinds, _, _ in GROUPS for kind in kinds))
 
 
-class Load:
-    """Runs for the length of a `with` block, at whose end the requests under way finish."""
-
+class Load(Crowd):
     def __init__(self, daemon: Daemon, seed: int) -> None:
         self._daemon = daemon
         self._seed = seed
-        self._tally: Tally = Counter()
         self._failures = 0
-        self._lock = threading.Lock()
-        self._stop = threading.Event()
         plans = [
             (kinds, index * len(kinds) // threads, pause)
             for kinds, threads, pause in GROUPS
             for index in range(threads)
         ]
-        self._threads = [
-            threading.Thread(target=self._run, args=(number, *plan)) for number, plan in enumerate(plans)
-        ]
-
-    def __enter__(self) -> Self:
-        for thread in self._threads:
-            thread.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._stop.set()
-        for thread in self._threads:
-            thread.join()
-
-    def tally(self) -> Tally:
-        """The requests so far, by kind and outcome."""
-        with self._lock:
-            return self._tally.copy()
+        super().__init__(partial(self._run, number, *plan) for number, plan in enumerate(plans))
 
     def _run(self, number: int, kinds: Sequence[Kind], position: int, pause: float) -> None:
         for turn in itertools.count():
@@ -82,8 +58,7 @@ class Load:
         except Exception as error:
             outcome = FAILED
             self._show(f"{FAILED} {kind.__name__}, seed {seed}: {type(error).__name__}: {error}")
-        with self._lock:
-            self._tally[kind.__name__, outcome] += 1
+        self._count(kind.__name__, outcome)
         return outcome
 
     def _show(self, failure: str) -> None:
