@@ -45,4 +45,7 @@ void td_error_set(td_error *error, td_code code, const char *format, ...) TD_PRI
 // Puts "<text>: " before the message, to say where the error arose.
 void td_error_prefix(td_error *error, const char *format, ...) TD_PRINTF(2, 3);
 
+// Puts the text after the message, to name a way out.
+void td_error_append(td_error *error, const char *format, ...) TD_PRINTF(2, 3);
+
 #endif

@@ -1,8 +1,5 @@
 #include "ops/core/bind.h"
 
-#include <stdio.h>
-#include <string.h>
-
 // What the TD_SHARED_DTYPE arguments say about their dtype.
 typedef struct {
     const td_value *typed;
@@ -146,9 +143,7 @@ static bool read_argument(td_context *context, const td_parameter *parameter, td
 
 static void point_to_cast(td_error *error, const td_op *op) {
     if ((op->flags & (TD_ARITHMETIC | TD_COMPARES)) && error->code == TD_INVALID_ARGUMENT) {
-        size_t length = strlen(error->message);
-        (void)snprintf(error->message + length, sizeof error->message - length,
-                       "; the operands share one dtype, which cast can change");
+        td_error_append(error, "; the operands share one dtype, which cast can change");
     }
 }
 

@@ -42,3 +42,11 @@ void td_error_prefix(td_error *error, const char *format, ...) {
     error->code = TD_OK;
     td_error_set(error, inner.code, "%s: %s", place, inner.message);
 }
+
+void td_error_append(td_error *error, const char *format, ...) {
+    size_t length = strlen(error->message);
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(error->message + length, sizeof error->message - length, format, arguments);
+    va_end(arguments);
+}

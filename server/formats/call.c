@@ -9,7 +9,6 @@
 #include "server/formats/values.h"
 #include "tensord/names.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <time.h>
 
@@ -194,15 +193,13 @@ static void explain_stray_tensor(const call *job) {
     if (!stray || error->code != TD_INVALID_ARGUMENT) {
         return;
     }
-    size_t length = strlen(error->message);
-    char *end = error->message + length;
     if (is_stray_tensor(job->op, td_values_find(inputs, "indices")) && td_values_find(inputs, "shape")) {
-        (void)snprintf(end, sizeof error->message - length,
-                       "; the body is a sparse tensor in coordinate form, which sparse_to_dense makes dense");
+        td_error_append(
+            error, "; the body is a sparse tensor in coordinate form, which sparse_to_dense makes dense");
     } else {
-        (void)snprintf(end, sizeof error->message - length,
-                       "; a query such as %s=@%.64s picks from the body's tensors and ignores the rest",
-                       td_op_first_name(job->op), stray->name);
+        td_error_append(error,
+                        "; a query such as %s=@%.64s picks from the body's tensors and ignores the rest",
+                        td_op_first_name(job->op), stray->name);
     }
 }
 
