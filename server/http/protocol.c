@@ -118,6 +118,7 @@ static enum MHD_Result on_headers(http_server *http, request *incoming, const ch
 
 static enum MHD_Result on_upload(http_server *http, request *incoming, const char *upload, size_t size) {
     incoming->bytes_in += size;
+    // The rest may be waiting in the socket, and must not have to wait for a polled job too.
     if (incoming->bytes_in != incoming->work.declared_size) {
         http_wake(http);
     }

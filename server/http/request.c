@@ -35,15 +35,10 @@ void request_answer_owned(request *incoming, const char *media_type, char *text)
 
 // A job holds no pointer into libmicrohttpd.
 static bool copy_headers(request *incoming) {
-    static const char *const names[] = {
-#define X(constant, name) name,
-        CALL_HEADERS(X)
-#undef X
-    };
     const char **values = incoming->work.call.headers;
     size_t size = 1;
     for (size_t i = 0; i < CALL_HEADER_COUNT; i++) {
-        values[i] = request_header(incoming, names[i]);
+        values[i] = request_header(incoming, call_header_names[i]);
         size += values[i] ? strlen(values[i]) + 1 : 0;
     }
     char *at = incoming->header_copies = malloc(size);

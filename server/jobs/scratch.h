@@ -1,5 +1,5 @@
 // A job's first small allocations, cut from one block. A tiny job then calls neither malloc nor the budget,
-// which took a fifth of its time.
+// which would take about a sixth of its time.
 #ifndef SERVER_JOBS_SCRATCH_H
 #define SERVER_JOBS_SCRATCH_H
 
