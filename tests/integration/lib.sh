@@ -12,7 +12,7 @@ unset "${!TENSORD_@}"
 export LC_ALL=C no_proxy='*' NO_PROXY='*' CURL_HOME=$scratch
 echo 'max-time = 60' >.curlrc
 
-checks=0 failures=0 daemon='' url='' port='' status='' reply=''
+checks=0 failures=0 max_attempts=1500 daemon='' url='' port='' status='' reply=''
 
 pass() {
     echo "ok $((++checks)) - ${1//[$'\r\n#']/ }"
@@ -57,13 +57,15 @@ check_contains() {
     pass "$1"
 }
 
-# Repeats a command until it succeeds, for up to about 30 seconds.
+# Repeats a command until it succeeds, for up to about 30 seconds. Giving up fails the test, whatever the caller
+# does with the status. It is noted in a file for `finish`, since a subshell cannot count a failure.
 eventually() {
     local attempt
-    for ((attempt = 0; attempt < 1500; attempt++)); do
+    for ((attempt = 0; attempt < max_attempts; attempt++)); do
         "$@" && return
         sleep 0.02
     done
+    echo "${BASH_SOURCE[-1]##*/}:${BASH_LINENO[-2]}: gave up waiting for: $*" | tee -a "$scratch/vain_waits" >&2
     return 1
 }
 
@@ -107,6 +109,7 @@ stop_daemon() {
 # Each test ends with this. One that stops early prints no plan, which tests/run.sh counts as a failure.
 finish() {
     stop_daemon
+    [[ ! -e $scratch/vain_waits ]] || fail "every wait ends in time" "$(<"$scratch/vain_waits")"
     echo "1..$checks"
     exit $((failures > 0))
 }

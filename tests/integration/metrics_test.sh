@@ -29,7 +29,12 @@ workers 3
 END
 check "connections" eventually metric_is connections 1
 
-post 'dilate?strides=1000000&format=raw' '[1,2]'
+# On a busy machine the memory may be gone before the metric is read, so the job is part of each try.
+keeps_a_large_result() {
+    post 'dilate?strides=1000000&format=raw' '[1,2]'
+    (($(metric memory_kept_bytes) >= 8000000))
+}
+check "a large result's memory is kept for reuse" eventually keeps_a_large_result
 check "kept memory goes back to the system" eventually metric_is memory_kept_bytes 0
 
 request /metrics
