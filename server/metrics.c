@@ -11,7 +11,7 @@
 #define print(...) (void)fprintf(__VA_ARGS__)
 
 // The last stands for any other.
-static const unsigned statuses[] = {200, 204, 400, 401, 404, 405, 406, 413, 415, STATUS_CLIENT_GONE,
+static const unsigned statuses[] = {200, 204, 400, 401, 403, 404, 405, 406, 413, 415, STATUS_CLIENT_GONE,
                                     503, 504, 500};
 static const char *const phase_names[METRICS_PHASES] = {"queue", "decode", "compute", "encode"};
 static const uint64_t bounds_us[METRICS_BUCKETS] = {
@@ -44,7 +44,8 @@ static void observe(histogram *phase, uint64_t ns) {
 static refusal refusal_of(const request *done) {
     static const refusal by_code[TD_CODE_COUNT] = {[TD_TOO_LARGE] = REFUSED_TOO_LARGE,
                                                    [TD_OVERLOADED] = REFUSED_MEMORY,
-                                                   [TD_UNAUTHORIZED] = REFUSED_UNAUTHORIZED};
+                                                   [TD_UNAUTHORIZED] = REFUSED_UNAUTHORIZED,
+                                                   [TD_FORBIDDEN] = REFUSED_FORBIDDEN};
     return done->work.refusal != NOT_REFUSED ? done->work.refusal : by_code[request_error(done)->code];
 }
 

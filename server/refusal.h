@@ -11,6 +11,7 @@
     X(REFUSED_DISCONNECT, "disconnect")                                                                      \
     X(REFUSED_SLOW_CLIENT, "slow_client")                                                                    \
     X(REFUSED_UNAUTHORIZED, "unauthorized")                                                                  \
+    X(REFUSED_FORBIDDEN, "forbidden")                                                                        \
     X(REFUSED_SHUTTING_DOWN, "shutting_down")
 
 typedef enum {

@@ -41,6 +41,7 @@ static bool start(server *daemon, td_error *error) {
     uv_timer_init(&daemon->loop, &daemon->housekeeping_timer);
     daemon->housekeeping_timer.data = daemon;
     uv_timer_start(&daemon->housekeeping_timer, keep_house, HOUSEKEEPING_MS, HOUSEKEEPING_MS);
+    daemon->is_on_loopback = address.is_loopback;
     if (!address.is_loopback && !config->token_file) {
         log_message(LOG_LEVEL_WARN,
                     "host %s is beyond loopback and no token_file is set: whoever can reach it can use it",

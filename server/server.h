@@ -29,6 +29,7 @@ typedef struct {
     char *ops_text;
     char *openapi_text;
     token_list tokens;
+    bool is_on_loopback;
     metrics metrics;
 
     server_phase phase;

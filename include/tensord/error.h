@@ -11,6 +11,7 @@
     X(TD_MALFORMED_BODY, 400, "malformed_body")                                                              \
     X(TD_INVALID_ARGUMENT, 400, "invalid_argument")                                                          \
     X(TD_UNAUTHORIZED, 401, "unauthorized")                                                                  \
+    X(TD_FORBIDDEN, 403, "forbidden")                                                                        \
     X(TD_NOT_FOUND, 404, "not_found")                                                                        \
     X(TD_METHOD_NOT_ALLOWED, 405, "method_not_allowed")                                                      \
     X(TD_NOT_ACCEPTABLE, 406, "not_acceptable")                                                              \

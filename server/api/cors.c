@@ -1,7 +1,7 @@
+#include "server/api/origin.h"
 #include "server/api/routes.h"
 
 #include <string.h>
-#include <strings.h>
 
 void cors_add_headers(const char *allowed_origin, request *incoming) {
     if (!allowed_origin) {
@@ -11,7 +11,7 @@ void cors_add_headers(const char *allowed_origin, request *incoming) {
     if (strcmp(allowed_origin, "*") != 0) {
         request_add_header(incoming, "Vary", "Origin");
         origin = request_header(incoming, "Origin");
-        if (!origin || strcasecmp(allowed_origin, origin) != 0) {
+        if (!origin || !origin_is_allowed(allowed_origin, origin)) {
             return;
         }
     }

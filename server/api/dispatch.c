@@ -1,5 +1,6 @@
 // From a request to its route, and from its end to the log and the metrics.
 #include "server/api/describe.h"
+#include "server/api/origin.h"
 #include "server/api/routes.h"
 #include "server/formats/inference/inference.h"
 
@@ -118,7 +119,8 @@ static void begin(void *data, request *incoming) {
     cors_add_headers(daemon->settings.cors_origin, incoming);
     // A browser's preflight carries no token, and must pass for the real request to show its error.
     bool is_options = strcmp(incoming->method, "OPTIONS") == 0;
-    if (!is_options && !(result.found && result.found->is_open) && !authorize(daemon, incoming)) {
+    bool is_open = is_options || (result.found && result.found->is_open);
+    if (!check_origin(daemon, incoming) || (!is_open && !authorize(daemon, incoming))) {
         return;
     }
     bool is_routed = result.takes_get || result.takes_post;

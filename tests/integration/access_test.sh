@@ -67,6 +67,10 @@ check "5 MB come back over TLS" cmp <(tail -c 5000000 reply.body) large.bin
 zeros 9000000
 post identity @zeros.bin --cacert server.pem -H 'Expect:'
 check_error "a refusal over TLS" 413 too_large
+post identity 1 --cacert server.pem -H "Origin: $url"
+check_equal "its own page may call over TLS" "$status" 200
+post identity 1 --cacert server.pem -H "Origin: ${url/https/http}"
+check_error "a plain page is not its own then" 403 forbidden
 check "plain HTTP gets no answer" bash -c "! curl -s http://127.0.0.1:$port/healthz"
 check "the health check speaks TLS" "$tensord" --port "$port" --tls-cert server.pem --tls-key server.key --health-check
 check_start_fails "another certificate's key" tls_key --tls-cert server.pem --tls-key other.key
@@ -79,9 +83,9 @@ check_contains "allows the headers" "$(header Access-Control-Allow-Headers)" Aut
 post dilate 1 -H 'Origin: https://app.example'
 check_contains "an error exposes its headers" "$(header Access-Control-Expose-Headers)" X-Request-Id Server-Timing Tensor-Shape
 post identity 1 -H 'Origin: https://app.example.org'
-check_equal "another origin is not allowed" "$(header Access-Control-Allow-Origin)/$(header Vary)" /Origin
+check_equal "another origin is not allowed" "$status/$(header Access-Control-Allow-Origin)/$(header Vary)" 403//Origin
 start_daemon --cors-origin '*'
 post identity 1 -H 'Origin: https://any.example'
-check_equal "* allows any" "$(header Access-Control-Allow-Origin)" '*'
+check_equal "* allows any" "$status $(header Access-Control-Allow-Origin)" '200 *'
 
 finish

@@ -30,7 +30,7 @@ dilate='.paths["/v1/ops/dilate"].post'
 check_document "arguments are required or have defaults" \
     "$dilate"'.requestBody.content["application/json"].schema | [.required, .properties.dilation_value.default]' \
     '[["x","strides"],0]'
-check_document "errors are listed by status" "$dilate.responses | keys" '["200","400","406","413","415","500","503","504"]'
+check_document "errors are listed by status" "$dilate.responses | keys" '["200","400","403","406","413","415","500","503","504"]'
 check_document "a 503 has its codes and Retry-After" \
     '.components.responses.Error503 | [.content[].schema.properties.code.enum, (.headers | keys)]' \
     '[["overloaded","shutting_down"],["Retry-After"]]'

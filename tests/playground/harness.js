@@ -9,6 +9,8 @@ import { chromium } from "playwright-core";
 
 const ROOT = new URL("../..", import.meta.url).pathname;
 const PATIENCE_MS = 30000;
+/** The browser resolves it by itself. It does not trust it as it does localhost. */
+export const LOOPBACK_NAME = "tensord.test";
 
 export async function startDaemon(...flags) {
   const program = process.env.TENSORD ?? join(ROOT, "build/tensord");
@@ -48,7 +50,8 @@ export function startBrowser() {
       .map((folder) => join(folder, "chromium"))
       .find(existsSync);
   assert.ok(executablePath, "no chromium is on PATH; install it, or set CHROMIUM to a browser's path");
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+  const naming = [`--host-resolver-rules=MAP ${LOOPBACK_NAME} 127.0.0.1`, "--no-proxy-server"];
+  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic", ...naming] });
 }
 
 export class Playground {
