@@ -80,7 +80,10 @@ void log_request(const log_request_fields *request) {
     log_line_count(&line, "bytes_out", request->bytes_out);
     log_line_thousandths(&line, "duration_ms", request->duration_ns / 1000);
     log_line_text(&line, "code", request->code);
-    log_line_text(&line, "error", request->error);
+    // The text of a caller's error may quote the tensors, which are not the log's to keep.
+    if (request->status >= 500 || log_enabled(LOG_LEVEL_DEBUG)) {
+        log_line_text(&line, "error", request->error);
+    }
     log_line_end(&line);
     log_writer_add(&line);
 }

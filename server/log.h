@@ -39,7 +39,7 @@ void log_message(log_level level, const char *format, ...) TD_PRINTF(2, 3);
 // Printed at every level. In the text format the line is the message alone.
 void log_always(const char *format, ...) TD_PRINTF(1, 2);
 
-// At the level info, or error for the status 500.
+// At the level info, or error for the status 500. Below 500 the error's text needs the level debug.
 void log_request(const log_request_fields *request);
 
 // The lines lost so far.

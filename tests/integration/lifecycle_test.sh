@@ -11,6 +11,21 @@ check_contains "info logs a job" "$(grep first-id daemon.log)" POST /v1/ops/argw
 check_contains "info logs a refusal" "$(grep second-id daemon.log)" GET 404
 check_equal "a path cannot start a line of the log" "$(grep -c '^forged' daemon.log)" 0
 
+# Sends a value that each error quotes: in a body, in a query, and to /v2.
+send_private_values() {
+    post identity '{"dtype":"uint8","data":[31415926535]}'
+    check_error "the caller is told the value" 400 malformed_body 31415926535
+    post 'gather?indices=31415926535' '[1]'
+    request /v2/models/identity/infer -d '{"inputs":[{"name":"x","datatype":"UINT8","shape":[1],"data":[31415926535]}]}'
+    stop_daemon
+}
+start_daemon
+send_private_values
+check_equal "info logs an error's code, and no value" "$(grep -c ' code=' daemon.log) $(grep -c 31415926535 daemon.log)" "3 0"
+start_daemon --log-level debug
+send_private_values
+check_equal "debug logs its text" "$(grep -c ' error=.*31415926535' daemon.log)" 3
+
 start_daemon --log-level warn
 post argwhere '[1]'
 stop_daemon

@@ -54,7 +54,7 @@ static void levels_filter_all_but_the_listening_line(void **state) {
 
 static void text_lines_hold_every_field_and_no_control(void **state) {
     (void)state;
-    capture caught = begin(LOG_LEVEL_INFO, LOG_FORMAT_TEXT);
+    capture caught = begin(LOG_LEVEL_DEBUG, LOG_FORMAT_TEXT);
     log_request(&sample);
     log_request(&(log_request_fields){.path = "/a status=200"});
     log_message(LOG_LEVEL_WARN, "\"é\"\n\x1b[2J\x7f\xc2\x9b\xe2\x80\xa8");
@@ -70,6 +70,21 @@ static void text_lines_hold_every_field_and_no_control(void **state) {
     free(text);
 }
 
+static void info_has_an_errors_text_only_from_500_up(void **state) {
+    (void)state;
+    capture caught = begin(LOG_LEVEL_INFO, LOG_FORMAT_TEXT);
+    log_request(&(log_request_fields){.status = 400, .code = "a", .error = "private"});
+    log_request(&(log_request_fields){.status = 499, .code = "b", .error = "private"});
+    log_request(&(log_request_fields){.status = 500, .code = "c", .error = "bug"});
+    log_request(&(log_request_fields){.status = 503, .code = "d", .error = "busy"});
+    char *text = end(caught);
+    assert_contains(text, " code=a\n");
+    assert_contains(text, " code=b\n");
+    assert_contains(text, " code=c error=bug\n");
+    assert_contains(text, " code=d error=busy\n");
+    free(text);
+}
+
 static void any_bytes_give_one_json_object(void **state) {
     (void)state;
     test_random random = {7};
@@ -78,7 +93,7 @@ static void any_bytes_give_one_json_object(void **state) {
         for (int64_t i = random_between(&random, 1, sizeof noise - 1); i-- > 0;) {
             noise[i] = (char)random_between(&random, 1, round % 2 ? 255 : 31);
         }
-        capture caught = begin(LOG_LEVEL_INFO, LOG_FORMAT_JSON);
+        capture caught = begin(LOG_LEVEL_DEBUG, LOG_FORMAT_JSON);
         log_request(&(log_request_fields){noise, noise, noise, 404, noise, noise, UINT32_MAX, 2, 1500000});
         char *text = end(caught);
         json_t *line = json_loads(text, JSON_REJECT_DUPLICATES, NULL);
@@ -208,6 +223,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(levels_filter_all_but_the_listening_line),
         cmocka_unit_test(text_lines_hold_every_field_and_no_control),
+        cmocka_unit_test(info_has_an_errors_text_only_from_500_up),
         cmocka_unit_test(any_bytes_give_one_json_object),
         cmocka_unit_test(long_texts_are_cut_between_characters),
         cmocka_unit_test(threads_lose_and_reorder_nothing),
