@@ -1,8 +1,20 @@
 #include "server/server.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+// The next file or socket would take the number of a closed stream. The log would then be written to it, and
+// libuv aborts on closing it. Read-only, so that output to a closed stream still fails.
+static bool reserve_standard_streams(void) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
+        if (fcntl(stream, F_GETFD) < 0 && open("/dev/null", O_RDONLY) != stream) {
+            return false;
+        }
+    }
+    return true;
+}
 
 static int serve(const settings *config) {
     if (!log_start(config->log_level, config->log_format)) {
@@ -18,6 +30,10 @@ static int serve(const settings *config) {
 }
 
 int main(int argc, char **argv) {
+    if (!reserve_standard_streams()) {
+        perror("tensord: cannot open /dev/null in place of a closed standard stream");
+        return EXIT_FAILURE;
+    }
     (void)signal(SIGPIPE, SIG_IGN);
     settings config;
     settings_action action = settings_load(&config, argc, argv, environ);

@@ -86,6 +86,17 @@ eventually grep -q draining daemon.log
 check_equal "a reply that has begun is sent whole" "$(sed '1,/^\r$/d' <&"$socket" | wc -c)" 32000008
 await_exit "before the daemon exits"
 
+# With no log to tell the port, the daemon takes the one that the last daemon has left.
+for closing in '<&-' '>&-' '2>&-' '<&- >&- 2>&-'; do
+    bash -c "exec \"\$@\" $closing" - "$tensord" --port "$port" 2>daemon.log &
+    daemon=$!
+    eventually curl -sf -o /dev/null "$url/healthz"
+    check_serving "with $closing"
+    kill -TERM "$daemon"
+    await_exit "SIGTERM stops it with 0 after $closing"
+done
+check "output to a closed stream is still an error" bash -c "! ${tensord@Q} --print-config >&-"
+
 # The log's reader takes the first line, and then stalls or leaves.
 for reader in stalled closed; do
     mkfifo $reader
