@@ -7,6 +7,8 @@
 #include <stdio.h>
 
 #define ANY_STATUS 0
+// Arrays that nest deeper may hold anything, which keeps generated types small.
+#define MAX_TYPED_RANK 6
 
 json_t *openapi_reference(const char *section, const char *name) {
     return json_pack("{ss+++}", "$ref", "#/components/", section, "/", name);
@@ -20,11 +22,18 @@ static json_t *of_type(const char *type) {
     return json_pack("{ss}", "type", type);
 }
 
+static json_t *scalar_schema(void) {
+    return json_pack("{s[o o {ss s[sss]}]}", "anyOf", of_type("number"), of_type("boolean"), "type", "string",
+                     "enum", "NaN", "Infinity", "-Infinity");
+}
+
+// The levels are written out, since a schema that refers to itself gives TypeScript that does not compile.
 static json_t *data_schema(void) {
-    return json_pack("{ss s[o o {ss s[sss]} {ss so}]}", "description",
-                     "An element, or nested arrays of them.", "anyOf", of_type("number"), of_type("boolean"),
-                     "type", "string", "enum", "NaN", "Infinity", "-Infinity", "type", "array", "items",
-                     schema("Data"));
+    json_t *nested = json_object();
+    for (int rank = 0; rank <= MAX_TYPED_RANK; rank++) {
+        nested = json_pack("{s[o {ss so}]}", "anyOf", schema("Scalar"), "type", "array", "items", nested);
+    }
+    return with_member(nested, "description", json_string("An element, or nested arrays of them."));
 }
 
 static json_t *shape_schema(void) {
@@ -49,17 +58,18 @@ static json_t *error_schema(unsigned status) {
                      "code", "type", "string", "enum", codes, "required", "error", "code");
 }
 
+// Generators turn these names into types, so none may be one that they use themselves, such as File or Blob.
 static json_t *schemas(void) {
     json_t *all = json_pack("{s{ss so}}", "Dtype", "type", "string", "enum", describe_dtypes(TD_ALL_DTYPES));
     all = with_member(all, "Shape", shape_schema());
+    all = with_member(all, "Scalar", scalar_schema());
     all = with_member(all, "Data", data_schema());
     all = with_member(all, "TensorObject",
                       tensor_object("With a shape, data may be flat.", json_pack("[s]", "data")));
     all = with_member(all, "Tensor", json_pack("{s[oo]}", "anyOf", schema("Data"), schema("TensorObject")));
-    all = with_member(
+    return with_member(
         all, "Result",
         tensor_object("A tensor with nested data.", json_pack("[sss]", "dtype", "shape", "data")));
-    return with_member(all, "File", json_pack("{ss ss}", "type", "string", "format", "binary"));
 }
 
 static json_t *format_schema(void) {

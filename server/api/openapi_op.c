@@ -118,7 +118,7 @@ static json_t *query_parameters(const td_op *op) {
 }
 
 static json_t *file_schema(const char *media_type) {
-    json_t *file = openapi_reference("schemas", "File");
+    json_t *file = json_pack("{ss ss}", "type", "string", "format", "binary");
     if (strcmp(media_type, "multipart/form-data") == 0) {
         return json_pack("{ss so}", "type", "object", "additionalProperties", file);
     }

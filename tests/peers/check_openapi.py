@@ -1,4 +1,4 @@
-"""/openapi.json against an OpenAPI 3.1 validator and a JSON Schema validator, both from npm."""
+"""/openapi.json against an OpenAPI 3.1 validator, a JSON Schema validator and client generators from npm."""
 
 import json
 import os
@@ -10,9 +10,19 @@ from pathlib import Path
 
 from daemon import Daemon
 
-PACKAGES = {"@seriousme/openapi-schema-validator": "2.11.0", "ajv": "8.20.0"}
+PACKAGES = {
+    "@seriousme/openapi-schema-validator": "2.11.0",
+    "ajv": "8.20.0",
+    "openapi-typescript": "7.13.0",
+    "openapi-fetch": "0.17.0",
+    # Later releases need Node 22.
+    "@hey-api/openapi-ts": "0.95.0",
+    "typescript": "5.9.3",
+}
 PREFIX = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tensord" / "openapi"
+CALLERS = Path(__file__).parent / "typescript"
 JSON = "application/json"
+MAX_RANK = 32
 TOKEN = "a-token-for-this-check"
 
 # Reads {document, cases: [[schema, value]]}, and prints the errors of the document and of each case.
@@ -28,6 +38,14 @@ const components = { schemas: document.components.schemas };
 const errorsOf = ([schema, value]) => (ajv.validate({ ...schema, components }, value) ? null : ajv.errors);
 console.log(JSON.stringify({ document: verdict.valid ? null : verdict.errors, cases: cases.map(errorsOf) }));
 """
+
+# By the file in CALLERS that uses what the command makes.
+GENERATORS = {
+    "openapi_typescript": "openapi-typescript openapi.json --output generated.ts",
+    "hey_api": "openapi-ts --input ./openapi.json --output generated",
+}
+COMPILE = "tsc --strict --target es2022 --module node16"
+CALLERS_PRINT = ["float32 [2,3] [[1,0,2],[3,0,4]]", "invalid_argument"]
 
 WRONG_REQUESTS = [
     ("dilate", {"x": [1]}),
@@ -104,6 +122,26 @@ def a_broken_copy_is_invalid(document):
     assert judge(document | {"components": components})["document"]
 
 
+def a_generated_client_works(daemon, document, caller):
+    # Below PREFIX, imports find its packages.
+    with tempfile.TemporaryDirectory(dir=PREFIX) as folder:
+
+        def run(*command):
+            done = subprocess.run(
+                command, cwd=folder, capture_output=True, text=True, timeout=300, check=False
+            )
+            assert done.returncode == 0, f"{command}:\n{done.stdout}{done.stderr}"
+            return done.stdout
+
+        Path(folder, "openapi.json").write_text(json.dumps(document))
+        source = (CALLERS / f"{caller}.ts").read_text()
+        Path(folder, "caller.ts").write_text(source.replace("localhost:8000", f"{daemon.host}:{daemon.port}"))
+        for tool, *arguments in (GENERATORS[caller].split(), [*COMPILE.split(), "caller.ts"]):
+            run(PREFIX / "node_modules" / ".bin" / tool, *arguments)
+        printed = run("node", "caller.js").splitlines()
+        assert printed == CALLERS_PRINT, printed
+
+
 def schema_cases(daemon, document):
     """Each is a name, a schema, a value, and whether the value should fit."""
     for op in fetch(daemon, "/v1/ops")["ops"]:
@@ -114,6 +152,9 @@ def schema_cases(daemon, document):
         for name, argument in request["schema"]["properties"].items():
             if "default" in argument:
                 yield f"the default of {name} in {op['name']}", argument, argument["default"], True
+    for rank in range(MAX_RANK + 1):
+        body = {"x": json.loads("[" * rank + "1" + "]" * rank)}
+        yield f"a tensor of rank {rank}", request_of(document, "identity")["schema"], body, True
     for op, body in WRONG_REQUESTS:
         yield f"{op} {body}", request_of(document, op)["schema"], body, False
         refusal = daemon.post(op, json.dumps(body).encode())
@@ -131,6 +172,8 @@ def checks(daemon):
     yield "the document is valid", partial(is_valid, document)
     yield "it is valid with a token file", partial(is_valid_with_a_token, daemon.command[0])
     yield "the validator refuses a broken copy", partial(a_broken_copy_is_invalid, document)
+    for caller in GENERATORS:
+        yield f"the client of {caller} works", partial(a_generated_client_works, daemon, document, caller)
     cases = list(schema_cases(daemon, document))
     verdicts = judge(document, [case[1:3] for case in cases])["cases"]
     for (name, _, _, should_fit), errors in zip(cases, verdicts, strict=True):
