@@ -32,6 +32,7 @@ def checks(program: str) -> Checks:
         yield from play(
             cluster,
             scenarios.least_connections,
+            scenarios.web_pages,
             scenarios.rolling_restart,
             scenarios.slow_transfers,
             scenarios.abandoned_job,

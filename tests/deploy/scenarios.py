@@ -1,5 +1,6 @@
 """What happens to the clients of a cluster. Each scenario yields whether a check passed, and what it saw."""
 
+import http.client
 import signal
 import socket
 import time
@@ -11,7 +12,7 @@ from soak.client import request_head
 from soak.report import Checks
 from soak.usage import metrics_of
 
-from deploy.cluster import REPLICA_COUNT, Cluster, is_listening, wait_until
+from deploy.cluster import PATIENCE_SECONDS, REPLICA_COUNT, Cluster, is_listening, wait_until
 from deploy.traffic import (
     CLOSED,
     CUT_SHORT,
@@ -86,6 +87,14 @@ def least_connections(cluster: Cluster) -> Checks:
     yield outcomes == {OK} and not any(counts), f"of 12 requests, the two busy replicas got {counts}"
     for caller in uploads.values():
         finish(caller)
+
+
+def web_pages(cluster: Cluster) -> Checks:
+    for origin, expected in ((f"http://{cluster.host}:{cluster.port}", 200), ("http://other.example", 403)):
+        with closing(http.client.HTTPConnection(cluster.host, cluster.port, PATIENCE_SECONDS)) as connection:
+            connection.request("POST", "/v1/ops/identity", "1", {"Origin": origin})
+            status = connection.getresponse().status
+        yield status == expected, f"a page of {origin} got {status}"
 
 
 def rolling_restart(cluster: Cluster) -> Checks:
