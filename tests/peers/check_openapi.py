@@ -2,10 +2,11 @@
 
 import json
 import os
+import re
 import subprocess
 import tempfile
 import urllib.request
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from daemon import Daemon
@@ -15,8 +16,7 @@ PACKAGES = {
     "ajv": "8.20.0",
     "openapi-typescript": "7.13.0",
     "openapi-fetch": "0.17.0",
-    # Later releases need Node 22.
-    "@hey-api/openapi-ts": "0.95.0",
+    "@hey-api/openapi-ts": "0.99.0",
     "typescript": "5.9.3",
 }
 PREFIX = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tensord" / "openapi"
@@ -27,11 +27,11 @@ TOKEN = "a-token-for-this-check"
 
 # Reads {document, cases: [[schema, value]]}, and prints the errors of the document and of each case.
 JUDGE = """
-import { readFileSync } from "node:fs";
+import { json } from "node:stream/consumers";
 import { Validator } from "@seriousme/openapi-schema-validator";
 import Ajv from "ajv/dist/2020.js";
 
-const { document, cases } = JSON.parse(readFileSync(0, "utf8"));
+const { document, cases } = await json(process.stdin);
 const verdict = await new Validator().validate(structuredClone(document));
 const ajv = new Ajv({ keywords: ["components"], formats: { int64: true, binary: true } });
 const components = { schemas: document.components.schemas };
@@ -39,10 +39,16 @@ const errorsOf = ([schema, value]) => (ajv.validate({ ...schema, components }, v
 console.log(JSON.stringify({ document: verdict.valid ? null : verdict.errors, cases: cases.map(errorsOf) }));
 """
 
-# By the file in CALLERS that uses what the command makes.
+# By the file in CALLERS that uses it: the command that makes a client, and its type for an op's request.
 GENERATORS = {
-    "openapi_typescript": "openapi-typescript openapi.json --output generated.ts",
-    "hey_api": "openapi-ts --input ./openapi.json --output generated",
+    "openapi_typescript": (
+        "openapi-typescript openapi.json --output generated.ts",
+        'paths["/v1/ops/{op}"]["post"]["requestBody"]["content"]["application/json"]',
+    ),
+    "hey_api": (
+        "openapi-ts --input ./openapi.json --output generated",
+        'import("./generated").Run{Op}Data["body"]',
+    ),
 }
 COMPILE = "tsc --strict --target es2022 --module node16"
 CALLERS_PRINT = ["float32 [2,3] [[1,0,2],[3,0,4]]", "invalid_argument"]
@@ -60,6 +66,14 @@ WRONG_REQUESTS = [
 ]
 
 
+@cache
+def with_node():
+    """The environment of every tool here. Debian's Node is too old for @hey-api/openapi-ts."""
+    conda = Path(__file__).parents[1] / "conda.sh"
+    prefix = subprocess.check_output([conda, "node", "nodejs=24"], text=True).strip()
+    return os.environ | {"PATH": f"{prefix}/bin:{os.environ['PATH']}"}
+
+
 def install():
     def has(name, version):
         manifest = PREFIX / "node_modules" / name / "package.json"
@@ -68,13 +82,17 @@ def install():
     if not all(has(*package) for package in PACKAGES.items()):
         PREFIX.mkdir(parents=True, exist_ok=True)
         options = ["--prefix", PREFIX, "--save-exact", "--ignore-scripts", "--no-audit", "--no-fund"]
-        subprocess.run(["npm", "install", *options, *map("@".join, PACKAGES.items())], check=True)
+        subprocess.run(
+            ["npm", "install", *options, *map("@".join, PACKAGES.items())], env=with_node(), check=True
+        )
 
 
 def judge(document, cases=()):
     command = ["node", "--input-type=module", "--eval", JUDGE]
     text = json.dumps({"document": document, "cases": list(cases)})
-    return json.loads(subprocess.check_output(command, cwd=PREFIX, input=text, text=True, timeout=300))
+    return json.loads(
+        subprocess.check_output(command, cwd=PREFIX, env=with_node(), input=text, text=True, timeout=300)
+    )
 
 
 def fetch(daemon, path):
@@ -122,21 +140,31 @@ def a_broken_copy_is_invalid(document):
     assert judge(document | {"components": components})["document"]
 
 
+def typed_examples(document, type_of):
+    """TypeScript that compiles only if each op's example request fits its generated type."""
+    ops = [path.rpartition("/")[2] for path in document["paths"] if re.fullmatch(r"/v1/ops/\w+", path)]
+    for op in ops:
+        if example := request_of(document, op).get("example"):
+            name = type_of.format(op=op, Op=op.title().replace("_", ""))
+            yield f"const example_of_{op}: {name} = {json.dumps(example)};\n"
+
+
 def a_generated_client_works(daemon, document, caller):
+    generate, type_of = GENERATORS[caller]
     # Below PREFIX, imports find its packages.
     with tempfile.TemporaryDirectory(dir=PREFIX) as folder:
 
         def run(*command):
             done = subprocess.run(
-                command, cwd=folder, capture_output=True, text=True, timeout=300, check=False
+                command, cwd=folder, env=with_node(), capture_output=True, text=True, timeout=300, check=False
             )
             assert done.returncode == 0, f"{command}:\n{done.stdout}{done.stderr}"
             return done.stdout
 
         Path(folder, "openapi.json").write_text(json.dumps(document))
-        source = (CALLERS / f"{caller}.ts").read_text()
+        source = (CALLERS / f"{caller}.ts").read_text() + "".join(typed_examples(document, type_of))
         Path(folder, "caller.ts").write_text(source.replace("localhost:8000", f"{daemon.host}:{daemon.port}"))
-        for tool, *arguments in (GENERATORS[caller].split(), [*COMPILE.split(), "caller.ts"]):
+        for tool, *arguments in (generate.split(), [*COMPILE.split(), "caller.ts"]):
             run(PREFIX / "node_modules" / ".bin" / tool, *arguments)
         printed = run("node", "caller.js").splitlines()
         assert printed == CALLERS_PRINT, printed
