@@ -25,7 +25,7 @@ check_error "a page with no origin is told to get one" 403 forbidden '"null"' 'o
 post identity 1 -H 'Origin: http://app.example' -H 'Host: app.example'
 check_error "a name for loopback is told its ways out" 403 forbidden localhost --cors-origin --token-file
 post identity 1 -H $'Origin: http://"\\\xff'"$(repeat 2000 x)"
-check_error "an odd origin stays text" 403 forbidden 'http://"\' --cors-origin
+check_error "an odd origin stays text" 403 forbidden $'http://"\\' --cors-origin
 post identity 1 -H 'Origin: http://localhost' -H 'Host:' --http1.0
 check_error "with no Host nothing is its own" 403 forbidden
 request /v1/ops "${foreign[@]}"
