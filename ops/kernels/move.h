@@ -87,7 +87,8 @@ TD_INLINE void td_move_vectors(char *to, const char *from, size_t bytes) {
 
 // memcpy of at least one byte, in moves of `unit` bytes, the last of which may overlap the one before.
 TD_INLINE void td_move_run(char *to, const char *from, size_t bytes, size_t unit) {
-    size_t last = bytes - unit;
+    // Only a run of one byte has the unit 1, so its place needs no subtraction that could wrap.
+    size_t last = unit == 1 ? 0 : bytes - unit;
     if (unit < TD_CACHE_LINE) {
         memcpy(to, from, unit);
         memcpy(to + last, from + last, unit);
