@@ -27,7 +27,13 @@ typedef struct {
     const char *word;
     // It came in a file or as a tensor object, so alone it may fill the first argument under any name.
     bool pipeable;
+    // Its tensor holds numbers that came untyped and were only moved, so they still bind as a literal does.
+    bool untyped;
 } td_value;
+
+static inline bool td_value_is_untyped(const td_value *value) {
+    return value->literal || value->untyped;
+}
 
 typedef struct {
     td_value *items;
@@ -107,6 +113,9 @@ typedef enum {
     // As with TD_ARITHMETIC, the error for an operand that the shared dtype cannot hold points to cast.
     // And TD_FOLLOWS_DTYPE arguments have a say while all before them are untyped.
     TD_COMPARES = 8,
+    // The result named `values`, or else the first, holds elements of the tensor arguments that share a dtype
+    // or may have any. It stays untyped if they all are.
+    TD_MOVES = 16,
 } td_op_flag;
 
 struct td_map;

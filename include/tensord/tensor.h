@@ -49,6 +49,10 @@ TD_CHECKED bool td_tensor_permute(td_context *context, const td_tensor *tensor, 
 TD_CHECKED bool td_tensor_convert(td_context *context, const char *name, const td_tensor *tensor,
                                   td_dtype dtype, td_tensor *converted);
 
+// The same for untyped numbers, where integers round to a float too.
+TD_CHECKED bool td_tensor_convert_untyped(td_context *context, const char *name, const td_tensor *tensor,
+                                          td_dtype dtype, td_tensor *converted);
+
 typedef struct {
     char text[200];
 } td_shape_text;

@@ -14,6 +14,9 @@ TD_CHECKED bool bind_attribute(td_context *context, const td_parameter *paramete
 // Settles the dtypes of all tensor arguments, and reads them.
 TD_CHECKED bool bind_tensors(td_context *context, const td_op *op, td_argument *arguments);
 
+// Whether the op has TD_MOVES, and all the elements that it moves are untyped.
+bool bind_stays_untyped(const td_op *op, const td_argument *arguments);
+
 // Reads a literal as `dtype`, or converts a tensor to it.
 TD_CHECKED bool bind_read_as(td_context *context, const td_value *value, td_dtype dtype, td_tensor *tensor);
 

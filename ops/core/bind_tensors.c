@@ -13,6 +13,9 @@ bool bind_read_as(td_context *context, const td_value *value, td_dtype dtype, td
     if (value->literal) {
         return value->literal->read(context, value->literal, value->name, dtype, tensor);
     }
+    if (value->untyped) {
+        return td_tensor_convert_untyped(context, value->name, &value->tensor, dtype, tensor);
+    }
     return td_value_read(context, value, tensor) &&
            td_tensor_convert(context, value->name, tensor, dtype, tensor);
 }
@@ -34,10 +37,10 @@ static bool check_allowed(td_context *context, const td_value *value, td_dtype_s
 
 static bool vote(td_context *context, const td_value *value, votes *all) {
     td_dtype dtype = value->tensor.dtype;
-    if (value->word || (value->literal && value->tensor.count == 0)) {
+    if (value->word || (td_value_is_untyped(value) && value->tensor.count == 0)) {
         return true;
     }
-    if (value->literal) {
+    if (td_value_is_untyped(value)) {
         // bool, int64, uint64 and float64 stand in the order in which they promote.
         all->suggested = all->suggested == TD_DTYPE_COUNT ? dtype : TD_MAX(all->suggested, dtype);
         all->untyped_float = dtype == TD_FLOAT64 ? value : all->untyped_float;
@@ -51,6 +54,12 @@ static bool vote(td_context *context, const td_value *value, votes *all) {
     return true;
 }
 
+static const td_value *values_of(const td_parameter *parameter, const td_argument *argument, size_t *count) {
+    bool is_series = parameter->kind == TD_TENSORS;
+    *count = is_series ? argument->values.count : argument->present;
+    return is_series ? argument->values.items : argument->value;
+}
+
 static bool collect_votes(td_context *context, const td_op *op, const td_argument *arguments, votes *all) {
     for (size_t i = 0; op->parameters[i].name; i++) {
         td_typing typing = op->parameters[i].typing;
@@ -60,9 +69,9 @@ static bool collect_votes(td_context *context, const td_op *op, const td_argumen
             continue;
         }
         all->allowed |= op->parameters[i].dtypes;
-        bool is_series = op->parameters[i].kind == TD_TENSORS;
-        const td_value *values = is_series ? arguments[i].values.items : arguments[i].value;
-        for (size_t at = 0; at < (is_series ? arguments[i].values.count : 1); at++) {
+        size_t count = 0;
+        const td_value *values = values_of(&op->parameters[i], &arguments[i], &count);
+        for (size_t at = 0; at < count; at++) {
             if (!vote(context, &values[at], all)) {
                 return false;
             }
@@ -93,7 +102,8 @@ static bool settle_shared_dtype(td_context *context, const td_op *op, const td_a
 
 // A fill that is written as an integer must not be rounded, as reading it straight into a float would.
 static bool read_follower(td_context *context, const td_value *value, td_dtype dtype, td_tensor *tensor) {
-    if (value->literal && td_dtype_in(value->tensor.dtype, TD_INTEGERS) && td_dtype_in(dtype, TD_FLOATS)) {
+    if (td_value_is_untyped(value) && td_dtype_in(value->tensor.dtype, TD_INTEGERS) &&
+        td_dtype_in(dtype, TD_FLOATS)) {
         if (td_value_read(context, value, tensor)) {
             return td_tensor_convert(context, value->name, tensor, dtype, tensor);
         }
@@ -107,7 +117,7 @@ static bool read_follower(td_context *context, const td_value *value, td_dtype d
 
 static bool read_tensor(td_context *context, const td_parameter *parameter, const td_value *value,
                         td_dtype shared, td_tensor *tensor) {
-    bool typed = !value->literal && !value->word;
+    bool typed = !td_value_is_untyped(value) && !value->word;
     switch (parameter->typing) {
     case TD_SHARED_DTYPE:
         return bind_read_as(context, value, shared, tensor);
@@ -136,6 +146,7 @@ static bool read_argument(td_context *context, const td_parameter *parameter, td
             return false;
         }
         value->tensor = tensor;
+        value->untyped = td_value_is_untyped(value);
         value->literal = NULL;
     }
     return true;
@@ -159,4 +170,23 @@ bool bind_tensors(td_context *context, const td_op *op, td_argument *arguments) 
         }
     }
     return true;
+}
+
+static bool is_moved(const td_parameter *parameter) {
+    bool takes_any_dtype =
+        parameter->typing == TD_OWN_DTYPE && parameter->kind == TD_TENSOR && !parameter->dtypes;
+    return takes_any_dtype || parameter->typing == TD_SHARED_DTYPE || parameter->typing == TD_FOLLOWS_DTYPE;
+}
+
+bool bind_stays_untyped(const td_op *op, const td_argument *arguments) {
+    size_t moved = 0, untyped = 0;
+    for (size_t i = 0; (op->flags & TD_MOVES) && op->parameters[i].name; i++) {
+        size_t count = 0;
+        const td_value *values = values_of(&op->parameters[i], &arguments[i], &count);
+        for (size_t at = 0; is_moved(&op->parameters[i]) && at < count; at++) {
+            moved++;
+            untyped += td_value_is_untyped(&values[at]);
+        }
+    }
+    return moved > 0 && untyped == moved;
 }

@@ -109,9 +109,19 @@ static bool convert_integer(const td_tensor *to, size_t at, __int128 value) {
     return exact_integer(store_float(to, at, nearest_double(value)), &stored) && stored == value;
 }
 
+// The bits that a double cannot hold fold into one that it can, so that a narrower float rounds only once.
+static bool round_integer(const td_tensor *to, size_t at, __int128 value) {
+    bool is_long = value > (__int128)1 << 53 || value < -((__int128)1 << 53);
+    if (is_long && to->dtype != TD_FLOAT64 && (value & 0x7FF)) {
+        value = (value & ~(__int128)0x7FF) | 0x800;
+    }
+    return convert_float(to, at, nearest_double(value));
+}
+
 typedef struct {
     const td_tensor *from;
     const td_tensor *to;
+    bool rounds_integers;
     atomic_size_t first_misfit;
 } conversion;
 
@@ -119,8 +129,9 @@ static void convert_any(void *argument, size_t begin, size_t end) {
     conversion *work = argument;
     bool floats = td_dtype_in(work->from->dtype, TD_FLOATS);
     for (size_t at = begin; at < end; at++) {
-        bool fits = floats ? convert_float(work->to, at, load_float(work->from, at))
-                           : convert_integer(work->to, at, load_integer(work->from, at));
+        bool fits = floats                  ? convert_float(work->to, at, load_float(work->from, at))
+                    : work->rounds_integers ? round_integer(work->to, at, load_integer(work->from, at))
+                                            : convert_integer(work->to, at, load_integer(work->from, at));
         if (!fits) {
             td_keep_least(&work->first_misfit, at);
             return;
@@ -168,14 +179,14 @@ static bool refuse(td_context *context, const char *name, const td_tensor *tenso
                       tensor->rank ? td_position_text(tensor, at).text : "", value, td_dtype_name(dtype));
 }
 
-bool td_tensor_convert(td_context *context, const char *name, const td_tensor *tensor, td_dtype dtype,
-                       td_tensor *converted) {
+static bool convert(td_context *context, const char *name, const td_tensor *tensor, td_dtype dtype,
+                    bool rounds_integers, td_tensor *converted) {
     if (tensor->dtype == dtype) {
         *converted = *tensor;
         return true;
     }
     td_tensor result;
-    conversion work = {tensor, &result, SIZE_MAX};
+    conversion work = {tensor, &result, rounds_integers, SIZE_MAX};
     bool widens = dtype == TD_INT64 && !td_dtype_in(tensor->dtype, TD_FLOATS);
     if (!td_tensor_new(context, dtype, tensor->rank, tensor->shape, &result) ||
         !td_parallel(context, tensor->count, GRAIN, widens ? widen_integers : convert_any, &work)) {
@@ -186,4 +197,14 @@ bool td_tensor_convert(td_context *context, const char *name, const td_tensor *t
     }
     *converted = result;
     return true;
+}
+
+bool td_tensor_convert(td_context *context, const char *name, const td_tensor *tensor, td_dtype dtype,
+                       td_tensor *converted) {
+    return convert(context, name, tensor, dtype, false, converted);
+}
+
+bool td_tensor_convert_untyped(td_context *context, const char *name, const td_tensor *tensor, td_dtype dtype,
+                               td_tensor *converted) {
+    return convert(context, name, tensor, dtype, td_dtype_in(dtype, TD_FLOATS), converted);
 }

@@ -1,6 +1,8 @@
 // Calling an op: bind, run, and keep the results alone.
 #include "ops/core/bind.h"
 
+#include <string.h>
+
 size_t td_op_parameter_count(const td_op *op) {
     size_t count = 0;
     while (op->parameters[count].name) {
@@ -17,7 +19,18 @@ size_t td_op_result_count(const td_op *op) {
     return count;
 }
 
-static bool bind_and_run(td_context *context, const td_op *op, const td_values *inputs, td_tensor *tensors) {
+// The result that TD_MOVES speaks of.
+static size_t moved_result(const td_op *op) {
+    for (size_t i = 0; op->results[i].name; i++) {
+        if (strcmp(op->results[i].name, "values") == 0) {
+            return i;
+        }
+    }
+    return 0;
+}
+
+static bool bind_and_run(td_context *context, const td_op *op, const td_values *inputs, td_tensor *tensors,
+                         bool *stays_untyped) {
     td_argument *arguments = td_allocate_zeroed(context, td_op_parameter_count(op), sizeof *arguments);
     if (!arguments || !bind_names(context, op, inputs, arguments)) {
         return false;
@@ -30,6 +43,7 @@ static bool bind_and_run(td_context *context, const td_op *op, const td_values *
     if (!bind_tensors(context, op, arguments)) {
         return false;
     }
+    *stays_untyped = bind_stays_untyped(op, arguments);
     const td_op *outer = context->op;
     context->op = op;
     bool ran = op->run(context, arguments, tensors);
@@ -42,7 +56,8 @@ bool td_op_call(td_context *context, const td_op *op, const td_values *inputs, t
     size_t count = echoes ? inputs->count : td_op_result_count(op);
     td_tensor *tensors = td_allocate_zeroed(context, count, sizeof *tensors);
     td_scope scope = td_scope_open(context);
-    if (!tensors || !bind_and_run(context, op, inputs, tensors)) {
+    bool stays_untyped = false;
+    if (!tensors || !bind_and_run(context, op, inputs, tensors, &stays_untyped)) {
         td_error_prefix(&context->error, "%s", op->name);
         return false;
     }
@@ -62,6 +77,8 @@ bool td_op_call(td_context *context, const td_op *op, const td_values *inputs, t
         }
         result->tensor = tensors[i];
         result->pipeable = true;
+        result->untyped =
+            echoes ? td_value_is_untyped(&inputs->items[i]) : stays_untyped && i == moved_result(op);
     }
     td_free(context, tensors);
     return true;

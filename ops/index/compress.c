@@ -89,6 +89,7 @@ const td_op td_op_compress = {
             {0},
         },
     .results = (const td_result[]){{"y", "The chosen slices, in order."}, {0}},
+    .flags = TD_MOVES,
     .example_request = "{\"x\":[[1,2],[3,4],[5,6]],\"condition\":[false,true,true],\"axis\":0}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2,2],\"data\":[[3,4],[5,6]]}}",
     .run = run,

@@ -26,6 +26,7 @@ const td_op td_op_gather = {
             {0},
         },
     .results = (const td_result[]){{"y", "The shape of x, with that of indices in place of the axis."}, {0}},
+    .flags = TD_MOVES,
     .example_request = "{\"x\":[[1,2],[3,4],[5,6]],\"indices\":[-1,0]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2,2],\"data\":[[5,6],[1,2]]}}",
     .run = run,

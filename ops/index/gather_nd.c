@@ -38,6 +38,7 @@ const td_op td_op_gather_nd = {
         },
     .results =
         (const td_result[]){{"y", "The shape of indices without its last axis, then that of a slice."}, {0}},
+    .flags = TD_MOVES,
     .example_request = "{\"x\":[[1,2],[3,4]],\"indices\":[[1,0],[0,-1]]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2],\"data\":[3,2]}}",
     .run = run,

@@ -168,6 +168,7 @@ const td_op td_op_one_hot = {
             {0},
         },
     .results = (const td_result[]){{"y", "The shape of indices, with a new axis of size depth."}, {0}},
+    .flags = TD_MOVES,
     .example_request = "{\"indices\":[0,-1,5],\"depth\":3}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[3,3],\"data\":[[1,0,0],[0,0,1],[0,0,0]]}}",
     .run = run,

@@ -111,6 +111,7 @@ const td_op td_op_scatter_nd = {
             {0},
         },
     .results = (const td_result[]){{"y", "The dtype and shape of x."}, {0}},
+    .flags = TD_MOVES,
     .example_request =
         "{\"x\":[1,2,3],\"indices\":[[0],[2],[0]],\"updates\":[10,20,30],\"reduction\":\"add\"}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[3],\"data\":[41,2,23]}}",

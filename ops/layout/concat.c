@@ -177,6 +177,7 @@ const td_op td_op_concat = {
             {0},
         },
     .results = (const td_result[]){{"y", "x0, then x1 and so on."}, {0}},
+    .flags = TD_MOVES,
     .example_request = "{\"x0\":[[1,2],[3,4]],\"x1\":[[5],[6]],\"axis\":1}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2,3],\"data\":[[1,2,5],[3,4,6]]}}",
     .run = run,

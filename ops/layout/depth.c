@@ -40,6 +40,7 @@ const td_op td_op_space_to_depth = {
             {0},
         },
     .results = (const td_result[]){{"y", "The same elements, in shape [N,C*b*b,H/b,W/b]."}, {0}},
+    .flags = TD_MOVES,
     .example_request = "{\"x\":[[[[1,2,3,4],[5,6,7,8]]]],\"blocksize\":2}",
     .example_reply =
         "{\"y\":{\"dtype\":\"int64\",\"shape\":[1,4,1,2],\"data\":[[[[1,3]],[[2,4]],[[5,7]],[[6,8]]]]}}",
@@ -63,6 +64,7 @@ const td_op td_op_depth_to_space = {
             {0},
         },
     .results = (const td_result[]){{"y", "The same elements, in shape [N,C/(b*b),H*b,W*b]."}, {0}},
+    .flags = TD_MOVES,
     .example_request = "{\"x\":[[[[1,3]],[[2,4]],[[5,7]],[[6,8]]]],\"blocksize\":2}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[1,1,2,4],\"data\":[[[[1,2,3,4],[5,6,7,8]]]]}}",
     .run = depth_to_space,

@@ -220,6 +220,7 @@ const td_op td_op_dilate = {
             {0},
         },
     .results = (const td_result[]){{"y", "An axis of size n becomes (n-1)*s+1, and 0 stays 0."}, {0}},
+    .flags = TD_MOVES,
     .example_request = "{\"x\":[[1,2],[3,4]],\"strides\":[2,2]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[3,3],\"data\":[[1,0,2],[0,0,0],[3,0,4]]}}",
     .run = run,

@@ -134,6 +134,7 @@ const td_op td_op_pad = {
             {0},
         },
     .results = (const td_result[]){{"y", "Each axis is longer by the sum of its two pads."}, {0}},
+    .flags = TD_MOVES,
     .example_request = "{\"x\":[[1,2],[3,4]],\"pads\":[0,1,1,0]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[3,3],\"data\":[[0,1,2],[0,3,4],[0,0,0]]}}",
     .run = run,

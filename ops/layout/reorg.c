@@ -37,6 +37,7 @@ const td_op td_op_reorg = {
             {0},
         },
     .results = (const td_result[]){{"y", "The same elements, in shape [N,C*s*s,H/s,W/s]."}, {0}},
+    .flags = TD_MOVES,
     .example_request =
         "{\"x\":{\"shape\":[1,4,2,2],\"data\":[0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15]},\"stride\":2}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[1,16,1,1],\"data\":[[[[0]],[[2]],[[8]],[[10]],"

@@ -72,6 +72,7 @@ const td_op td_op_reshape = {
             {0},
         },
     .results = (const td_result[]){{"y", "The same elements, in the same row-major order."}, {0}},
+    .flags = TD_MOVES,
     .example_request = "{\"x\":[1,2,3,4,5,6],\"shape\":[2,-1]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2,3],\"data\":[[1,2,3],[4,5,6]]}}",
     .run = run,

@@ -113,6 +113,7 @@ const td_op td_op_slice = {
             {0},
         },
     .results = (const td_result[]){{"y", "The chosen elements, with the rank of x."}, {0}},
+    .flags = TD_MOVES,
     .example_request = "{\"x\":[[1,2,3],[4,5,6]],\"starts\":[-1],\"ends\":[-4],\"axes\":[1],\"steps\":[-2]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2,2],\"data\":[[3,1],[6,4]]}}",
     .run = run,

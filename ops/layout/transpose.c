@@ -46,6 +46,7 @@ const td_op td_op_transpose = {
             {0},
         },
     .results = (const td_result[]){{"y", "Its axis i is axis perm[i] of x."}, {0}},
+    .flags = TD_MOVES,
     .example_request = "{\"x\":[[1,2,3],[4,5,6]],\"perm\":[1,0]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[3,2],\"data\":[[1,4],[2,5],[3,6]]}}",
     .run = run,

@@ -67,5 +67,7 @@ REDUCE_OP(reduce_sum, TD_REDUCE_SUM, TD_NUMBERS, 0, "The sum over some axes. Int
 REDUCE_OP(reduce_mean, TD_REDUCE_MEAN, TD_NUMBERS, TD_PREFERS_FLOAT,
           "The mean over some axes. Untyped numbers are float64; an integer dtype truncates toward zero.",
           "float64", "[3.0,5.0]")
-REDUCE_OP(reduce_min, TD_REDUCE_MIN, 0, 0, "The smallest element over some axes. NaN wins.", "int64", "[1,3]")
-REDUCE_OP(reduce_max, TD_REDUCE_MAX, 0, 0, "The largest element over some axes. NaN wins.", "int64", "[6,8]")
+REDUCE_OP(reduce_min, TD_REDUCE_MIN, 0, TD_MOVES, "The smallest element over some axes. NaN wins.", "int64",
+          "[1,3]")
+REDUCE_OP(reduce_max, TD_REDUCE_MAX, 0, TD_MOVES, "The largest element over some axes. NaN wins.", "int64",
+          "[6,8]")

@@ -27,6 +27,7 @@ const td_op td_op_where = {
             {0},
         },
     .results = (const td_result[]){{"y", "The chosen elements."}, {0}},
+    .flags = TD_MOVES,
     .example_request = "{\"condition\":[true,false,true],\"a\":[1,2,3],\"b\":0}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[3],\"data\":[1,0,3]}}",
     .run = td_run_map,

@@ -1,4 +1,5 @@
 // Running a plan. A slot that is empty, such as an optional result that was left out, is an absent argument.
+#include "ops/core/bind.h"
 #include "ops/math/chain.h"
 #include "ops/pipeline/plan.h"
 
@@ -14,8 +15,10 @@ typedef struct {
 
 static bool run_chained(td_context *context, const td_argument *arguments, td_tensor *results) {
     const chained_op *step = (const chained_op *)context->op;
+    // The next step's binder may convert an untyped result, and so needs its elements.
+    bool ends_chain = step->ends_chain || bind_stays_untyped(&step->op, arguments);
     return td_chain_add(context, step->chain, &step->op, arguments, results) &&
-           (!step->ends_chain || td_chain_finish(context, step->chain));
+           (!ends_chain || td_chain_finish(context, step->chain));
 }
 
 static bool call_step(td_context *context, const plan_step *step, td_chain *chain, const td_values *inputs,

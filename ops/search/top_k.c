@@ -219,6 +219,7 @@ const td_op td_op_top_k = {
             {"values", "The elements, with k on the axis."},
             {"indices", "Their int64 indices along the axis; the lower comes first among equals."},
             {0}},
+    .flags = TD_MOVES,
     .example_request = "{\"x\":[3,9,1,9,5],\"k\":3}",
     .example_reply = "{\"values\":{\"dtype\":\"int64\",\"shape\":[3],\"data\":[9,9,5]},\"indices\":{"
                      "\"dtype\":\"int64\",\"shape\":[3],\"data\":[1,3,4]}}",

@@ -64,6 +64,7 @@ const td_op td_op_sparse_append = {
             {0},
         },
     .results = (const td_result[]){SPARSE_TRIPLE_RESULTS, {0}},
+    .flags = TD_MOVES,
     .example_request = "{\"indices\":[[1,2]],\"values\":[1.5],\"shape\":[2,3],"
                        "\"new_indices\":[[0,1]],\"new_values\":[2.5]}",
     .example_reply = "{\"indices\":{\"dtype\":\"int64\",\"shape\":[2,2],\"data\":[[1,2],[0,1]]},"

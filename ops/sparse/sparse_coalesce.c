@@ -29,6 +29,7 @@ const td_op td_op_sparse_coalesce = {
             {0},
         },
     .results = (const td_result[]){SPARSE_WHOLE_RESULTS, {0}},
+    .flags = TD_MOVES,
     .example_request = "{\"indices\":[[1,0],[0,1],[1,0]],\"values\":[3,5,4],\"shape\":[2,2]}",
     .example_reply = "{\"indices\":{\"dtype\":\"int64\",\"shape\":[2,2],\"data\":[[0,1],[1,0]]},"
                      "\"values\":{\"dtype\":\"int64\",\"shape\":[2],\"data\":[5,7]},"

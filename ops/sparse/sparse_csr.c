@@ -130,6 +130,7 @@ const td_op td_op_sparse_to_csr = {
             {"shape", "The dense shape, int64 [2]."},
             {0},
         },
+    .flags = TD_MOVES,
     .example_request = "{\"indices\":[[2,0],[0,1],[2,0]],\"values\":[3,5,4],\"shape\":[3,2]}",
     .example_reply = "{\"indptr\":{\"dtype\":\"int64\",\"shape\":[4],\"data\":[0,1,1,2]},"
                      "\"columns\":{\"dtype\":\"int64\",\"shape\":[2],\"data\":[1,0]},"
@@ -151,6 +152,7 @@ const td_op td_op_sparse_from_csr = {
             {0},
         },
     .results = (const td_result[]){SPARSE_WHOLE_RESULTS, {0}},
+    .flags = TD_MOVES,
     .example_request = "{\"indptr\":[0,1,1,2],\"columns\":[1,0],\"values\":[5,7],\"shape\":[3,2]}",
     .example_reply = "{\"indices\":{\"dtype\":\"int64\",\"shape\":[2,2],\"data\":[[0,1],[2,0]]},"
                      "\"values\":{\"dtype\":\"int64\",\"shape\":[2],\"data\":[5,7]},"

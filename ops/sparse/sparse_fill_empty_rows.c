@@ -141,6 +141,7 @@ const td_op td_op_sparse_fill_empty_rows = {
     .results = (const td_result[]){SPARSE_WHOLE_RESULTS,
                                    {"empty_rows", "Whether each row was empty, bool [rows]."},
                                    {0}},
+    .flags = TD_MOVES,
     .example_request = "{\"indices\":[[2,1],[0,1]],\"values\":[7,8],\"shape\":[3,2],\"default_value\":-1}",
     .example_reply = "{\"indices\":{\"dtype\":\"int64\",\"shape\":[3,2],\"data\":[[0,1],[1,0],[2,1]]},"
                      "\"values\":{\"dtype\":\"int64\",\"shape\":[3],\"data\":[8,-1,7]},"

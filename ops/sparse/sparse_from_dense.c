@@ -23,6 +23,7 @@ const td_op td_op_sparse_from_dense = {
             {0},
         },
     .results = (const td_result[]){SPARSE_WHOLE_RESULTS, {0}},
+    .flags = TD_MOVES,
     .example_request = "{\"x\":[[0,7],[5,0]]}",
     .example_reply = "{\"indices\":{\"dtype\":\"int64\",\"shape\":[2,2],\"data\":[[0,1],[1,0]]},"
                      "\"values\":{\"dtype\":\"int64\",\"shape\":[2],\"data\":[7,5]},"

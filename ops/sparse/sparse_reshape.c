@@ -101,6 +101,7 @@ const td_op td_op_sparse_reshape = {
             {0},
         },
     .results = (const td_result[]){SPARSE_TRIPLE_RESULTS, {0}},
+    .flags = TD_MOVES,
     .example_request = "{\"indices\":[[0,2],[1,1]],\"values\":[10,20],\"shape\":[2,3],\"new_shape\":[3,-1]}",
     .example_reply = "{\"indices\":{\"dtype\":\"int64\",\"shape\":[2,2],\"data\":[[1,0],[2,0]]},"
                      "\"values\":{\"dtype\":\"int64\",\"shape\":[2],\"data\":[10,20]},"

@@ -81,6 +81,7 @@ const td_op td_op_sparse_slice = {
             {0},
         },
     .results = (const td_result[]){SPARSE_WHOLE_RESULTS, {0}},
+    .flags = TD_MOVES,
     .example_request =
         "{\"indices\":[[0,0],[1,2]],\"values\":[7,8],\"shape\":[2,3],\"start\":[0,1],\"size\":[2,9]}",
     .example_reply = "{\"indices\":{\"dtype\":\"int64\",\"shape\":[1,2],\"data\":[[1,1]]},"

@@ -19,6 +19,7 @@ const td_op td_op_sparse_sort = {
             {0},
         },
     .results = (const td_result[]){SPARSE_TRIPLE_RESULTS, {0}},
+    .flags = TD_MOVES,
     .example_request = "{\"indices\":[[3,4,5],[1,2,3],[2,3,4]],\"values\":[10,11,12]}",
     .example_reply = "{\"indices\":{\"dtype\":\"int64\",\"shape\":[3,3],\"data\":[[1,2,3],[2,3,4],[3,4,5]]},"
                      "\"values\":{\"dtype\":\"int64\",\"shape\":[3],\"data\":[11,12,10]}}",

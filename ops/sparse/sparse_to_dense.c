@@ -57,6 +57,7 @@ const td_op td_op_sparse_to_dense = {
             {0},
         },
     .results = (const td_result[]){{"y", "The dense tensor, in the dtype of values."}, {0}},
+    .flags = TD_MOVES,
     .example_request = "{\"indices\":[[0,1],[1,0],[0,1]],\"values\":[3,5,4],\"shape\":[2,2]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2,2],\"data\":[[0,7],[5,0]]}}",
     .run = run,

@@ -59,6 +59,7 @@ const td_op td_op_sparse_transpose = {
             {0},
         },
     .results = (const td_result[]){SPARSE_WHOLE_RESULTS, {0}},
+    .flags = TD_MOVES,
     .example_request = "{\"indices\":[[0,2],[1,0]],\"values\":[1,2],\"shape\":[2,3]}",
     .example_reply = "{\"indices\":{\"dtype\":\"int64\",\"shape\":[2,2],\"data\":[[0,1],[2,0]]},"
                      "\"values\":{\"dtype\":\"int64\",\"shape\":[2],\"data\":[2,1]},"

@@ -66,6 +66,7 @@ static void end_step(trial *work, const char *op) {
     td_values results = {0};
     if (td_op_call(context, td_op_find(op), &work->call, &results)) {
         add_tensor(context, &work->made, reference, results.items[0].tensor);
+        work->made.items[work->made.count - 1].untyped = results.items[0].untyped;
     } else {
         td_pipeline_blame_step(context, reference + 1, at);
         td_error_prefix(&context->error, "trial");
