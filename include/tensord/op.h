@@ -80,6 +80,8 @@ typedef struct {
     // whose own dtype is not among them is int64 if it may be, else the last of them.
     td_dtype_set dtypes;
     bool optional;
+    // For a TD_TENSOR that is a list: a lone number, a column and a row get rank 1.
+    bool is_list;
     // The default as JSON, for descriptions. It makes the argument optional. The binder applies it for
     // TD_INTEGER, TD_BOOLEAN, TD_WORD and TD_DTYPE; for other kinds the op does.
     const char *fallback;

@@ -4,6 +4,11 @@
 
 #include "tensord/names.h"
 
+// A lone number, a column and a row each stand for a list, since some clients cannot tell them apart.
+static inline bool bind_is_list(const td_tensor *tensor) {
+    return tensor->rank < 2 || (tensor->rank == 2 && (tensor->shape[0] == 1 || tensor->shape[1] == 1));
+}
+
 // Sets `present`, and `value` or `values`, in zeroed arguments. Reports unknown, repeated and missing names.
 TD_CHECKED bool bind_names(td_context *context, const td_op *op, const td_values *inputs,
                            td_argument *arguments);

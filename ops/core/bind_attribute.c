@@ -19,7 +19,7 @@ static bool refuse(td_context *context, const td_value *value, const char *wante
 // A list of one counts too, since ONNX passes `k` that way.
 static bool bind_scalar(td_context *context, td_dtype dtype, td_argument *argument) {
     const td_value *value = argument->value;
-    if (value->word || value->tensor.rank > 1 || value->tensor.count != 1) {
+    if (value->word || !bind_is_list(&value->tensor) || value->tensor.count != 1) {
         return refuse(context, value, dtype == TD_BOOL ? "true or false" : "one integer");
     }
     td_tensor tensor;
@@ -37,7 +37,7 @@ static bool bind_integers(td_context *context, td_argument *argument) {
         argument->list = none;
         return true;
     }
-    if (value->word || value->tensor.rank > 1) {
+    if (value->word || !bind_is_list(&value->tensor)) {
         return refuse(context, value, "a list of integers");
     }
     if (value->tensor.count > (size_t)TD_MAX_INTEGERS) {

@@ -133,11 +133,17 @@ static bool read_tensor(td_context *context, const td_parameter *parameter, cons
     }
 }
 
+static bool straighten_list(td_context *context, const td_parameter *parameter, td_tensor *tensor) {
+    return !parameter->is_list || !bind_is_list(tensor) ||
+           td_tensor_describe(context, tensor->dtype, 1, (const int64_t[]){(int64_t)tensor->count}, tensor);
+}
+
 static bool read_argument(td_context *context, const td_parameter *parameter, td_dtype shared,
                           td_argument *argument) {
     if (parameter->kind == TD_TENSOR) {
         return !argument->present ||
-               read_tensor(context, parameter, argument->value, shared, &argument->tensor);
+               (read_tensor(context, parameter, argument->value, shared, &argument->tensor) &&
+                straighten_list(context, parameter, &argument->tensor));
     }
     for (size_t i = 0; i < argument->values.count; i++) {
         td_value *value = &argument->values.items[i];

@@ -79,6 +79,7 @@ const td_op td_op_compress = {
             [CONDITION] = {.name = "condition",
                            .kind = TD_TENSOR,
                            .dtypes = TD_SET(TD_BOOL),
+                           .is_list = true,
                            .summary =
                                "A flag for each slice; those past its end are dropped. Without axis it "
                                "may have the shape of x."},

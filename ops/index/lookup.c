@@ -66,9 +66,11 @@ static bool check_batch(td_context *context, const td_tensor *x, const td_tensor
 
 bool td_lookup_tuples(td_context *context, const td_tensor *x, const td_tensor *indices, int64_t batch_dims,
                       td_lookup *lookup) {
-    if (indices->rank == 0) {
-        return td_invalid(context, "indices has rank 0, but needs a last axis that holds the coordinates");
-    }
+    // A lone number can only be a tuple of one coordinate.
+    td_tensor tuple = *indices;
+    tuple.rank = 1;
+    tuple.shape[0] = 1;
+    indices = indices->rank == 0 ? &tuple : indices;
     if (!check_batch(context, x, indices, batch_dims)) {
         return false;
     }

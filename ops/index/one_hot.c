@@ -113,7 +113,7 @@ static bool encode(td_context *context, const td_tensor *indices, const char *va
 }
 
 static bool read_depth(td_context *context, const td_tensor *given, int64_t *depth) {
-    if (given->count != 1 || given->rank > 1) {
+    if (given->count != 1) {
         return td_invalid(context, "depth has shape %s but must be one number",
                           td_tensor_shape_text(given).text);
     }
@@ -159,6 +159,7 @@ const td_op td_op_one_hot = {
                        .summary = "One number: the length of the vectors. A float truncates."},
             [VALUES] = {.name = "values",
                         .kind = TD_TENSOR,
+                        .is_list = true,
                         .fallback = "[0,1]",
                         .summary = "[off,on], in the dtype of the result."},
             [AXIS] = {.name = "axis",

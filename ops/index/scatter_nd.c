@@ -60,6 +60,14 @@ static bool apply_all(td_context *context, const td_lookup *lookup, const td_ten
     return true;
 }
 
+// A lone number and a list of one stand for each other.
+static bool has_shape(const td_tensor *updates, int rank, const int64_t *shape) {
+    if (updates->rank + rank == 1) {
+        return updates->count == 1 && (rank == 0 || shape[0] == 1);
+    }
+    return updates->rank == rank && memcmp(updates->shape, shape, (size_t)rank * sizeof *shape) == 0;
+}
+
 static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
     const td_tensor *x = &arguments[X].tensor;
     const td_tensor *updates = &arguments[UPDATES].tensor;
@@ -67,8 +75,7 @@ static bool run(td_context *context, const td_argument *arguments, td_tensor *re
     if (!td_lookup_tuples(context, x, &arguments[INDICES].tensor, 0, &lookup)) {
         return false;
     }
-    if (updates->rank != lookup.rank ||
-        memcmp(updates->shape, lookup.shape, (size_t)lookup.rank * sizeof *lookup.shape) != 0) {
+    if (!has_shape(updates, lookup.rank, lookup.shape)) {
         return td_invalid(context, "updates has shape %s but must have shape %s for x %s and indices %s",
                           td_tensor_shape_text(updates).text, td_list_text(lookup.rank, lookup.shape).text,
                           td_tensor_shape_text(x).text, td_tensor_shape_text(&lookup.indices).text);

@@ -56,6 +56,7 @@ const td_op td_op_sparse_append = {
             {.name = "new_values",
              .kind = TD_TENSOR,
              .typing = TD_SHARED_DTYPE,
+             .is_list = true,
              .summary = "One value for each new entry, in the dtype of values."},
             {.name = "max_indices",
              .kind = TD_INTEGER,

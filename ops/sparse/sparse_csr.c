@@ -145,8 +145,16 @@ const td_op td_op_sparse_from_csr = {
                "same order.",
     .parameters =
         (const td_parameter[]){
-            {.name = "indptr", .kind = TD_TENSOR, .typing = TD_INDEX_DTYPE, .summary = INDPTR_SUMMARY},
-            {.name = "columns", .kind = TD_TENSOR, .typing = TD_INDEX_DTYPE, .summary = COLUMNS_SUMMARY},
+            {.name = "indptr",
+             .kind = TD_TENSOR,
+             .typing = TD_INDEX_DTYPE,
+             .is_list = true,
+             .summary = INDPTR_SUMMARY},
+            {.name = "columns",
+             .kind = TD_TENSOR,
+             .typing = TD_INDEX_DTYPE,
+             .is_list = true,
+             .summary = COLUMNS_SUMMARY},
             {SPARSE_VALUES_FIELDS},
             {SPARSE_MATRIX_SHAPE_FIELDS},
             {0},

@@ -38,7 +38,7 @@ static bool read_flat(td_context *context, const char *prefix, const td_tensor *
 
 static bool read_indices(td_context *context, const char *prefix, const td_tensor *indices,
                          const td_argument *shape, td_sparse *array) {
-    if (indices->rank == 1) {
+    if (indices->rank <= 1) {
         return read_flat(context, prefix, indices, shape, array);
     }
     if (indices->rank != 2) {

@@ -12,7 +12,8 @@ enum { SPARSE_INDICES, SPARSE_VALUES, SPARSE_SHAPE, SPARSE_TRIPLE };
 #define SPARSE_INDICES_SUMMARY "The entries' coordinates, [entries, rank] or flat, in any integer dtype."
 #define SPARSE_INDICES_FIELDS                                                                                \
     .name = "indices", .kind = TD_TENSOR, .typing = TD_INDEX_DTYPE, .summary = SPARSE_INDICES_SUMMARY
-#define SPARSE_VALUES_FIELDS .name = "values", .kind = TD_TENSOR, .summary = "One value for each entry."
+#define SPARSE_VALUES_FIELDS                                                                                 \
+    .name = "values", .kind = TD_TENSOR, .is_list = true, .summary = "One value for each entry."
 #define SPARSE_SHAPE_FIELDS .name = "shape", .kind = TD_LIST, .summary = "The dense shape."
 #define SPARSE_MATRIX_SHAPE_FIELDS                                                                           \
     .name = "shape", .kind = TD_LIST, .summary = "The dense shape: rows, columns."

@@ -118,7 +118,7 @@ static void errors_name_their_cause(void **state) {
         {"a=1 indices=" TYPED("float32", "[1]"), "indices is float32"},
         {"a=1 indices=" TYPED("uint64", "[[1,9223372036854775808]]"), "indices[0,1] is 9223372036854775808"},
         {"a=1 count=1,2", "count must be one integer, but has shape [2]"},
-        {"a=1 axes=[[1]]", "axes must be a list of integers"},
+        {"a=1 axes=[[1,2],[3,4]]", "axes must be a list of integers"},
         {"a=1 mode=x", "mode must be one of wrap, edge, not \"x\""},
         {"a=1 to=int8", "to must be float16, bfloat16, float32 or float64"},
     };

@@ -40,8 +40,9 @@ static void arguments_that_do_not_fit_are_named(void **state) {
     refuse(c, as_rows(many, 33), LEFT_OUT, LEFT_OUT, "limit of 32; it looks transposed");
     refuse(c, LIST(c, 0, 1, 2), LEFT_OUT, shape, "3 numbers, which do not make rows of 2");
     refuse(c, LIST(c, 0), LEFT_OUT, list_of(c, 0, NULL), "do not make rows of 0");
-    refuse(c, integer_of(c, 1), LEFT_OUT, shape, "must be [entries, rank]");
-    refuse(c, two_by_three, INDICES(c, 1, 7, 8), LEFT_OUT, "values has shape [2,1] but must be [2]");
+    refuse(c, tensor_of(c, TD_INT64, 3, (int64_t[]){1, 1, 2}, (int64_t[]){0, 0}), LEFT_OUT, shape,
+           "must be [entries, rank]");
+    refuse(c, two_by_three, INDICES(c, 2, 7, 8, 9, 10), LEFT_OUT, "values has shape [2,2] but must be [2]");
     refuse(c, LIST(c, 0, 1), LEFT_OUT, LIST(c, 2, -1), "negative dimension -1 on axis 1");
     refuse(c, many, LEFT_OUT, list_of(c, 33, many.data), "shape has rank 33");
     refuse(c, tensor_of(c, TD_FLOAT32, 1, (int64_t[]){1}, (float[]){1}), LEFT_OUT, LEFT_OUT, "is float32");
