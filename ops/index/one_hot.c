@@ -14,7 +14,46 @@ static int64_t truncated(double value) {
     if (fabs(value) < 0x1p63) {
         return (int64_t)value;
     }
-    return isnan(value) ? 0 : value < 0 ? INT64_MIN : INT64_MAX;
+    return value < 0 ? INT64_MIN : INT64_MAX;
+}
+
+TD_INLINE double float_at(const void *data, td_dtype dtype, size_t at) {
+    switch (dtype) {
+    case TD_FLOAT16:
+        return td_float16_to_float(((const uint16_t *)data)[at]);
+    case TD_BFLOAT16:
+        return td_bfloat16_to_float(((const uint16_t *)data)[at]);
+    case TD_FLOAT32:
+        return ((const float *)data)[at];
+    default:
+        return ((const double *)data)[at];
+    }
+}
+
+typedef struct {
+    const td_tensor *numbers;
+    atomic_size_t first;
+} nan_search;
+
+static void find_nan(void *argument, size_t begin, size_t end) {
+    nan_search *search = argument;
+    for (size_t at = begin; at < end; at++) {
+        if (isnan(float_at(search->numbers->data, search->numbers->dtype, at))) {
+            td_keep_least(&search->first, at);
+            return;
+        }
+    }
+}
+
+static bool check_no_nan(td_context *context, const char *name, const td_tensor *numbers) {
+    nan_search search = {numbers, SIZE_MAX};
+    if (td_dtype_in(numbers->dtype, TD_FLOATS) &&
+        !td_parallel(context, numbers->count, PIECE_INDICES, find_nan, &search)) {
+        return false;
+    }
+    return search.first == SIZE_MAX ||
+           td_invalid(context, "%s%s is NaN but must be a number", name,
+                      numbers->rank ? td_position_text(numbers, search.first).text : "");
 }
 
 // Floats truncate, and what int64 cannot hold saturates.
@@ -35,13 +74,10 @@ TD_INLINE int64_t integer_at(const void *data, td_dtype dtype, size_t at) {
     case TD_UINT64:
         return (int64_t)TD_MIN(((const uint64_t *)data)[at], (uint64_t)INT64_MAX);
     case TD_FLOAT16:
-        return truncated(td_float16_to_float(((const uint16_t *)data)[at]));
     case TD_BFLOAT16:
-        return truncated(td_bfloat16_to_float(((const uint16_t *)data)[at]));
     case TD_FLOAT32:
-        return truncated(((const float *)data)[at]);
     case TD_FLOAT64:
-        return truncated(((const double *)data)[at]);
+        return truncated(float_at(data, dtype, at));
     default:
         return ((const uint8_t *)data)[at];
     }
@@ -131,7 +167,9 @@ static bool run(td_context *context, const td_argument *arguments, td_tensor *re
     }
     int64_t depth;
     int axis;
-    if (!read_depth(context, &arguments[DEPTH].tensor, &depth) ||
+    if (!check_no_nan(context, "indices", indices) ||
+        !check_no_nan(context, "depth", &arguments[DEPTH].tensor) ||
+        !read_depth(context, &arguments[DEPTH].tensor, &depth) ||
         !td_axis_resolve(context, "axis", arguments[AXIS].integer, indices->rank + 1, &axis)) {
         return false;
     }
@@ -151,7 +189,8 @@ const td_op td_op_one_hot = {
             [INDICES] = {.name = "indices",
                          .kind = TD_TENSOR,
                          .dtypes = TD_NUMBERS,
-                         .summary = "Floats truncate. A negative index counts from the end, and one out of "
+                         .summary = "Floats truncate, and NaN is an error. A negative index counts from the "
+                                    "end, and one out of "
                                     "range gives all off."},
             [DEPTH] = {.name = "depth",
                        .kind = TD_TENSOR,
