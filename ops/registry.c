@@ -69,7 +69,9 @@
     X(reduce_mean)                                                                                           \
     X(reduce_min)                                                                                            \
     X(reduce_max)                                                                                            \
-    X(softmax)
+    X(softmax)                                                                                               \
+    /* images */                                                                                             \
+    X(image_batch)
 
 #define X(name) extern const td_op td_op_##name;
 OPS(X)

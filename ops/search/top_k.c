@@ -7,7 +7,7 @@
 // Up to this k, a heap on the stack keeps the best so far. Beyond it, sorting everything is faster.
 #define MAX_HEAP 4096
 
-enum { X, K, AXIS, LARGEST, SORTED };
+enum { X, K, AXIS, LARGEST, SORTED, ALLOW_FEWER };
 enum { VALUES, INDICES };
 
 typedef struct {
@@ -173,10 +173,12 @@ static bool run(td_context *context, const td_argument *arguments, td_tensor *re
     int64_t k = arguments[K].integer;
     ranking order = {.smallest_is_best = !arguments[LARGEST].integer,
                      .nan_is_best = arguments[LARGEST].integer};
-    selection work = {.k = (size_t)k, .results = results};
+    selection work = {.results = results};
     if (!slices_of(context, x, arguments[AXIS].integer, order, &work.all)) {
         return false;
     }
+    k = arguments[ALLOW_FEWER].integer ? TD_MIN(k, (int64_t)work.all.around.length) : k;
+    work.k = (size_t)k;
     if (k < 0 || work.k > work.all.around.length) {
         return td_invalid(context, "k is %" PRId64 " but must be from 0 to %zu, the size of axis %d of x %s",
                           k, work.all.around.length, work.all.axis, td_tensor_shape_text(x).text);
@@ -212,6 +214,11 @@ const td_op td_op_top_k = {
                         .kind = TD_BOOLEAN,
                         .fallback = "true",
                         .summary = "Accepted as in ONNX. The results are sorted either way."},
+            [ALLOW_FEWER] = {.name = "allow_fewer",
+                             .kind = TD_BOOLEAN,
+                             .fallback = "false",
+                             .summary =
+                                 "Whether a k above the size of the axis takes all of it, and is no error."},
             {0},
         },
     .results =

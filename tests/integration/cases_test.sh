@@ -4,7 +4,7 @@ source "$(dirname "$0")/lib.sh"
 
 run_tables() {
     local table
-    start_daemon "$@"
+    start_daemon --pipelines "$root/config/pipelines" "$@"
     for table in "$root"/tests/integration/cases/*.txt; do
         run_cases "$(basename "$table" .txt)"
     done

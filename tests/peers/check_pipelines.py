@@ -17,6 +17,14 @@ def image_to_nchw(daemon, random, size=None):
     assert_op(daemon, "image_to_nchw", {"image": image}, {}, "npy", {"y": y})
 
 
+def batch_to_nchw(daemon, random):
+    shape = (*sizes(random, 3), int(random.integers(1, 5)))
+    image = random_array(random, "uint8", shape).astype(random.choice(["uint8", "int16", "uint64"]))
+    mean, std = random.random((2, shape[3]), np.float32) + 0.5
+    y = ((image.astype(np.float32) / 255 - mean) / std).transpose(0, 3, 1, 2)
+    assert_op(daemon, "image_to_nchw", {"image": image, "mean": mean, "std": std}, {}, "npz", {"y": y})
+
+
 def peaks(daemon, random):
     scores = random.random(sizes(random, random.integers(1, 4)), np.float32)
     threshold = round(float(random.random()), 2)
@@ -26,7 +34,7 @@ def peaks(daemon, random):
 
 
 def top_classes(daemon, random):
-    logits = random.normal(0, 4, (*sizes(random, 1), 1000)).astype(np.float32)
+    logits = random.normal(0, 4, (*sizes(random, 1), random.choice([2, 1000]))).astype(np.float32)
     results = daemon.call("top_classes", {"logits": logits}).arrays()
     classes = np.argsort(-logits, stable=True)[:, :5]
     probabilities = np.take_along_axis(scipy.special.softmax(logits.astype(np.float64), 1), classes, 1)
@@ -73,4 +81,5 @@ def canonical_csr(daemon, random):
 def checks(daemon):
     for recipe in (image_to_nchw, peaks, top_classes, yolo_passthrough, transposed_conv_input, canonical_csr):
         yield from seeded(recipe, daemon, 25)
+    yield from seeded(batch_to_nchw, daemon, 25)
     yield from seeded(image_to_nchw, daemon, 1, size=(1080, 1920))
