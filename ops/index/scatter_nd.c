@@ -1,3 +1,5 @@
+#include "ops/core/fill.h"
+#include "ops/core/sums.h"
 #include "ops/index/lookup.h"
 #include "ops/kernels/scatter.h"
 #include "tensord/op.h"
@@ -12,52 +14,98 @@ enum { X, INDICES, UPDATES, REDUCTION };
 #define OWNERS 4
 #define OWNED_ROW_BYTES 256
 #define OWNED_BLOCK_BYTES ((size_t)1 << 18)
+#define SEARCH_GRAIN ((size_t)1 << 17)
 
 typedef struct {
     scatter_fn *apply;
     scatter_rows rows;
+    size_t *slots;
     size_t width;
     size_t owners;
+    atomic_bool wrapped;
+    atomic_size_t first_misfit;
 } block;
 
 static void apply_piece(void *argument, size_t piece, size_t end) {
     (void)end;
-    const block *work = argument;
+    block *work = argument;
     size_t column = piece / work->owners * BAND_COLUMNS;
     const char *from = (const char *)work->rows.from + column * work->width;
     scatter_rows band = work->rows;
     band.to = (char *)band.to + column * work->width;
+    band.wraps = band.wraps ? band.wraps + column : NULL;
     band.columns = TD_MIN(BAND_COLUMNS, band.row_length - column);
     band.count = work->owners == 1 ? band.count : 1;
+    bool wrapped = false;
     for (size_t i = 0; i < work->rows.count; i += band.count) {
         band.slots = work->rows.slots + i;
         band.from = from + i * band.row_length * work->width;
         if (work->owners == 1 || *band.slots % OWNERS == piece % OWNERS) {
-            work->apply(&band);
+            wrapped |= work->apply(&band);
         }
+    }
+    if (wrapped) {
+        work->wrapped = true;
     }
 }
 
-static bool apply_all(td_context *context, const td_lookup *lookup, const td_tensor *updates,
-                      scatter_fn *apply, const td_tensor *y) {
-    size_t slots[TD_LOOKUP_BLOCK];
-    block work = {.apply = apply,
-                  .rows = {.to = y->data, .slots = slots, .row_length = lookup->row_length},
-                  .width = td_dtype_size(y->dtype)};
-    size_t row_bytes = lookup->row_length * work.width;
+// Makes `work->rows.to` a copy of x with the updates applied.
+static bool apply_all(td_context *context, const td_lookup *lookup, const td_tensor *updates, block *work) {
+    if (!td_copy(context, work->rows.to, lookup->x->data, td_tensor_bytes(lookup->x))) {
+        return false;
+    }
+    size_t row_bytes = lookup->row_length * work->width;
     size_t bands = td_piece_count(lookup->row_length, BAND_COLUMNS);
     size_t total = updates->count / lookup->row_length;
     for (size_t first = 0; first < total; first += TD_LOOKUP_BLOCK) {
-        work.rows.count = TD_MIN(TD_LOOKUP_BLOCK, total - first);
-        work.rows.from = (const char *)updates->data + first * row_bytes;
-        bool large = row_bytes >= OWNED_ROW_BYTES && work.rows.count * row_bytes >= OWNED_BLOCK_BYTES;
-        work.owners = large ? OWNERS : 1;
-        if (!td_lookup_locate(context, lookup, first, work.rows.count, slots) ||
-            !td_parallel(context, bands * work.owners, 1, apply_piece, &work)) {
+        work->rows.count = TD_MIN(TD_LOOKUP_BLOCK, total - first);
+        work->rows.from = (const char *)updates->data + first * row_bytes;
+        bool large = row_bytes >= OWNED_ROW_BYTES && work->rows.count * row_bytes >= OWNED_BLOCK_BYTES;
+        work->owners = large ? OWNERS : 1;
+        if (!td_lookup_locate(context, lookup, first, work->rows.count, work->slots) ||
+            !td_parallel(context, bands * work->owners, 1, apply_piece, work)) {
             return false;
         }
     }
     return true;
+}
+
+static void find_misfit(void *argument, size_t begin, size_t end) {
+    block *work = argument;
+    for (size_t at = begin; at < end; at++) {
+        if (work->rows.wraps[at] != 0) {
+            td_keep_least(&work->first_misfit, at);
+            return;
+        }
+    }
+}
+
+// A sum that wrapped is still right if it wrapped back as often. That is rare, so only a second run counts.
+static bool check_wraps(td_context *context, const td_lookup *lookup, const td_tensor *updates, block *work) {
+    const td_tensor *x = lookup->x;
+    td_tensor wraps;
+    if (!td_tensor_filled(context, TD_INT64, x->rank, x->shape, 0, &wraps)) {
+        td_error_prefix(&context->error, "checking the sums that overflowed %s", td_dtype_name(x->dtype));
+        return false;
+    }
+    work->rows.wraps = wraps.data;
+    work->apply = scatter_kernels(context)->count_wraps[x->dtype];
+    return apply_all(context, lookup, updates, work) &&
+           td_parallel(context, x->count, SEARCH_GRAIN, find_misfit, work) &&
+           (work->first_misfit == SIZE_MAX ||
+            td_refuse_sum(context, "x and updates", x->dtype, td_position_text(x, work->first_misfit)));
+}
+
+static bool scatter(td_context *context, const td_lookup *lookup, const td_tensor *updates, int64_t reduction,
+                    const td_tensor *y) {
+    size_t slots[TD_LOOKUP_BLOCK];
+    block work = {.apply = scatter_kernels(context)->apply[y->dtype][reduction],
+                  .rows = {.to = y->data, .slots = slots, .row_length = lookup->row_length},
+                  .slots = slots,
+                  .width = td_dtype_size(y->dtype),
+                  .first_misfit = SIZE_MAX};
+    return apply_all(context, lookup, updates, &work) &&
+           (!work.wrapped || check_wraps(context, lookup, updates, &work));
 }
 
 // A lone number and a list of one stand for each other.
@@ -84,10 +132,8 @@ static bool run(td_context *context, const td_argument *arguments, td_tensor *re
         results[0] = *x;
         return td_lookup_locate_all(context, &lookup, NULL);
     }
-    scatter_fn *apply = scatter_kernels(context)->apply[x->dtype][arguments[REDUCTION].integer];
     return td_tensor_new(context, x->dtype, x->rank, x->shape, results) &&
-           td_copy(context, results->data, x->data, td_tensor_bytes(x)) &&
-           apply_all(context, &lookup, updates, apply, results);
+           scatter(context, &lookup, updates, arguments[REDUCTION].integer, results);
 }
 
 const td_op td_op_scatter_nd = {

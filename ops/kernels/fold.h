@@ -33,8 +33,6 @@ typedef struct fold_loops {
 // Both tables go by dtype, and lack the halves, which take the folds of float32.
 typedef struct {
     const fold_loops *sum[TD_DTYPE_COUNT];
-    // For the dtypes whose `sum` wraps.
-    const fold_loops *exact_sum[TD_DTYPE_COUNT];
 } fold_sum_table;
 
 typedef struct {
@@ -47,8 +45,9 @@ typedef struct {
     void (*widen)(td_dtype dtype, float *to, const uint16_t *from, size_t count);
     void (*narrow)(td_dtype dtype, uint16_t *to, const float *from, size_t count);
     // Divides totals, which it overwrites, and gives them `dtype`. Of FOLD_TO_ELEMENT, only halves need it.
-    void (*finish)(td_dtype dtype, void *results, fold_total total, void *totals, size_t count,
-                   size_t divisor);
+    // Returns `count`, or else the place of the first integer that the dtype cannot hold.
+    size_t (*finish)(td_dtype dtype, void *results, fold_total total, void *totals, size_t count,
+                     size_t divisor);
 } fold_finish_table;
 
 TD_DECLARE_KERNELS(fold_finish_table, fold_finish_kernels)

@@ -38,14 +38,44 @@ static void finish_floats(td_dtype dtype, void *results, double *sums, size_t co
     }
 }
 
-// Leaves 64-bit quotients at the start of the totals.
-static void divide_int128(char *totals, size_t count, size_t divisor) {
+// The least integer of the dtype, and how far above it the greatest lies, which is all ones.
+static int64_t least_of(td_dtype dtype) {
+    return td_dtype_in(dtype, TD_SIGNED) ? INT64_MIN >> (64 - 8 * td_dtype_size(dtype)) : 0;
+}
+
+static uint64_t span_of(td_dtype dtype) {
+    return UINT64_MAX >> (64 - 8 * td_dtype_size(dtype));
+}
+
+// Leaves 64-bit quotients at the start of the totals, and stops at the first that does not fit.
+static size_t settle_int128(td_dtype dtype, char *totals, size_t count, size_t divisor) {
+    const int64_t least = least_of(dtype);
+    const uint64_t span = span_of(dtype);
     for (size_t i = 0; i < count; i++) {
         __int128 sum;
         memcpy(&sum, totals + i * sizeof sum, sizeof sum);
-        uint64_t quotient = (uint64_t)(sum / divisor);
+        sum = divisor > 1 ? sum / divisor : sum;
+        if ((unsigned __int128)(sum - least) > span) {
+            return i;
+        }
+        uint64_t quotient = (uint64_t)sum;
         memcpy(totals + i * sizeof quotient, &quotient, sizeof quotient);
     }
+    return count;
+}
+
+// The first loop has no exit, so that it is vectorised.
+static size_t first_misfit(td_dtype dtype, const uint64_t *sums, size_t count) {
+    const uint64_t least = (uint64_t)least_of(dtype), span = span_of(dtype);
+    uint64_t bits = 0;
+    for (size_t i = 0; i < count; i++) {
+        bits |= sums[i] - least;
+    }
+    size_t at = bits > span ? 0 : count;
+    while (at < count && sums[at] - least <= span) {
+        at++;
+    }
+    return at;
 }
 
 static void divide_int64(uint64_t *sums, size_t count, size_t by) {
@@ -64,24 +94,31 @@ TD_INLINE void keep_low_bytes(char *restrict results, const uint64_t *restrict w
     }
 }
 
-static void finish(td_dtype dtype, void *results, fold_total total, void *totals, size_t count,
-                   size_t divisor) {
+static size_t finish_integers(td_dtype dtype, void *results, fold_total total, void *totals, size_t count,
+                              size_t divisor) {
+    if (total == FOLD_TO_INT64 && divisor != 1) {
+        divide_int64(totals, count, divisor);
+    }
+    size_t fitting = total == FOLD_TO_INT128 ? settle_int128(dtype, totals, count, divisor)
+                                             : first_misfit(dtype, totals, count);
+    TD_BY_WIDTH(td_dtype_size(dtype), keep_low_bytes, results, totals, fitting);
+    return fitting;
+}
+
+static size_t finish(td_dtype dtype, void *results, fold_total total, void *totals, size_t count,
+                     size_t divisor) {
+    if (total == FOLD_TO_INT64 || total == FOLD_TO_INT128) {
+        return finish_integers(dtype, results, total, totals, count, divisor);
+    }
     if (total == FOLD_TO_ELEMENT) {
         td_narrow_halves(dtype, results, totals, count);
-        return;
+        return count;
     }
     if (total == FOLD_TO_PAIR) {
         close_pairs(totals, count);
-    } else if (total == FOLD_TO_INT128) {
-        divide_int128(totals, count, divisor);
-    } else if (total == FOLD_TO_INT64 && divisor != 1) {
-        divide_int64(totals, count, divisor);
     }
-    if (td_dtype_in(dtype, TD_FLOATS)) {
-        finish_floats(dtype, results, totals, count, divisor);
-    } else {
-        TD_BY_WIDTH(td_dtype_size(dtype), keep_low_bytes, results, totals, count);
-    }
+    finish_floats(dtype, results, totals, count, divisor);
+    return count;
 }
 
 const fold_finish_table TD_KERNELS(fold_finish_kernels) = {td_widen_halves, td_narrow_halves, finish};

@@ -16,15 +16,28 @@ TD_INLINE fold_pair add_pairs(fold_pair a, fold_pair b) {
     return add_to_pair((fold_pair){a.sum, a.lost + b.lost}, b.sum);
 }
 
-#define INTEGER_SUM(name, element)                                                                           \
-    FOLD_DEFINE(name, FOLD_RUN_PLAINLY, element, uint64_t, FOLD_TO_INT64, 0, ADD_WRAPPING, , sum_wrapping)
-#define EXACT_SUM(name, element)                                                                             \
-    FOLD_DEFINE(name, FOLD_RUN_PLAINLY, element, __int128, FOLD_TO_INT128, 0, ADD, , exact_int128)
+// As FOLD_RUN_PLAINLY, in the 64-bit lanes that vectors have. The sum of the elements' upper halves tells how
+// often their own sum has wrapped. A bias makes signed elements unsigned.
+#define RUN_IN_HALVES(name, element, ...)                                                                    \
+    TD_INLINE __int128 name##_run(__int128 result, const element *x, size_t length) {                        \
+        const uint64_t bias = _Generic(*x, int64_t : (uint64_t)1 << 63, default : 0);                        \
+        uint64_t wrapped = 0, upper = 0;                                                                     \
+        for (size_t i = 0; i < length; i++) {                                                                \
+            wrapped += (uint64_t)x[i] ^ bias;                                                                \
+            upper += ((uint64_t)x[i] ^ bias) >> 32;                                                          \
+        }                                                                                                    \
+        return result + ((__int128)upper << 32) + (wrapped - (upper << 32)) - (__int128)bias * length;       \
+    }
 
-EXACT_SUM(exact_int128, __int128)
-EXACT_SUM(exact_int64, int64_t)
-EXACT_SUM(exact_uint64, uint64_t)
-INTEGER_SUM(sum_wrapping, uint64_t)
+#define INTEGER_SUM(name, element)                                                                           \
+    FOLD_DEFINE(name, FOLD_RUN_PLAINLY, element, uint64_t, FOLD_TO_INT64, 0, ADD_WRAPPING, , join_int64)
+#define WIDE_SUM(name, RUN, element)                                                                         \
+    FOLD_DEFINE(name, RUN, element, __int128, FOLD_TO_INT128, 0, ADD, , join_int128)
+
+WIDE_SUM(join_int128, FOLD_RUN_PLAINLY, __int128)
+WIDE_SUM(sum_int64, RUN_IN_HALVES, int64_t)
+WIDE_SUM(sum_uint64, RUN_IN_HALVES, uint64_t)
+INTEGER_SUM(join_int64, uint64_t)
 INTEGER_SUM(sum_int8, int8_t)
 INTEGER_SUM(sum_int16, int16_t)
 INTEGER_SUM(sum_int32, int32_t)
@@ -66,15 +79,15 @@ TD_INLINE fold_pair sum_float64_run(fold_pair result, const double *x, size_t le
 }
 
 const fold_sum_table TD_KERNELS(fold_sum_kernels) = {
-    .sum = {[TD_INT8] = &sum_int8,
+    .sum = {[TD_BOOL] = &sum_uint8,
+            [TD_INT8] = &sum_int8,
             [TD_INT16] = &sum_int16,
             [TD_INT32] = &sum_int32,
-            [TD_INT64] = &sum_wrapping,
+            [TD_INT64] = &sum_int64,
             [TD_UINT8] = &sum_uint8,
             [TD_UINT16] = &sum_uint16,
             [TD_UINT32] = &sum_uint32,
-            [TD_UINT64] = &sum_wrapping,
+            [TD_UINT64] = &sum_uint64,
             [TD_FLOAT32] = &sum_float32,
             [TD_FLOAT64] = &sum_float64},
-    .exact_sum = {[TD_INT64] = &exact_int64, [TD_UINT64] = &exact_uint64},
 };

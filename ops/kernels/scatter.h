@@ -15,12 +15,17 @@ typedef struct {
     size_t count;
     size_t row_length;
     size_t columns;
+    // For `count_wraps`: a number for each element of `to`.
+    int64_t *wraps;
 } scatter_rows;
 
-typedef void scatter_fn(const scatter_rows *rows);
+// True where the addition of an integer wrapped.
+typedef bool scatter_fn(const scatter_rows *rows);
 
 typedef struct {
     scatter_fn *apply[TD_DTYPE_COUNT][SCATTER_REDUCTIONS];
+    // Adds integers, and counts each element's wraps: one up past the greatest, one down past the least.
+    scatter_fn *count_wraps[TD_DTYPE_COUNT];
 } scatter_table;
 
 TD_DECLARE_KERNELS(scatter_table, scatter_kernels)

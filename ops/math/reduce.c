@@ -9,9 +9,11 @@ static bool reduce(td_context *context, td_reduction reduction, const td_argumen
     if (!td_axes_resolve(context, "axes", &arguments[AXES], x->rank, &axes)) {
         return false;
     }
-    if (axes.count == 0 && !arguments[NOOP_WITH_EMPTY_AXES].integer) {
-        axes.set = UINT64_MAX;
+    if (axes.count == 0 && arguments[NOOP_WITH_EMPTY_AXES].integer) {
+        *y = *x;
+        return true;
     }
+    axes.set = axes.count == 0 ? UINT64_MAX : axes.set;
     if (!td_reduce(context, reduction, x, axes.set, y)) {
         return false;
     }
@@ -52,9 +54,7 @@ static bool reduce(td_context *context, td_reduction reduction, const td_argumen
                                           .summary = "Whether no axes means that x is returned as it is."},  \
                 {0},                                                                                         \
             },                                                                                               \
-        .results =                                                                                           \
-            (const td_result[]){{"y", "One element for each position on the other axes, in x's dtype."},     \
-                                {0}},                                                                        \
+        .results = (const td_result[]){{"y", "One element for each position on the other axes."}, {0}},      \
         .flags = (op_flags),                                                                                 \
         .example_request = "{\"x\":[[1,2,6],[4,8,3]],\"axes\":[1],\"keepdims\":false}",                      \
         .example_reply =                                                                                     \
@@ -62,8 +62,10 @@ static bool reduce(td_context *context, td_reduction reduction, const td_argumen
         .run = run_##op,                                                                                     \
     };
 
-REDUCE_OP(reduce_sum, TD_REDUCE_SUM, TD_NUMBERS, 0, "The sum over some axes. Integers wrap.", "int64",
-          "[9,15]")
+REDUCE_OP(reduce_sum, TD_REDUCE_SUM, 0, 0,
+          "The sum over some axes. That of bool and of 8- and 16-bit integers is int64. An integer sum that "
+          "does not fit is an error.",
+          "int64", "[9,15]")
 REDUCE_OP(reduce_mean, TD_REDUCE_MEAN, TD_NUMBERS, TD_PREFERS_FLOAT,
           "The mean over some axes. Untyped numbers are float64; an integer dtype truncates toward zero.",
           "float64", "[3.0,5.0]")

@@ -11,19 +11,18 @@ td_reducer td_reducer_of(const td_context *context, td_reduction reduction, td_d
     const fold_sum_table *sums = fold_sum_kernels(context);
     const fold_loops *folds[] = {
         [TD_REDUCE_SUM] = sums->sum[folded],
-        [TD_REDUCE_MEAN] = sums->exact_sum[folded] ? sums->exact_sum[folded] : sums->sum[folded],
+        [TD_REDUCE_MEAN] = sums->sum[folded],
         [TD_REDUCE_MIN] = fold_extreme_kernels(context)->min[folded],
         [TD_REDUCE_MAX] = fold_extreme_kernels(context)->max[folded],
     };
     const fold_loops *fold = folds[reduction];
-    bool mean = reduction == TD_REDUCE_MEAN;
     return (td_reducer){
         .ends = fold_finish_kernels(context),
         .fold = fold,
-        .next = mean && fold->total == FOLD_TO_INT64 ? sums->exact_sum[TD_INT64] : fold->join,
-        .dtype = dtype,
+        .next = fold->total == FOLD_TO_INT64 ? sums->sum[TD_INT64] : fold->join,
+        .dtype = td_reduced_dtype(reduction, dtype),
         .widens = half,
-        .divisor = mean ? length : 1,
+        .divisor = reduction == TD_REDUCE_MEAN ? length : 1,
     };
 }
 
@@ -93,14 +92,16 @@ void td_fold_tile(const td_reducer *reducer, const td_tile *tile, const void *fr
     }
 }
 
-void td_reduce_tile(const td_reducer *reducer, const td_tile *tile, const void *from, void *results) {
+size_t td_reduce_tile(const td_reducer *reducer, const td_tile *tile, const void *from, void *results) {
     const fold_loops *fold = reducer->fold;
     if (fold->total == FOLD_TO_ELEMENT && fold->total_size == td_dtype_size(reducer->dtype)) {
         td_fold_tile(reducer, tile, from, results);
-        return;
+        return SIZE_MAX;
     }
     _Alignas(TD_ALIGNMENT) __int128 totals[TD_REDUCER_SLICES];
     td_fold_tile(reducer, tile, from, totals);
-    reducer->ends->finish(reducer->dtype, results, fold->total, totals, tile->blocks * tile->columns,
-                          reducer->divisor);
+    size_t count = tile->blocks * tile->columns;
+    size_t fitting =
+        reducer->ends->finish(reducer->dtype, results, fold->total, totals, count, reducer->divisor);
+    return fitting < count ? fitting : SIZE_MAX;
 }

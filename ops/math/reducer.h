@@ -23,6 +23,12 @@ typedef struct {
     size_t divisor;
 } td_reducer;
 
+// Sums of bool and of 8- and 16-bit integers are int64. Other results keep the dtype.
+static inline td_dtype td_reduced_dtype(td_reduction reduction, td_dtype dtype) {
+    bool is_narrow = !td_dtype_in(dtype, TD_FLOATS) && td_dtype_size(dtype) <= 2;
+    return reduction == TD_REDUCE_SUM && is_narrow ? TD_INT64 : dtype;
+}
+
 // Each result stands for `length` elements, which for the mean of integers is at least 1.
 td_reducer td_reducer_of(const td_context *context, td_reduction reduction, td_dtype dtype, size_t length);
 
@@ -40,6 +46,7 @@ static inline size_t td_reducer_element_size(const td_reducer *reducer) {
 
 // `from` is the tile's first element. They write a total, or a result, for each slice.
 void td_fold_tile(const td_reducer *reducer, const td_tile *tile, const void *from, void *totals);
-void td_reduce_tile(const td_reducer *reducer, const td_tile *tile, const void *from, void *results);
+// Returns the number of the first slice whose sum the dtype cannot hold, or SIZE_MAX.
+size_t td_reduce_tile(const td_reducer *reducer, const td_tile *tile, const void *from, void *results);
 
 #endif

@@ -2,6 +2,8 @@
 // the bands can run side by side, and a later pass folds those. The last pass turns totals into results.
 #include "ops/math/reduction.h"
 
+#include "ops/core/sums.h"
+
 // Neighbouring axes that are all reduced or all kept, as one axis.
 typedef struct {
     int count;
@@ -16,6 +18,7 @@ typedef struct {
     // Totals, or in the last pass results.
     char *to;
     bool last;
+    atomic_size_t first_misfit;
 } reduction_pass;
 
 static axis_groups group_axes(const td_tensor *x, uint64_t axes, size_t results) {
@@ -60,13 +63,17 @@ static td_around around_group(const axis_groups *groups, int group) {
 }
 
 static void run_tiles(void *argument, size_t begin, size_t end) {
-    const reduction_pass *pass = argument;
+    reduction_pass *pass = argument;
     const td_reducer *reducer = &pass->reducer;
     for (size_t index = begin; index < end; index++) {
         td_tile tile = td_tile_at(&pass->tiling, index);
         const char *from = pass->from + tile.first * td_reducer_element_size(reducer);
         if (pass->last) {
-            td_reduce_tile(reducer, &tile, from, pass->to + tile.first_total * td_dtype_size(reducer->dtype));
+            char *results = pass->to + tile.first_total * td_dtype_size(reducer->dtype);
+            size_t misfit = td_reduce_tile(reducer, &tile, from, results);
+            if (misfit != SIZE_MAX) {
+                td_keep_least(&pass->first_misfit, tile.first_total + misfit);
+            }
         } else {
             td_fold_tile(reducer, &tile, from, pass->to + tile.first_total * reducer->fold->total_size);
         }
@@ -90,7 +97,8 @@ static bool run_passes(td_context *context, reduction_pass pass, axis_groups gro
         pass.from = earlier_totals = pass.to;
         pass.reducer = td_reducer_next(pass.reducer);
     }
-    return true;
+    return pass.first_misfit == SIZE_MAX ||
+           td_refuse_sum(context, "x", y->dtype, td_position_text(y, pass.first_misfit));
 }
 
 bool td_reduce(td_context *context, td_reduction reduction, const td_tensor *x, uint64_t axes, td_tensor *y) {
@@ -98,13 +106,13 @@ bool td_reduce(td_context *context, td_reduction reduction, const td_tensor *x, 
     for (int axis = 0; axis < x->rank; axis++) {
         y->shape[axis] = axes >> axis & 1 ? 1 : x->shape[axis];
     }
-    if (!td_tensor_describe(context, x->dtype, x->rank, y->shape, y)) {
+    if (!td_tensor_describe(context, td_reduced_dtype(reduction, x->dtype), x->rank, y->shape, y)) {
         return false;
     }
     if (y->count == x->count) {
-        y->data = x->data;
-        y->buffer = x->buffer;
-        return true;
+        td_tensor view = *x;
+        return td_tensor_describe(context, x->dtype, y->rank, y->shape, &view) &&
+               td_tensor_convert(context, "x", &view, y->dtype, y);
     }
     if (x->count == 0 && reduction == TD_REDUCE_MEAN && td_dtype_in(x->dtype, TD_INTEGERS)) {
         return td_invalid(
@@ -113,7 +121,8 @@ bool td_reduce(td_context *context, td_reduction reduction, const td_tensor *x, 
             td_tensor_shape_text(x).text, td_dtype_name(x->dtype));
     }
     reduction_pass pass = {.reducer = td_reducer_of(context, reduction, x->dtype, x->count / y->count),
-                           .from = x->data};
-    return td_tensor_new(context, x->dtype, x->rank, y->shape, y) &&
+                           .from = x->data,
+                           .first_misfit = SIZE_MAX};
+    return td_tensor_new(context, y->dtype, x->rank, y->shape, y) &&
            run_passes(context, pass, group_axes(x, axes, y->count), y);
 }

@@ -5,7 +5,7 @@
 #include "ops/math/reducer.h"
 
 // Reduces the axes whose bits are set, and leaves them with size 1. The result may be a view of `x`.
-// The mean of no integers is an error.
+// The mean of no integers is an error, and so is an integer sum that td_reduced_dtype cannot hold.
 TD_CHECKED bool td_reduce(td_context *context, td_reduction reduction, const td_tensor *x, uint64_t axes,
                           td_tensor *y);
 

@@ -17,7 +17,8 @@
 #define BLOCK 32
 
 typedef struct {
-    // False where a value is -0, or a NaN, whose bits the sum might not keep. It fetches the `later` sums.
+    // False where a value is -0, or a NaN, whose bits the sum might not keep, or where a sum overflows. It
+    // fetches the `later` sums.
     bool (*add)(const void *values, const uint64_t *offsets, const uint64_t *later, size_t count, void *sums);
     td_piece_fn *round;
 } adder;
@@ -37,6 +38,23 @@ typedef struct {
 #define IS_MARK(sum) _Generic(sum, double : td_double_bits((double)(sum)) == NEGATIVE_ZERO, default : false)
 #define IS_ZERO_OR_NAN(value) _Generic(value, double : !islessgreater((double)(value), 0.0), default : false)
 
+// Each adds to the sum, and tells whether it overflowed.
+TD_INLINE bool add_signed(int64_t *sum, int64_t value) {
+    return __builtin_add_overflow(*sum, value, sum);
+}
+
+TD_INLINE bool add_unsigned(uint64_t *sum, uint64_t value) {
+    return __builtin_add_overflow(*sum, value, sum);
+}
+
+TD_INLINE bool add_float(double *sum, double value) {
+    *sum += value;
+    return false;
+}
+
+#define ADD_OVERFLOWS(sum, value)                                                                            \
+    _Generic(value, int64_t : add_signed, uint64_t : add_unsigned, double : add_float)(sum, value)
+
 #define X(dtype, type, sum_type, widen, narrow, is_nan)                                                      \
     static bool add_##dtype(const void *values, const uint64_t *offsets, const uint64_t *later,              \
                             size_t count, void *sums) {                                                      \
@@ -46,22 +64,29 @@ typedef struct {
                 return false;                                                                                \
             }                                                                                                \
             td_will_write(sums, later[i] * sizeof(sum_type));                                                \
-            ((sum_type *)sums)[offsets[i]] += value;                                                         \
+            if (ADD_OVERFLOWS((sum_type *)sums + offsets[i], value)) {                                       \
+                return false;                                                                                \
+            }                                                                                                \
         }                                                                                                    \
         return true;                                                                                         \
     }                                                                                                        \
     static void round_##dtype(void *argument, size_t begin, size_t end) {                                    \
-        const summation *work = argument;                                                                    \
+        summation *work = argument;                                                                          \
+        bool overflowed = false;                                                                             \
         const sum_type *sums = (const sum_type *)work->sums;                                                 \
         type choices[2];                                                                                     \
         memcpy(&choices[1], &work->fill, sizeof(type));                                                      \
         for (size_t at = begin; at < end; at++) {                                                            \
             sum_type sum = sums[at];                                                                         \
             for (size_t part = 1; part < work->parts; part++) {                                              \
-                sum += sums[part * work->size + at];                                                         \
+                overflowed |= ADD_OVERFLOWS(&sum, sums[part * work->size + at]);                             \
             }                                                                                                \
             choices[0] = (type)narrow(sum);                                                                  \
+            overflowed |= !SUM_FITS(dtype, choices[0], sum);                                                 \
             ((type *)work->dense)[at] = choices[IS_MARK(sum)];                                               \
+        }                                                                                                    \
+        if (overflowed) {                                                                                    \
+            work->refused = true;                                                                            \
         }                                                                                                    \
     }
 REDUCED_DTYPES(X)
@@ -144,5 +169,9 @@ bool sparse_try_dense_sums(td_context *context, const sparse_triple *triple, uin
     bool done =
         work.refused || td_parallel(context, work.size, SPARSE_PIECE / work.parts, work.adder.round, &work);
     td_free(context, sums.data);
+    if (work.refused) {
+        td_free(context, dense->data);
+        *dense = (td_tensor){0};
+    }
     return done;
 }

@@ -5,7 +5,7 @@
 #include "ops/sparse/triple.h"
 
 // Adds as sparse_triple_coalesce does, with the td_pattern_of `fill` where there is no entry. It leaves
-// `dense` alone where the entries do not suit it, or one is outside the shape.
+// `dense` zeroed where the entries do not suit it, one is outside the shape, or a sum overflows.
 TD_CHECKED bool sparse_try_dense_sums(td_context *context, const sparse_triple *triple, uint64_t fill,
                                       td_tensor *dense);
 

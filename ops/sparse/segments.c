@@ -1,6 +1,7 @@
 // Marks the first entry of every run, selects those entries, and then mends the values of the longer runs.
 #include "ops/sparse/segments.h"
 
+#include "ops/core/sums.h"
 #include "ops/sparse/entries.h"
 #include "ops/sparse/reduced_dtypes.h"
 
@@ -9,8 +10,8 @@
 
 typedef struct segments segments;
 
-// Reduces the values [begin, end) into the result's value number `place`.
-typedef void reduce_fn(const segments *work, size_t begin, size_t end, size_t place);
+// Reduces the values [begin, end) into the result's value number `place`. False where it does not fit.
+typedef bool reduce_fn(const segments *work, size_t begin, size_t end, size_t place);
 
 struct segments {
     const td_context *context;
@@ -21,22 +22,27 @@ struct segments {
     reduce_fn *reduce;
     const void *from;
     void *to;
+    atomic_size_t first_misfit;
 };
 
 static bool goes_on(const segments *work, size_t entry, size_t end) {
     return entry < end && (entry % CANCEL_STEP != 0 || work->context->cancel == TD_OK);
 }
 
+// No run of integers is long enough to overflow 128 bits.
+#define WIDEST(sum_type) __typeof__(_Generic((sum_type)0, double : 0.0, default : (__int128)0))
+
 #define X(dtype, type, sum_type, widen, narrow, is_nan)                                                      \
-    static void add_##dtype(const segments *work, size_t begin, size_t end, size_t place) {                  \
+    static bool add_##dtype(const segments *work, size_t begin, size_t end, size_t place) {                  \
         const type *from = work->from;                                                                       \
-        sum_type sum = (sum_type)widen(from[begin]);                                                         \
+        WIDEST(sum_type) sum = (sum_type)widen(from[begin]);                                                 \
         for (size_t i = begin + 1; goes_on(work, i, end); i++) {                                             \
             sum += (sum_type)widen(from[i]);                                                                 \
         }                                                                                                    \
         ((type *)work->to)[place] = (type)narrow(sum);                                                       \
+        return SUM_FITS(dtype, (type)narrow(sum), sum);                                                      \
     }                                                                                                        \
-    static void pick_##dtype(const segments *work, size_t begin, size_t end, size_t place) {                 \
+    static bool pick_##dtype(const segments *work, size_t begin, size_t end, size_t place) {                 \
         const type *from = work->from;                                                                       \
         type best = from[work->reduction == SPARSE_LAST ? end - 1 : begin];                                  \
         end = work->reduction == SPARSE_LAST ? begin : end;                                                  \
@@ -46,6 +52,7 @@ static bool goes_on(const segments *work, size_t entry, size_t end) {
             best = stays ? best : from[i];                                                                   \
         }                                                                                                    \
         ((type *)work->to)[place] = best;                                                                    \
+        return true;                                                                                         \
     }
 REDUCED_DTYPES(X)
 #undef X
@@ -76,12 +83,12 @@ static size_t end_of_run(const segments *work, size_t head) {
 }
 
 static void reduce_long_runs(void *argument, const td_nonzero_batch *batch) {
-    const segments *work = argument;
+    segments *work = argument;
     for (size_t i = 0; i < batch->count; i++) {
         size_t begin = batch->first + batch->positions[i];
         size_t end = i + 1 < batch->count ? batch->first + batch->positions[i + 1] : end_of_run(work, begin);
-        if (end - begin > 1) {
-            work->reduce(work, begin, end, batch->done + i);
+        if (end - begin > 1 && !work->reduce(work, begin, end, batch->done + i)) {
+            td_keep_least(&work->first_misfit, begin);
         }
     }
 }
@@ -98,7 +105,8 @@ static bool merge_runs(td_context *context, sparse_triple *triple, sparse_reduct
                      .heads = heads.data,
                      .reduction = reduction,
                      .reduce = reduction == SPARSE_SUM ? reducers[dtype].add : reducers[dtype].pick,
-                     .from = sorted.values.data};
+                     .from = sorted.values.data,
+                     .first_misfit = SIZE_MAX};
     work.heads[0] = 1;
     td_nonzero found;
     if (!sparse_for_entries(context, &sorted.indices, mark_heads, &work) ||
@@ -108,6 +116,13 @@ static bool merge_runs(td_context *context, sparse_triple *triple, sparse_reduct
     work.to = triple->values.data;
     if (reduction != SPARSE_FIRST && !td_nonzero_visit(context, &found, reduce_long_runs, &work)) {
         return false;
+    }
+    if (work.first_misfit != SIZE_MAX) {
+        // A cancelled run stops short of its total.
+        return td_keep_going(context) &&
+               td_refuse_sum(
+                   context, "values", dtype,
+                   td_list_text(sorted.indices.rank, td_sparse_at(&sorted.indices, work.first_misfit)));
     }
     td_free(context, heads.data);
     td_free(context, sorted.indices.shared ? NULL : sorted.indices.rows);

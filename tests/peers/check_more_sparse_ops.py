@@ -15,6 +15,10 @@ def random_triple(random, dtype, count, rank=2):
     if random.random() < 0.4:
         indices = indices[np.argsort(indices[:, 0], kind="stable")]
     values = quarters(random, dtype, count) if "float" in dtype else random_array(random, dtype, (count,))
+    if "int" in dtype and count:
+        # The peers wrap a sum that does not fit, where tensord refuses it.
+        most = int(np.unique(indices, axis=0, return_counts=True)[1].max())
+        values = np.array([int(value) // (2 * most) for value in values], values.dtype)
     return {"indices": indices, "values": values, "shape": shape}
 
 

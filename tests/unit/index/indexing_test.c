@@ -1,5 +1,6 @@
 // gather, gather_nd, scatter_nd, compress and one_hot against loops over single elements.
 #include "tensord/half.h"
+#include "tests/unit/support/numbers.h"
 #include "tests/unit/support/shapes.h"
 
 #include <math.h>
@@ -177,6 +178,18 @@ static uint64_t combine(td_dtype dtype, int reduction, uint64_t a, uint64_t b) {
     return results[reduction];
 }
 
+// Checks that the op names the first integer sum that does not fit, and returns whether there is one.
+static bool check_misfit(td_context *context, const td_values *inputs, const td_tensor *x,
+                         const __int128 *added) {
+    for (size_t at = 0; at < x->count; at++) {
+        if (!integer_fits(x->dtype, (__int128)number_at(x, at) + added[at])) {
+            assert_op_fails(context, "scatter_nd", inputs, TD_INVALID_ARGUMENT, td_position_text(x, at).text);
+            return true;
+        }
+    }
+    return false;
+}
+
 static void check_scatter_nd(td_context *context, test_random *random, int64_t scale) {
     td_tensor x = some_tensor(context, random, scale);
     int length = (int)random_between(random, 0, x.rank);
@@ -188,6 +201,13 @@ static void check_scatter_nd(td_context *context, test_random *random, int64_t s
     points.sizes[points.rank++] = length;
     append(&shape, x.shape, length, x.rank);
     td_tensor updates = random_tensor(context, random, x.dtype, shape.rank, shape.sizes);
+    bool adds_integers = reduction == ADD && td_dtype_in(x.dtype, TD_INTEGERS);
+    if (adds_integers && random_bits(random) % 2) {
+        shrink_integers(&x, 2);
+        shrink_integers(&updates, 2 * product(shape.sizes, 0, points.rank - 1));
+    }
+    __int128 *added = td_allocate_zeroed(context, x.count, sizeof *added);
+    assert_non_null(added);
     td_values inputs = {0};
     add_tensor(context, &inputs, "x", x);
     add_tensor(context, &inputs, "updates", updates);
@@ -195,8 +215,9 @@ static void check_scatter_nd(td_context *context, test_random *random, int64_t s
     const int64_t *indices = add_indices(context, random, &inputs, points, x.shape, length);
     td_tensor y = tensor_of(context, x.dtype, x.rank, x.shape, x.data);
     for (size_t at = 0; at < updates.count; at++) {
-        char *target =
-            element(&y, slot_of(indices + at / inner * (size_t)length, x.shape, length) * inner + at % inner);
+        size_t place = slot_of(indices + at / inner * (size_t)length, x.shape, length) * inner + at % inner;
+        char *target = element(&y, place);
+        added[place] += adds_integers ? (__int128)number_at(&updates, at) : 0;
         uint64_t a = 0;
         uint64_t b = 0;
         memcpy(&a, target, td_dtype_size(x.dtype));
@@ -204,7 +225,9 @@ static void check_scatter_nd(td_context *context, test_random *random, int64_t s
         a = combine(x.dtype, reduction, a, b);
         memcpy(target, &a, td_dtype_size(x.dtype));
     }
-    assert_gives(context, "scatter_nd", &inputs, y);
+    if (!adds_integers || !check_misfit(context, &inputs, &x, added)) {
+        assert_gives(context, "scatter_nd", &inputs, y);
+    }
 }
 
 static void check_compress(td_context *context, test_random *random, int64_t scale) {

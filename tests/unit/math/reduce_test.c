@@ -67,22 +67,46 @@ static void assert_result(int op, const td_tensor *y, size_t at, plain_total tot
     }
 }
 
+// Returns whether a sum does not fit, having checked that the op names the first such.
+static bool check_misfit(td_context *context, const td_values *inputs, const td_tensor *y,
+                         const plain_total *totals) {
+    for (size_t at = 0; td_dtype_in(y->dtype, TD_INTEGERS) && at < y->count; at++) {
+        if (!integer_fits(y->dtype, totals[at].integer)) {
+            assert_op_fails(context, "reduce_sum", inputs, TD_INVALID_ARGUMENT, td_position_text(y, at).text);
+            return true;
+        }
+    }
+    return false;
+}
+
+static void check_tensor(td_context *context, int op, td_tensor x, uint64_t axes) {
+    td_tensor expected = x;
+    for (int axis = 0; axis < x.rank; axis++) {
+        expected.shape[axis] = axes >> axis & 1 ? 1 : x.shape[axis];
+    }
+    bool has_axes = axes & (((uint64_t)1 << x.rank) - 1);
+    bool widens = op == SUM && has_axes && !td_dtype_in(x.dtype, TD_FLOATS) && td_dtype_size(x.dtype) < 4;
+    assert_true(td_tensor_describe(context, widens ? TD_INT64 : x.dtype, x.rank, expected.shape, &expected));
+    td_values inputs = request(context, x, axes);
+    const plain_total *totals = plain_totals(context, op, &x, &expected);
+    if (op == SUM && check_misfit(context, &inputs, &expected, totals)) {
+        shrink_integers(&x, x.count / expected.count);
+        totals = plain_totals(context, op, &x, &expected);
+    }
+    td_tensor y = result_in_both_builds(context, op_names[op], &inputs);
+    assert_int_equal(y.dtype, expected.dtype);
+    assert_string_equal(td_tensor_shape_text(&y).text, td_tensor_shape_text(&expected).text);
+    for (size_t at = 0; at < y.count; at++) {
+        assert_result(op, &y, at, totals[at]);
+    }
+}
+
 static void check(test_random *random, int op, test_shape shape, uint64_t axes) {
     td_context *context = random_context(random);
-    td_dtype dtype = random_dtype(random, op == SUM || op == MEAN ? TD_NUMBERS : TD_ALL_DTYPES);
+    td_dtype dtype = random_dtype(random, op == MEAN ? TD_NUMBERS : TD_ALL_DTYPES);
     td_tensor x = random_numbers(context, random, dtype, shape.rank, shape.sizes);
     if (x.count > 0) {
-        td_values inputs = request(context, x, axes);
-        td_tensor y = result_in_both_builds(context, op_names[op], &inputs);
-        assert_int_equal(y.dtype, dtype);
-        assert_int_equal(y.rank, x.rank);
-        for (int axis = 0; axis < x.rank; axis++) {
-            assert_int_equal(y.shape[axis], axes >> axis & 1 ? 1 : x.shape[axis]);
-        }
-        const plain_total *totals = plain_totals(context, op, &x, &y);
-        for (size_t at = 0; at < y.count; at++) {
-            assert_result(op, &y, at, totals[at]);
-        }
+        check_tensor(context, op, x, axes);
     }
     test_context_free(context);
 }
@@ -130,11 +154,27 @@ static void keeps_what_float64_additions_round_away(void **state) {
     }
 }
 
+static void only_the_total_must_fit(void **state) {
+    td_context *context = *state;
+    enum { LENGTH = 600000 };
+    for (int64_t columns = 1; columns <= 3; columns += 2) {
+        td_tensor x;
+        assert_true(td_tensor_new(context, TD_INT64, 2, (const int64_t[]){LENGTH, columns}, &x));
+        for (size_t at = 0; at < x.count; at++) {
+            ((int64_t *)x.data)[at] = at < x.count / 2 ? INT64_MAX : INT64_MIN;
+        }
+        td_values inputs = request(context, x, 1);
+        td_tensor y = result_in_both_builds(context, "reduce_sum", &inputs);
+        assert_int_equal(((const int64_t *)y.data)[y.count - 1], -LENGTH / 2);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(matches_a_plain_loop),
         cmocka_unit_test(joins_the_bands_of_long_axes),
         context_test(keeps_what_float64_additions_round_away),
+        context_test(only_the_total_must_fit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -24,6 +24,7 @@ static td_tensor summands(td_context *context, test_random *random, td_dtype dty
 
 static void check_dense(td_context *context, td_tensor indices, td_tensor values, const int64_t *shape,
                         td_tensor fill) {
+    make_sums_fit(context, &indices, &values);
     td_values inputs = sparse_inputs(context, indices, values, list_of(context, 2, shape));
     td_values merged = call_op(context, "sparse_coalesce", &inputs);
     const int64_t *rows = result_named(&merged, "indices").data;

@@ -6,6 +6,7 @@
 #include "tests/unit/support/support.h"
 
 #include <math.h>
+#include <string.h>
 
 static inline long double number_at(const td_tensor *x, size_t at) {
     if (x->dtype == TD_FLOAT16 || x->dtype == TD_BFLOAT16) {
@@ -48,6 +49,21 @@ static inline td_tensor random_numbers(td_context *context, test_random *random,
         set_float(&x, random_bits(random) % x.count, specials[random_bits(random) % TD_COUNT(specials)]);
     }
     return x;
+}
+
+static inline bool integer_fits(td_dtype dtype, __int128 value) {
+    __int128 values = (__int128)1 << 8 * td_dtype_size(dtype);
+    __int128 least = td_dtype_in(dtype, TD_SIGNED) ? -values / 2 : 0;
+    return value >= least && value < least + values;
+}
+
+// Divides integers, so that a sum of `terms` of them fits their dtype.
+static inline void shrink_integers(const td_tensor *x, size_t terms) {
+    size_t width = td_dtype_size(x->dtype);
+    for (size_t at = 0; td_dtype_in(x->dtype, TD_INTEGERS) && terms > 1 && at < x->count; at++) {
+        uint64_t bits = (uint64_t)((__int128)number_at(x, at) / terms);
+        memcpy((char *)x->data + at * width, &bits, width);
+    }
 }
 
 static inline void assert_near(const td_tensor *y, size_t at, long double expected, double ulps) {

@@ -1,5 +1,7 @@
 #include "tests/unit/support/sparse.h"
 
+#include "tests/unit/support/numbers.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -83,4 +85,15 @@ void assert_result(const td_values *results, const char *name, td_tensor expecte
     }
     td_tensor actual = result_named(results, name);
     assert_tensors_equal(&actual, &expected);
+}
+
+void make_sums_fit(td_context *context, const td_tensor *indices, const td_tensor *values) {
+    const size_t *order = sorted_order(context, indices);
+    const int64_t *rows = indices->data;
+    size_t rank = (size_t)indices->shape[1], longest = 1;
+    for (size_t i = 1, run = 1; i < values->count; i++) {
+        run = compare_rows(rows + order[i - 1] * rank, rows + order[i] * rank, (int)rank) == 0 ? run + 1 : 1;
+        longest = TD_MAX(longest, run);
+    }
+    shrink_integers(values, longest);
 }

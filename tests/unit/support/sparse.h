@@ -32,4 +32,7 @@ td_tensor take_rows(td_context *context, const td_tensor *tensor, const size_t *
 
 void assert_result(const td_values *results, const char *name, td_tensor expected);
 
+// Divides integer values by the most entries that share a row of `indices`, so that every sum fits.
+void make_sums_fit(td_context *context, const td_tensor *indices, const td_tensor *values);
+
 #endif
