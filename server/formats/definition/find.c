@@ -10,7 +10,7 @@ bool definition_add(decoder *in, byte_span file) {
     }
     td_value *value = td_values_add(in->context, &in->values, DEFINITION_ARGUMENT);
     if (value) {
-        value->word = td_copy_text(in->context, text.data, text.size);
+        value->word = json_copy_text(in->context, text);
     }
     return value && value->word;
 }

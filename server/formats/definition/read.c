@@ -14,7 +14,7 @@ typedef struct {
 static bool read_text(json_cursor *cursor, void *target) {
     json_text text;
     const char **copy = target;
-    *copy = json_read_string(cursor, &text) ? td_copy_text(cursor->context, text.data, text.size) : NULL;
+    *copy = json_read_string(cursor, &text) ? json_copy_text(cursor->context, text) : NULL;
     return *copy != NULL;
 }
 
@@ -24,6 +24,9 @@ static const char *strict_copy(td_context *context, json_text text) {
     char *out = copy;
     json_cursor cursor = {context, text.data, text.data, text.data + text.size, TD_INTERNAL, false};
     while (copy && json_peek(&cursor)) {
+        if (!td_keep_going(context)) {
+            return NULL;
+        }
         const char *start = cursor.at;
         bool is_bare =
             json_take(&cursor, "NaN") || json_take(&cursor, "Infinity") || json_take(&cursor, "-Infinity");
@@ -35,7 +38,7 @@ static const char *strict_copy(td_context *context, json_text text) {
         out = mempcpy(stpcpy(out, is_bare ? "\"" : ""), start, (size_t)(cursor.at - start));
         out = stpcpy(out, is_bare ? "\"" : "");
     }
-    return copy;
+    return td_keep_going(context) ? copy : NULL;
 }
 
 static bool read_json_text(json_cursor *cursor, void *target) {
@@ -114,6 +117,18 @@ static bool read_steps(json_cursor *cursor, void *state) {
            read_json_text(&again, &whole->steps_text);
 }
 
+// A step may end within a character, so only one that gets nowhere shows a fault.
+static bool check_utf8(json_cursor cursor) {
+    while (cursor.at < cursor.end && td_keep_going(cursor.context)) {
+        size_t sound = text_utf8_length(cursor.at, TD_MIN((size_t)(cursor.end - cursor.at), TEXT_STEP));
+        if (sound == 0) {
+            return json_fail(&cursor, "the definition is not UTF-8");
+        }
+        cursor.at += sound;
+    }
+    return cursor.at == cursor.end;
+}
+
 td_op *definition_read(td_context *context, const char *name, byte_span text) {
     static const json_field fields[] = {
         {"summary", read_text, offsetof(definition, source.summary), false},
@@ -130,14 +145,8 @@ td_op *definition_read(td_context *context, const char *name, byte_span text) {
         return NULL;
     }
     cursor.code = TD_INVALID_ARGUMENT;
-    size_t size = (size_t)(cursor.end - cursor.at);
-    size_t sound = text_utf8_length(cursor.at, size);
-    if (sound < size) {
-        cursor.at += sound;
-        json_fail(&cursor, "the definition is not UTF-8");
-        return NULL;
-    }
-    td_op *op = json_read_fields(&cursor, "the definition", fields, &whole) && json_finish(&cursor)
+    td_op *op = check_utf8(cursor) && json_read_fields(&cursor, "the definition", fields, &whole) &&
+                        json_finish(&cursor)
                     ? td_pipeline_compile(context, &whole.source)
                     : NULL;
     if (op) {

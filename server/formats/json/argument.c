@@ -4,7 +4,7 @@
 #include "server/formats/text/words.h"
 
 bool json_keep_word(td_context *context, json_text text, td_value *value) {
-    value->word = td_copy_text(context, text.data, text.size);
+    value->word = json_copy_text(context, text);
     return value->word != NULL;
 }
 
@@ -38,11 +38,10 @@ static size_t count_elements(json_cursor cursor) {
 
 static bool read_bare_list(td_context *context, json_text text, td_value *value) {
     char *list = td_allocate(context, text.size + 2, 1);
-    if (!list) {
+    if (!list || !td_copy(context, list + 1, text.data, text.size)) {
         return false;
     }
     list[0] = '[';
-    memcpy(list + 1, text.data, text.size);
     list[text.size + 1] = ']';
     json_cursor cursor = text_cursor(context, list, text.size + 2);
     cursor.start++; // Offsets count from the text as it was sent.
@@ -65,16 +64,25 @@ static bool read_text(td_context *context, json_text text, td_value *value) {
     if (elements == 1 || first == '[' || first == '{' || first == '"') {
         return json_read_argument(&cursor, value) && json_finish(&cursor);
     }
+    if (!td_keep_going(context)) {
+        return false;
+    }
+    if (text.size > TEXT_MAX_TOKEN) {
+        return td_invalid(
+            context,
+            "%.64s is no list of numbers, and is longer than the limit of %d bytes for a number or a word",
+            value->name, TEXT_MAX_TOKEN);
+    }
     if (memchr(text.data, '\0', text.size)) {
         return td_invalid(context, "%.64s holds a zero byte", value->name);
     }
-    return td_keep_going(context) && json_keep_word(context, text, value);
+    return json_keep_word(context, text, value);
 }
 
 bool json_add_text_value(td_context *context, td_values *values, const char *name, byte_span text) {
     json_text content = {text.size ? (const char *)text.data : "", text.size};
     json_cursor cursor = text_cursor(context, content.data, content.size);
-    if (json_take(&cursor, "null") && json_after_space(cursor.at, cursor.end) == cursor.end) {
+    if (json_take(&cursor, "null") && json_after_space(context, cursor.at, cursor.end) == cursor.end) {
         return true;
     }
     td_value *value = td_values_add(context, values, name);

@@ -10,7 +10,8 @@ static size_t byte_offset(const json_cursor *cursor) {
         return (size_t)(cursor->at - cursor->start);
     }
     size_t offset = 0;
-    for (const char *at = cursor->start; at < cursor->at; at++) {
+    for (const char *at = cursor->start; at < cursor->at && !text_is_cancelled_at(cursor->context, at);
+         at++) {
         uint8_t byte = (uint8_t)*at;
         offset += ((byte & 0xC0) != 0x80 ? 2 : 0) + (byte >= 0xF0 ? 2 : 0);
     }
@@ -23,7 +24,9 @@ bool json_fail(const json_cursor *cursor, const char *format, ...) {
     va_start(arguments, format);
     (void)vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    return td_fail(cursor->context, cursor->code, "%s (at byte %zu)", cause, byte_offset(cursor));
+    size_t offset = byte_offset(cursor);
+    return td_keep_going(cursor->context) &&
+           td_fail(cursor->context, cursor->code, "%s (at byte %zu)", cause, offset);
 }
 
 // What editors, word processors and Python put into text that is meant as JSON.
@@ -45,7 +48,8 @@ static const char *likely_cause(const json_cursor *cursor) {
         }
     }
     const char *before = cursor->at;
-    while (before > cursor->start && json_is_space(before[-1])) {
+    while (before > cursor->start && json_is_space(before[-1]) &&
+           !text_is_cancelled_at(cursor->context, before)) {
         before--;
     }
     bool closes = *cursor->at == ']' || *cursor->at == '}';
@@ -55,6 +59,9 @@ static const char *likely_cause(const json_cursor *cursor) {
 bool json_expected(const json_cursor *cursor, const char *wanted) {
     if (cursor->at == cursor->end) {
         return json_fail(cursor, "expected %s, but the JSON ends", wanted);
+    }
+    if (element_is_overlong(cursor->at, cursor->end)) {
+        return json_fail(cursor, "a number is longer than the limit of %d bytes", TEXT_MAX_TOKEN);
     }
     json_text found = {cursor->at, 0};
     for (const char *at = cursor->at; at < cursor->end && found.size < 16 && *at >= ' ' && *at <= '~'; at++) {
@@ -70,7 +77,8 @@ bool json_expected(const json_cursor *cursor, const char *wanted) {
 
 bool json_finish(json_cursor *cursor) {
     json_peek(cursor);
-    return cursor->at == cursor->end || json_expected(cursor, "the end of the JSON");
+    return cursor->at == cursor->end ? td_keep_going(cursor->context)
+                                     : json_expected(cursor, "the end of the JSON");
 }
 
 static bool each_entry(json_cursor *cursor, bool is_object, json_item_fn *visit, void *state) {

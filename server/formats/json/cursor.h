@@ -2,7 +2,7 @@
 #ifndef SERVER_FORMATS_JSON_CURSOR_H
 #define SERVER_FORMATS_JSON_CURSOR_H
 
-#include "tensord/context.h"
+#include "server/formats/text/bounds.h"
 
 #include <string.h>
 
@@ -38,9 +38,12 @@ static inline bool json_is_space(char c) {
     return c <= ' ' && (c == ' ' || c == '\n' || c == '\r' || c == '\t');
 }
 
-static inline const char *json_after_space(const char *at, const char *end) {
-    while (at < end && json_is_space(*at)) {
-        at++;
+// To a cancelled job the text seems to end within a long run of whitespace. json_fail then gives the cause.
+static inline const char *json_after_space(const td_context *context, const char *at, const char *end) {
+    for (; at < end && json_is_space(*at); at++) {
+        if (text_is_cancelled_at(context, at)) {
+            return end;
+        }
     }
     return at;
 }
@@ -55,7 +58,7 @@ static inline bool json_text_is(json_text text, const char *word) {
 
 // Skips whitespace and gives the next byte, or 0 at the end.
 static inline char json_peek(json_cursor *cursor) {
-    cursor->at = json_after_space(cursor->at, cursor->end);
+    cursor->at = json_after_space(cursor->context, cursor->at, cursor->end);
     return *(cursor->at < cursor->end ? cursor->at : "");
 }
 
@@ -77,6 +80,9 @@ TD_CHECKED bool json_finish(json_cursor *cursor);
 // Gives the content, which is a view of the text unless it has escapes. \u0000 is refused.
 TD_CHECKED bool json_read_string(json_cursor *cursor, json_text *content);
 TD_CHECKED bool json_skip_string(json_cursor *cursor);
+
+// A terminated copy that the scope holds. Unlike td_copy_text it can be cancelled, so any length will do.
+TD_CHECKED char *json_copy_text(td_context *context, json_text text);
 
 // Checks the syntax of any value and gives its text.
 TD_CHECKED bool json_skip_value(json_cursor *cursor, json_text *span);

@@ -9,6 +9,8 @@
 #define PLAIN_PAUSE 512
 
 typedef struct {
+    // The job's own. That of the array may be the one that compiled a pipeline.
+    td_context *context;
     const json_array *array;
     td_dtype dtype;
     void *data;
@@ -18,6 +20,7 @@ typedef struct {
 
 // One piece's progress. `place` becomes the fault.
 typedef struct {
+    const td_context *context;
     const json_array *array;
     void *data;
     const char *end;
@@ -36,9 +39,10 @@ ELEMENT_INLINE bool halt(walk *w, json_fault_kind kind, const char *at, int axis
     return false;
 }
 
-ELEMENT_INLINE bool take(const char **at, const char *end, char wanted) {
+ELEMENT_INLINE bool take(const walk *w, const char **at, char wanted) {
+    const char *const end = w->end;
     if (__builtin_expect(*at == end || **at != wanted, false)) {
-        *at = json_after_space(*at, end);
+        *at = json_after_space(w->context, *at, end);
         if (*at == end || **at != wanted) {
             return false;
         }
@@ -54,7 +58,9 @@ static const char *read_plain(walk *w, const char *at, td_dtype dtype) {
     int64_t *position = w->place.position;
     plain_place place = {at, w->index, (size_t)(shape[axis] - position[axis]),
                          axis > 0 ? (size_t)(shape[axis - 1] - position[axis - 1] - 1) : 0};
-    json_read_plain(&place, w->plain_end, (size_t)shape[axis], dtype, w->data);
+    // The fast lane never looks at the cancel flag, and whitespace can make a piece of any length.
+    const char *limit = at + TD_MIN((size_t)(w->plain_end - at), TEXT_STEP);
+    json_read_plain(&place, limit, (size_t)shape[axis], dtype, w->data);
     if (place.index == w->index) {
         w->plain_begin = at + TD_MIN(PLAIN_PAUSE, w->plain_end - at);
     }
@@ -96,7 +102,7 @@ ELEMENT_INLINE bool read_row(walk *w, const char **cursor, td_dtype dtype) {
         if (dtype != NO_DTYPE && at < w->plain_end && at >= w->plain_begin) {
             at = read_plain(w, at, dtype);
         }
-        at = json_after_space(at, end);
+        at = json_after_space(w->context, at, end);
         if (!read_element(w, &at, axis, dtype)) {
             return false;
         }
@@ -104,7 +110,7 @@ ELEMENT_INLINE bool read_row(walk *w, const char **cursor, td_dtype dtype) {
             *cursor = at;
             return true;
         }
-        if (!take(&at, end, ',')) {
+        if (!take(w, &at, ',')) {
             return halt(w, JSON_WANTS_COMMA, at, axis);
         }
     } while (at != w->stop);
@@ -115,12 +121,12 @@ ELEMENT_INLINE bool read_row(walk *w, const char **cursor, td_dtype dtype) {
 ELEMENT_INLINE bool close_lists(walk *w, const char **at, int *axis) {
     int64_t *position = w->place.position;
     for (*axis = w->array->rank - 1; *axis >= 0; --*axis) {
-        if (!take(at, w->end, ']')) {
+        if (!take(w, at, ']')) {
             return halt(w, JSON_WANTS_CLOSE, *at, *axis);
         }
         position[*axis] = 0;
         if (*axis > 0 && ++position[*axis - 1] < w->array->shape[*axis - 1]) {
-            return take(at, w->end, ',') ? *at != w->stop : halt(w, JSON_WANTS_COMMA, *at, *axis - 1);
+            return take(w, at, ',') ? *at != w->stop : halt(w, JSON_WANTS_COMMA, *at, *axis - 1);
         }
     }
     return false;
@@ -129,7 +135,7 @@ ELEMENT_INLINE bool close_lists(walk *w, const char **at, int *axis) {
 ELEMENT_INLINE void walk_lists(walk *w, const char *at, int axis, td_dtype dtype) {
     do {
         for (; axis < w->array->rank; axis++) {
-            if (!take(&at, w->end, '[')) {
+            if (!take(w, &at, '[')) {
                 halt(w, JSON_WANTS_OPEN, at, axis);
                 return;
             }
@@ -156,6 +162,7 @@ static int locate(walk *w) {
 static void walk_piece(const filling *work, size_t piece, walk *w) {
     const json_array *array = work->array;
     json_split from = piece > 0 ? array->splits[piece - 1] : (json_split){array->source.at, 0};
+    w->context = work->context;
     w->array = array;
     w->data = work->data;
     w->end = array->source.end;
@@ -190,7 +197,8 @@ static void fill_pieces(void *argument, size_t begin, size_t end) {
     }
 }
 
-static bool fill(td_context *context, filling *work, const char *name, bool declared) {
+static bool fill(filling *work, const char *name, bool declared) {
+    td_context *context = work->context;
     if (!td_parallel(context, work->array->split_count + 1, 1, fill_pieces, work)) {
         return false;
     }
@@ -205,12 +213,12 @@ static bool fill(td_context *context, filling *work, const char *name, bool decl
 }
 
 bool json_array_check(td_context *context, const json_array *array, const char *name) {
-    return fill(context, &(filling){array, NO_DTYPE, NULL, SIZE_MAX}, name, false);
+    return fill(&(filling){context, array, NO_DTYPE, NULL, SIZE_MAX}, name, false);
 }
 
 bool json_array_try(const json_array *array, void *data) {
     walk w;
-    walk_piece(&(filling){array, array->suggested, data, SIZE_MAX}, 0, &w);
+    walk_piece(&(filling){array->source.context, array, array->suggested, data, SIZE_MAX}, 0, &w);
     return w.place.kind == JSON_SOUND;
 }
 
@@ -220,5 +228,5 @@ bool json_array_read(td_context *context, const json_array *array, const char *n
         return false;
     }
     td_dtype dtype = array->is_empty ? NO_DTYPE : tensor->dtype;
-    return fill(context, &(filling){array, dtype, tensor->data, SIZE_MAX}, name, declared);
+    return fill(&(filling){context, array, dtype, tensor->data, SIZE_MAX}, name, declared);
 }

@@ -26,5 +26,5 @@ bool json_starts_like_text(const uint8_t *data, size_t size) {
         return false;
     }
     return text_has_any_at(text, at, openings, TD_COUNT(openings)) || text_unit_at(text, at) - '0' <= 9 ||
-           (at == text.count && size > 0);
+           (at == text.count && size > 0) || at == TEXT_STEP;
 }

@@ -2,8 +2,6 @@
 #include "server/formats/json/cursor.h"
 #include "server/formats/text/encoding.h"
 
-#define CANCEL_STEPS (1 << 20)
-
 static bool read_code_unit(const char *at, const char *end, uint32_t *unit) {
     if (end - at < 6 || at[0] != '\\' || at[1] != 'u') {
         return false;
@@ -60,7 +58,7 @@ static bool pass_string(json_cursor *cursor, bool *has_escapes) {
         } else if (*cursor->at++ == '"') {
             return true;
         }
-        if (steps % CANCEL_STEPS == 0 && !td_keep_going(cursor->context)) {
+        if (steps % TEXT_STEP == 0 && !td_keep_going(cursor->context)) {
             return false;
         }
     }
@@ -88,7 +86,7 @@ static bool unescape(json_cursor inside, json_text *content) {
         } else if (read_escape(&inside, &point)) {
             out = text_put_utf8(out, point);
         }
-        if (steps % CANCEL_STEPS == 0 && !td_keep_going(inside.context)) {
+        if (steps % TEXT_STEP == 0 && !td_keep_going(inside.context)) {
             return false;
         }
     }
@@ -107,4 +105,13 @@ bool json_read_string(json_cursor *cursor, json_text *content) {
     inside.end = cursor->at - 1;
     *content = (json_text){inside.at, (size_t)(inside.end - inside.at)};
     return !has_escapes || unescape(inside, content);
+}
+
+char *json_copy_text(td_context *context, json_text text) {
+    char *copy = td_allocate(context, text.size + 1, 1);
+    if (!copy || !td_copy(context, copy, text.data, text.size)) {
+        return NULL;
+    }
+    copy[text.size] = '\0';
+    return copy;
 }

@@ -105,6 +105,10 @@ static const char *field_advice(const mtx_file *file, const element *token) {
 static bool report_value(td_context *context, const mtx_file *file, const mtx_target *target, mtx_word word) {
     char spelling[SPELLING_ROOM];
     element token;
+    if (element_is_overlong(word.begin, word.end)) {
+        return mtx_fail(context, file, word.begin, "the value is longer than the limit of %d bytes",
+                        TEXT_MAX_TOKEN);
+    }
     if (!scan_value(word.begin, word.end, spelling, &token)) {
         return mtx_fail(context, file, word.begin, "the value %s is not a number%s", mtx_quoted(word).text,
                         spelling_advice(word));

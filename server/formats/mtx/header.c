@@ -49,7 +49,7 @@ static bool word_is(mtx_word word, const char *text) {
 static bool find_banner(td_context *context, const mtx_file *file, const char **at) {
     const char *end = file->text.end;
     const char *first = NULL;
-    for (const char *line = file->text.first; line < end; line += line < end) {
+    for (const char *line = file->text.first; line < end && td_keep_going(context); line += line < end) {
         line = mtx_after_blanks(line, end);
         if (!mtx_is_done(line, end)) {
             break;
@@ -108,11 +108,22 @@ static bool read_banner(td_context *context, mtx_file *file, const char **at) {
            mtx_fail(context, file, *at, "an array cannot be a pattern; write coordinate, or real");
 }
 
+// The comments before it may fill the file. NULL where there is none, or with the error set by a cancel.
+static const char *find_size_line(td_context *context, const char *at, const char *end) {
+    const char *line = NULL;
+    while (!line && at < end && td_keep_going(context)) {
+        const char *last = at + TD_MIN((size_t)(end - at), TEXT_STEP);
+        line = mtx_next_content(at, last + (last < end), end);
+        at = last;
+    }
+    return line;
+}
+
 static bool read_sizes(td_context *context, mtx_file *file, const char *at) {
     const char *end = file->text.end;
     bool is_array = file->layout == MTX_ARRAY;
     const char *wanted = is_array ? "`rows columns`" : "`rows columns entries`";
-    const char *line = mtx_next_content(at, end, end);
+    const char *line = find_size_line(context, at, end);
     if (!line) {
         return mtx_fail(context, file, end, "the file ends before its size line, %s", wanted);
     }

@@ -31,6 +31,24 @@ mtx_quote mtx_quoted(mtx_word word) {
     return quote;
 }
 
+// It leaps ahead by the limit and looks back for a line's end, so it reads a few bytes of each megabyte.
+bool mtx_check_line_lengths(td_context *context, const mtx_file *file) {
+    for (const char *line = file->text.first; file->text.end - line > MTX_MAX_LINE;) {
+        const char *next = line + MTX_MAX_LINE + 1;
+        while (next > line && !mtx_is_line_end(next[-1])) {
+            next--;
+        }
+        if (!td_keep_going(context)) {
+            return false;
+        }
+        if (next == line) {
+            return mtx_fail(context, file, line, "it is longer than the limit of %d bytes", MTX_MAX_LINE);
+        }
+        line = next;
+    }
+    return true;
+}
+
 void mtx_report(td_context *context, const mtx_file *file, const char *at, td_code code, const char *message,
                 ...) {
     const char *text = file->text.start;

@@ -4,6 +4,9 @@
 
 #include "server/formats/mtx/mtx.h"
 
+// The format itself allows 1024 bytes.
+#define MTX_MAX_LINE (1 << 20)
+
 typedef struct {
     const char *begin;
     const char *end;
@@ -67,6 +70,10 @@ typedef struct {
 
 // The word in backquotes, cut short, with \x escapes for all but printable ASCII.
 mtx_quote mtx_quoted(mtx_word word);
+
+// Refuses a line of more than MTX_MAX_LINE bytes. That bounds every scan within a line, so none of them needs
+// to look at the cancel flag.
+TD_CHECKED bool mtx_check_line_lengths(td_context *context, const mtx_file *file);
 
 // Sets an error that starts with the number of the line that holds `at`.
 void mtx_report(td_context *context, const mtx_file *file, const char *at, td_code code, const char *message,

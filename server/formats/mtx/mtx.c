@@ -93,7 +93,8 @@ static bool decode(decoder *in, byte_span bytes) {
     if (file->text.fault) {
         return mtx_fail(context, file, file->text.end, "%s", file->text.fault);
     }
-    if (!mtx_read_header(context, file) || !mtx_survey(context, file)) {
+    if (!mtx_check_line_lengths(context, file) || !mtx_read_header(context, file) ||
+        !mtx_survey(context, file)) {
         return false;
     }
     if (file->layout == MTX_COORDINATE) {

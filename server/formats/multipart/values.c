@@ -10,6 +10,8 @@
 
 // The most that is taken as `2,2` or `edge` although it has a file name, which Python's clients make up.
 #define MAX_TEXT_FILE 256
+// A line that is longer is no Matrix Market banner or table's heading, so it is taken for a list of numbers.
+#define MAX_FIRST_LINE ((size_t)1 << 20)
 
 static byte_span without_final_space(byte_span bytes) {
     for (size_t i = 0; i < MAX_TEXT_FILE && bytes.size > 0 && json_is_space((char)bytes.data[bytes.size - 1]);
@@ -28,7 +30,8 @@ static bool is_text_value(const form_part *part, byte_span text) {
     if (part->filename && (text.size > MAX_TEXT_FILE || first == '[' || foreign_identify(text).name)) {
         return false;
     }
-    return first < 0x80 && first != '{' && foreign_is_text(text) && !memchr(text.data, '\n', text.size);
+    return first < 0x80 && first != '{' && foreign_is_text(text) &&
+           !memchr(text.data, '\n', TD_MIN(text.size, MAX_FIRST_LINE));
 }
 
 static bool add_file_values(decoder *in, const form_part *part, const td_values *found) {

@@ -8,6 +8,7 @@
 
 // The most members that a layout has: shape, data, two lists and _is_array.
 #define MAX_PARTS 5
+#define FEW_LINES 64
 
 typedef struct {
     td_context *context;
@@ -160,8 +161,9 @@ static void expand_lines(void *argument, size_t begin, size_t end) {
     int64_t down = (int64_t)(begin % area) / work.width;
     int64_t across = (int64_t)(begin % area) % work.width;
     for (size_t i = begin; i < end; i++) {
-        while ((size_t)scipy_at(&work.pointers, line + 1) <= block) {
-            line++;
+        // Any number of empty lines may come next, so more than a few are passed by a search.
+        for (int passed = 0; (size_t)scipy_at(&work.pointers, line + 1) <= block; passed++) {
+            line = passed < FEW_LINES ? line + 1 : line_of(&work.pointers, block);
         }
         work.rows[i * work.rank + work.line_axis] = (int64_t)line * work.height + down;
         work.rows[i * work.rank + work.place_axis] = scipy_at(&work.places, block) * work.width + across;

@@ -49,7 +49,7 @@ const char *element_scan_exponent(const char *at, const char *end, int64_t *expo
     at += negative || (at < end && *at == '+');
     const char *first = at;
     int64_t value = 0;
-    for (; at < end && element_is_digit(*at); at++) {
+    for (end = text_token_end(at, end); at < end && element_is_digit(*at); at++) {
         value = TD_MIN(value * 10 + (*at - '0'), HUGE_EXPONENT);
     }
     *exponent = negative ? -value : value;
@@ -94,7 +94,14 @@ bool element_scan_lenient(const char *at, const char *end, element *token) {
     token->end = next < end && (*next | 0x20) == 'e' ? element_scan_exponent(next + 1, end, &written) : next;
     token->exponent += written;
     token->is_long = length > ELEMENT_MAX_DIGITS;
-    return token->end != NULL;
+    return token->end != NULL && token->end - at <= TEXT_MAX_TOKEN;
+}
+
+bool element_is_overlong(const char *at, const char *end) {
+    const char *last = at;
+    for (end = text_token_end(at, end); last < end && *last && strchr("0123456789+-.eE", *last); last++) {
+    }
+    return last - at > TEXT_MAX_TOKEN;
 }
 
 // Works from the digits in the text, since a double would round them.

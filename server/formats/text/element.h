@@ -2,6 +2,7 @@
 #ifndef SERVER_FORMATS_TEXT_ELEMENT_H
 #define SERVER_FORMATS_TEXT_ELEMENT_H
 
+#include "server/formats/text/bounds.h"
 #include "tensord/dtype.h"
 #include "tensord/half.h"
 
@@ -31,6 +32,9 @@ typedef enum { ELEMENT_FITS, ELEMENT_NOT_INTEGER, ELEMENT_OUT_OF_RANGE } element
 
 // Scans a number as C writes it, with `+1`, `.5`, `5.` and `007`, or one of JSON's words.
 bool element_scan_lenient(const char *at, const char *end, element *token);
+
+// Whether a scan from `at` fails for a number that is longer than TEXT_MAX_TOKEN.
+bool element_is_overlong(const char *at, const char *end);
 
 // The dtype of this element in an untyped tensor.
 td_dtype element_suggestion(const element *token);
@@ -83,7 +87,7 @@ ELEMENT_INLINE unsigned element_take_eight(const char *at, uint64_t *value) {
     return count;
 }
 
-// Appends a run of digits to `value`, and gives the run's end.
+// Appends a run of digits to `value`, and gives the run's end, or a place in it past the limit on a token.
 ELEMENT_INLINE const char *element_take_digits(const char *at, const char *end, uint64_t *value) {
     if (end - at > 16) {
         at += element_take_eight(at, value);
@@ -92,7 +96,7 @@ ELEMENT_INLINE const char *element_take_digits(const char *at, const char *end, 
         }
         at += element_take_eight(at, value);
     }
-    for (; at < end && element_is_digit(*at); at++) {
+    for (int room = TEXT_MAX_TOKEN; at < end && element_is_digit(*at) && room >= 0; at++, room--) {
         *value = *value * 10 + (uint64_t)(*at - '0');
     }
     return at;
@@ -145,7 +149,7 @@ ELEMENT_INLINE bool element_scan(const char *at, const char *end, element *token
         exponent += written;
     }
     *token = (element){at, next, digits, exponent, ELEMENT_NUMBER, negative, length > ELEMENT_MAX_DIGITS};
-    return next != NULL;
+    return next != NULL && next - at <= TEXT_MAX_TOKEN;
 }
 
 ELEMENT_INLINE uint64_t element_integer_limit(td_dtype dtype, bool negative) {

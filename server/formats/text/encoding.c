@@ -1,9 +1,10 @@
 #include "server/formats/text/encoding.h"
 
+#include "server/formats/text/bounds.h"
+
 #include <string.h>
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-#define CANCEL_UNITS (1 << 19)
 
 size_t text_mark_size(const void *text, size_t size) {
     const size_t mark_size = strlen(BYTE_ORDER_MARK);
@@ -67,7 +68,7 @@ bool text_find_start(text_units text, size_t *index) {
         }
     }
     size_t at = mark_length(text);
-    while (is_space(text_unit_at(text, at))) {
+    while (at < TEXT_STEP && is_space(text_unit_at(text, at))) {
         at++;
     }
     *index = at;
@@ -115,6 +116,9 @@ static bool transcode(td_context *context, text_units units, utf8_text *text) {
     size_t room = 0;
     for (size_t i = 0; i < units.count; i++) {
         room += text_unit_at(units, i) < 0x80 ? 1 : 3;
+        if (i % TEXT_STEP == 0 && !td_keep_going(context)) {
+            return false;
+        }
     }
     char *out = td_allocate(context, room, 1);
     if (!out) {
@@ -130,7 +134,7 @@ static bool transcode(td_context *context, text_units units, utf8_text *text) {
             break;
         }
         out = text_put_utf8(out, point);
-        if (steps % CANCEL_UNITS == 0 && !td_keep_going(context)) {
+        if (steps % TEXT_STEP == 0 && !td_keep_going(context)) {
             return false;
         }
     }

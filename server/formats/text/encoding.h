@@ -23,7 +23,8 @@ text_units text_units_of(const uint8_t *data, size_t size);
 uint32_t text_unit_at(text_units text, size_t index);
 bool text_has_any_at(text_units text, size_t index, const char *const *words, size_t count);
 
-// Finds the first unit after a byte-order mark and whitespace. False where the start looks binary.
+// Finds the first unit after a byte-order mark and up to TEXT_STEP of whitespace. False where the start looks
+// binary.
 bool text_find_start(text_units text, size_t *index);
 
 typedef struct {

@@ -2,6 +2,8 @@
 #ifndef SERVER_FORMATS_TEXT_WORDS_H
 #define SERVER_FORMATS_TEXT_WORDS_H
 
+#include "server/formats/text/bounds.h"
+
 #include <ctype.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -14,15 +16,16 @@ static inline bool text_is_word(const char *text, size_t length, const char *wor
     return length == strlen(word) && strncasecmp(text, word, length) == 0;
 }
 
-// Reads a run of digits and gives its end. NULL where there is none, or the number is beyond int64.
+// Reads a run of digits and gives its end. NULL where there is none, or it is too long or beyond int64.
 static inline const char *text_read_count(const char *start, const char *end, int64_t *count) {
     const char *at = start;
+    end = text_token_end(start, end);
     for (*count = 0; at < end && isdigit((unsigned char)*at); at++) {
         if (__builtin_mul_overflow(*count, 10, count) || __builtin_add_overflow(*count, *at - '0', count)) {
             return NULL;
         }
     }
-    return at > start ? at : NULL;
+    return at > start && at - start <= TEXT_MAX_TOKEN ? at : NULL;
 }
 
 // The byte that an escape such as %2C stands for, or -1 where the terminated text does not start with one.

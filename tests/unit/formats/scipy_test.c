@@ -28,6 +28,17 @@ CONTEXT_TEST(every_layout_arrives_as_coordinates) {
     }
 }
 
+CONTEXT_TEST(an_entry_after_many_empty_rows_finds_its_own) {
+    char members[1024];
+    char *out = stpcpy(members, "{'indices':[0,0],'DATA':[7,8],'shape':[203,1],'indptr':[0,");
+    for (int row = 0; row < 201; row++) {
+        out = stpcpy(out, "1,");
+    }
+    stpcpy(out, "2,2]}");
+    assert_reads_as(context, scipy_file(context, "csr", members),
+                    "{'indices':[[0,0],[201,0]],'values':[7,8],'shape':[203,1]}", &format_scipy);
+}
+
 CONTEXT_TEST(a_plain_file_with_the_same_names_stays_plain) {
     const char *json = "{'format':3,'DATA':[7],'shape':[1,1],'row':[0],'col':[0]}";
     assert_reads_as(context, written(context, &format_npz, json), json, NULL);
@@ -122,6 +133,7 @@ CONTEXT_TEST(every_allocation_may_fail) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_layout_arrives_as_coordinates),
+        cmocka_unit_test(an_entry_after_many_empty_rows_finds_its_own),
         cmocka_unit_test(a_plain_file_with_the_same_names_stays_plain),
         cmocka_unit_test(names_each_fault),
         cmocka_unit_test(writes_coordinates_and_csr),
