@@ -87,7 +87,12 @@ check_outputs "NaN and infinity" '["x","FP16",[3],["NaN","NaN","-Infinity"]]'
 infer identity "$(with_input '"datatype":"BF16","shape":[],"data":[1.5]')"
 check_outputs "rank 0" '["x","BF16",[],[1.5]]'
 infer identity "$(with_input '"datatype":"BOOL","shape":[2,0],"parameters":{"binary_data_size":0}' '"parameters":{"binary_data_output":true}')"
-check_outputs "an empty tensor comes as JSON" '["x","BOOL",[2,0],[]]'
+check_equal "an empty output is binary too, and the header says so" \
+    "$(jq -c '.outputs[] | [.data, .parameters.binary_data_size]' reply.body) $(header $length)" "[null,0] $(wc -c <reply.body)"
+infer sparse_from_dense "$(with_input '"datatype":"INT8","shape":[2],"data":[0,0]' '"parameters":{"binary_data_output":true}')"
+check_equal "and so is one beside others" \
+    "$(head -c "$(header $length)" reply.body | jq -c '[.outputs[].parameters.binary_data_size]') $(binary_part)" \
+    '[0,0,8] 0200000000000000'
 
 mixed='{"inputs":[{"name":"a","datatype":"UINT8","shape":[1],"parameters":{"binary_data_size":1}},
     {"name":"b","datatype":"INT8","shape":[1],"data":[-1]},

@@ -62,7 +62,10 @@ def round_trip(client, dtype, shape, binary_in, binary_out):
     result = client.infer(
         "identity", [input_of("x", x, binary_in, datatype)], outputs=[output_of("x", binary_out)]
     )
-    assert ("data" not in result.get_output("x")) == (binary_out and x.size > 0)
+    assert ("data" not in result.get_output("x")) == binary_out
+    if binary_out and x.size == 0:  # which the client reads as float64, whatever the reply says
+        assert result.get_output("x")["datatype"] == (datatype or np_to_triton_dtype(x.dtype))
+        x = x.astype(np.float64)
     assert_same(result.as_numpy("x"), x)
 
 

@@ -22,11 +22,10 @@ static size_text text_of_size(size_t size) {
     return number;
 }
 
-// tritonclient gives a binary output of no bytes the dtype float64, so an empty tensor goes as JSON.
+// An empty tensor is no exception, since Triton's C++ client aborts on a form that it did not ask for.
 static bool is_binary(const writer *to, size_t index) {
     inference_form form = to->call->forms ? to->call->forms[index] : INFERENCE_UNSAID;
-    return (form == INFERENCE_UNSAID ? to->call->usual_form : form) == INFERENCE_AS_BINARY &&
-           to->results->items[index].tensor.count > 0;
+    return (form == INFERENCE_UNSAID ? to->call->usual_form : form) == INFERENCE_AS_BINARY;
 }
 
 static bool put(const writer *to, const char *text) {
@@ -81,12 +80,13 @@ static bool put_json(const writer *to) {
 static bool put_binary_data(const writer *to) {
     reply *out = to->out;
     size_t json_size = out->size;
+    bool is_all_json = true;
     for (size_t i = 0; i < to->results->count; i++) {
+        is_all_json = is_all_json && !is_binary(to, i);
         if (is_binary(to, i) && !binary_write(to->context, &to->results->items[i].tensor, out)) {
             return false;
         }
     }
-    bool is_all_json = out->size == json_size;
     out->media_type = is_all_json ? format_json.media_type : format_raw.media_type;
     return is_all_json ||
            reply_add_header(to->context, out, INFERENCE_LENGTH_HEADER, text_of_size(json_size).text);
