@@ -3,6 +3,7 @@
 
 #include "server/formats/json/fields.h"
 #include "server/formats/json/json.h"
+#include "server/formats/text/element.h"
 #include "server/formats/text/encoding.h"
 
 typedef struct {
@@ -28,11 +29,11 @@ static const char *strict_copy(td_context *context, json_text text) {
             return NULL;
         }
         const char *start = cursor.at;
-        bool is_bare =
-            json_take(&cursor, "NaN") || json_take(&cursor, "Infinity") || json_take(&cursor, "-Infinity");
-        if (!is_bare && *start != '"') {
-            cursor.at++;
-        } else if (!is_bare && !json_skip_string(&cursor)) {
+        element token = element_scan_non_finite(start, cursor.end);
+        bool is_bare = *start != '"' && token.kind != ELEMENT_NONE;
+        if (*start != '"') {
+            cursor.at = is_bare ? token.end : start + 1;
+        } else if (!json_skip_string(&cursor)) {
             return NULL;
         }
         out = mempcpy(stpcpy(out, is_bare ? "\"" : ""), start, (size_t)(cursor.at - start));

@@ -16,9 +16,9 @@ static bool is_beyond_int64(const char *last) {
 void census_classify(census_kinds *kinds, const char *at, const char *block, uint64_t inside) {
     uint64_t digits = census_find(block, 0, '0', '9') & inside;
     uint64_t exponents = census_find(block, 0x20, 'e', 'e') & (digits << 1 | kinds->previous_digits >> 63);
-    // 'I' to 'N' takes in Infinity and NaN.
+    // Every spelling of infinity and NaN has an n, and no boolean does.
     kinds->has_floats =
-        ((census_find(block, 0, '.', '.') | census_find(block, 0, 'I', 'N') | exponents) & inside) != 0;
+        ((census_find(block, 0, '.', '.') | census_find(block, 0x20, 'n', 'n') | exponents) & inside) != 0;
     kinds->has_digits |= digits != 0;
 
     unsigned __int128 runs = (unsigned __int128)digits << 64 | kinds->previous_digits;

@@ -1,38 +1,20 @@
 #include "server/formats/mtx/entry.h"
 
-#include "server/formats/text/words.h"
-
 #include <inttypes.h>
 
 // Room for a number whose Fortran exponent is respelt. Quadruple precision prints in under 50 bytes.
 #define SPELLING_ROOM 128
 
-static bool scan_non_finite(mtx_word word, element *token) {
-    static const char *const names[] = {"nan", "inf", "infinity"};
-    bool negative = *word.begin == '-';
-    const char *name = word.begin + (negative || *word.begin == '+');
-    size_t length = (size_t)(word.end - name);
-    for (size_t i = 0; i < TD_COUNT(names); i++) {
-        if (text_is_word(name, length, names[i])) {
-            element_kind kind = i == 0 ? ELEMENT_NAN : ELEMENT_INFINITY;
-            *token = (element){.begin = word.begin, .end = word.end, .kind = kind, .negative = negative};
-            return true;
-        }
-    }
-    return false;
-}
-
 // Returns the value's end, or NULL. The token may point into `spelling`.
 static const char *scan_value(const char *at, const char *end, char *spelling, element *token) {
-    bool is_number = element_scan_lenient(at, end, token) && token->kind == ELEMENT_NUMBER;
-    if (is_number && mtx_ends_word(token->end, end)) {
+    if (!element_scan_lenient(at, end, token) || token->kind == ELEMENT_BOOLEAN || *at == '"') {
+        return NULL;
+    }
+    if (mtx_ends_word(token->end, end)) {
         return token->end;
     }
     mtx_word word = mtx_word_at(at, end);
     size_t length = (size_t)(word.end - at);
-    if (!is_number) {
-        return length > 0 && scan_non_finite(word, token) ? word.end : NULL;
-    }
     if ((*token->end | 0x20) != 'd' || length > SPELLING_ROOM) {
         return NULL;
     }

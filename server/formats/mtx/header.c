@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
     const char *expected;
-    keyword keywords[7];
+    keyword keywords[8];
 } banner_part;
 
 enum { OBJECT, LAYOUT, FIELD, SYMMETRY, PART_COUNT };
@@ -26,8 +26,9 @@ static const banner_part banner_parts[PART_COUNT] = {
                 {{"matrix", 0, NULL},
                  {"vector", 0, "vector files are not supported; write it as a matrix with one column"}}},
     [LAYOUT] = {"coordinate or array", {{"coordinate", MTX_COORDINATE, NULL}, {"array", MTX_ARRAY, NULL}}},
-    [FIELD] = {"real, double, integer, unsigned-integer or pattern",
+    [FIELD] = {"real, float, double, integer, unsigned-integer or pattern",
                {{"real", MTX_REAL, NULL},
+                {"float", MTX_REAL, NULL},
                 {"double", MTX_REAL, NULL},
                 {"integer", MTX_INTEGER, NULL},
                 {"unsigned-integer", MTX_UNSIGNED, NULL},

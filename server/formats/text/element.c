@@ -2,6 +2,7 @@
 
 #include "server/formats/json/cursor.h"
 #include "server/formats/text/number.h"
+#include "server/formats/text/words.h"
 #include "tensord/half.h"
 
 #include <inttypes.h>
@@ -59,19 +60,22 @@ const char *element_scan_exponent(const char *at, const char *end, int64_t *expo
 element element_scan_non_finite(const char *at, const char *end) {
     bool quoted = json_starts_with(at, end, "\"");
     bool negative = json_starts_with(at + quoted, end, "-");
-    const char *word = at + quoted + negative;
-    element token = {.begin = at, .end = word, .negative = negative};
-    if (json_starts_with(word, end, "Infinity")) {
-        token.kind = ELEMENT_INFINITY;
-        token.end += strlen("Infinity");
-    } else if (!negative && json_starts_with(word, end, "NaN")) {
-        token.kind = ELEMENT_NAN;
-        token.end += strlen("NaN");
+    const char *word = at + quoted + (negative || json_starts_with(at + quoted, end, "+"));
+    size_t length = 0;
+    while (length < sizeof "infinity" && word + length < end &&
+           (unsigned)((word[length] | 0x20) - 'a') < 26) {
+        length++;
     }
+    element token = {.begin = at, .end = word + length, .negative = negative};
     if (quoted && !json_starts_with(token.end, end, "\"")) {
-        return (element){.kind = ELEMENT_NONE};
+        return token;
     }
     token.end += quoted;
+    if (text_is_word(word, length, "nan")) {
+        token.kind = ELEMENT_NAN;
+    } else if (text_is_word(word, length, "inf") || text_is_word(word, length, "infinity")) {
+        token.kind = ELEMENT_INFINITY;
+    }
     return token;
 }
 

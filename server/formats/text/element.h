@@ -113,7 +113,8 @@ ELEMENT_INLINE bool element_scan_boolean(const char *at, const char *end, elemen
     return is_true != is_false;
 }
 
-// Scans a JSON number, a boolean, or NaN, Infinity or -Infinity with or without quotes.
+// Scans a JSON number, a boolean, or nan, inf or infinity: in any letter case, with or without a sign and
+// quotes.
 ELEMENT_INLINE bool element_scan(const char *at, const char *end, element *token) {
     bool negative = at < end && *at == '-';
     const char *first = at + negative;

@@ -30,6 +30,7 @@ static const char *rewritten(td_context *context, byte_span file) {
 CONTEXT_TEST(reads_every_kind) {
     const char *const cases[][2] = {
         {BANNER "coordinate double general\n2 3 2\n2 3 1.5\n1 1 -2", REAL "2 3 2\n2 3 1.5\n1 1 -2.0\n"},
+        {BANNER "array float general\n1 1\n0.1", ARRAY "1 1\n0.1\n"},
         {BANNER "coordinate pattern symmetric\n2 2 2\n1 1\n2 1", REAL "2 2 3\n1 1 1.0\n2 1 1.0\n1 2 1.0\n"},
         {BANNER "coordinate real hermitian\n2 2 1\n1 2 3", REAL "2 2 2\n1 2 3.0\n2 1 3.0\n"},
         {BANNER "coordinate integer skew-symmetric\n2 2 2\n2 1 9223372036854775807\n2 2 0",
@@ -112,6 +113,8 @@ CONTEXT_TEST(names_the_fault_and_its_line) {
         {REAL "2 2 1\n1 1 1,5", "`1,5` is not a number; write a decimal comma as a point"},
         {REAL "2 2 1\n1 1 \xE2\x88\x92.5", "`\\xe2\\x88\\x92.5` is not a number; write digits, signs"},
         {REAL "2 2 1\n1 1 true", "`true` is not a number"},
+        {REAL "2 2 1\n1 1 \"inf\"", "is not a number"},
+        {REAL "2 2 1\n1 1 infd", "`infd` is not a number"},
         {REAL "2 2 1\n1 1 1D", "`1D` is not a number"},
         {REAL "2 2 1\n1 1 1e999", "overflows float64"},
         {INTEGER "2 2 1\n1 1 1.5", "is not an integer, as int64 needs; write real in the banner"},

@@ -73,7 +73,7 @@ static const char *const malformed[][2] = {
     {"[.5]", "expected a number"},
     {"[+1]", "expected a number"},
     {"[1e+]", "expected a number"},
-    {"[-NaN]", "expected a number"},
+    {"[--NaN]", "expected a number"},
     {"[1] x", "expected the end of the JSON"},
     {"{x:1}", "a name in double quotes"},
     {"'{x:1}'", "single quote"},
