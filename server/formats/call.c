@@ -147,6 +147,7 @@ static bool decode(call *job) {
     }
     decoder in = {.context = context,
                   .request = request,
+                  .op = job->op,
                   .unpack_allowance = request->max_body,
                   .takes_definition = !job->op,
                   .defers_refusals = query_has_references(&query)};

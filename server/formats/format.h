@@ -37,6 +37,8 @@ typedef struct format format;
 typedef struct {
     td_context *context;
     const call_request *request;
+    // NULL where it is not known yet.
+    const td_op *op;
     // How many more bytes may be unpacked.
     size_t unpack_allowance;
     // The request brings its own pipeline, whose definition is to be kept as a word.

@@ -93,6 +93,15 @@ infer sparse_from_dense "$(with_input '"datatype":"INT8","shape":[2],"data":[0,0
 check_equal "and so is one beside others" \
     "$(head -c "$(header $length)" reply.body | jq -c '[.outputs[].parameters.binary_data_size]') $(binary_part)" \
     '[0,0,8] 0200000000000000'
+infer cast '{"id":["7"],"inputs":[{"name":["x"],"datatype":["FP32"],"shape":[1],"data":[2]}],
+    "parameters":{"to":["int8"],"binary_data_output":[false]}}'
+check_outputs "lone values as lists of one" '["y","INT8",[1],[2]]'
+infer identity '{"inputs":{"name":"x","datatype":"INT8","shape":1,"data":2},"outputs":{"name":"x"}}'
+check_outputs "lists of one as lone values" '["x","INT8",[1],[2]]'
+infer_binary identity "$(with_input '"datatype":"INT8","shape":1,"parameters":{"binary_data_size":[1]}')" 07
+check_outputs "binary_data_size as a list of one" '["x","INT8",[1],[7]]'
+request /v1/pipeline -d '{"x":[1],"pipeline":{"arguments":"x","steps":{"op":["cast"],"args":{"to":["int8"]}}}}'
+check_reply "both in a pipeline's definition" '{"y":{"dtype":"int8","shape":[1],"data":[1]}}'
 
 mixed='{"inputs":[{"name":"a","datatype":"UINT8","shape":[1],"parameters":{"binary_data_size":1}},
     {"name":"b","datatype":"INT8","shape":[1],"data":[-1]},
@@ -137,6 +146,7 @@ done <<'END'
 400|malformed_body|INT16 [1] takes 2 bytes|"datatype":"INT16","shape":[1],"parameters":{"binary_data_size":1}
 400|malformed_body|whole number|"parameters":{"binary_data_size":-1}
 400|malformed_body|declares shape [3]|"datatype":"INT8","shape":[3],"data":[1,2]
+400|malformed_body|Array.from|"datatype":"INT8","shape":[1],"data":{"0":3}
 400|malformed_body|300|"datatype":"INT8","shape":[1],"data":[300]
 400|invalid_argument|shared memory|"parameters":{"shared_memory_region":"r"}
 400|invalid_argument|shared memory||"outputs":[{"name":"y","parameters":{"shared_memory_byte_size":8}}]

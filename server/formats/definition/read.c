@@ -15,7 +15,7 @@ typedef struct {
 static bool read_text(json_cursor *cursor, void *target) {
     json_text text;
     const char **copy = target;
-    *copy = json_read_string(cursor, &text) ? json_copy_text(cursor->context, text) : NULL;
+    *copy = json_read_one_string(cursor, "a string", &text) ? json_copy_text(cursor->context, text) : NULL;
     return *copy != NULL;
 }
 
@@ -87,7 +87,7 @@ static bool add_argument(json_cursor *cursor, void *arguments) {
 }
 
 static bool read_arguments(json_cursor *cursor, void *arguments) {
-    return json_each_item(cursor, add_argument, arguments);
+    return json_each_item_or_lone(cursor, add_argument, arguments);
 }
 
 static bool add_step(json_cursor *cursor, void *state) {
@@ -110,12 +110,31 @@ static bool add_step(json_cursor *cursor, void *state) {
     return true;
 }
 
+// A description shows a lone step as a list too.
+static bool read_steps_text(json_cursor *cursor, const char **text) {
+    if (!read_json_text(cursor, text)) {
+        return false;
+    }
+    if (**text == '[') {
+        return true;
+    }
+    size_t size = strlen(*text);
+    char *list = td_allocate(cursor->context, size + sizeof "[]", 1);
+    if (!list || !td_copy(cursor->context, list + 1, *text, size)) {
+        return false;
+    }
+    list[0] = '[';
+    memcpy(list + 1 + size, "]", sizeof "]");
+    *text = list;
+    return true;
+}
+
 static bool read_steps(json_cursor *cursor, void *state) {
     definition *whole = state;
     json_cursor again = *cursor;
     whole->source.steps = td_allocate_zeroed(cursor->context, TD_MAX_STEPS, sizeof(td_step_source));
-    return whole->source.steps && json_each_item(cursor, add_step, &whole->source) &&
-           read_json_text(&again, &whole->steps_text);
+    return whole->source.steps && json_each_item_or_lone(cursor, add_step, &whole->source) &&
+           read_steps_text(&again, &whole->steps_text);
 }
 
 // A step may end within a character, so only one that gets nowhere shows a fault.

@@ -2,21 +2,17 @@
 #include "server/formats/inference/reader.h"
 #include "server/formats/json/array.h"
 
-bool inference_read_string(json_cursor *cursor, const char *wanted, json_text *text) {
-    *text = (json_text){"", 0};
-    return json_peek(cursor) == '"' ? json_read_string(cursor, text) : json_expected(cursor, wanted);
-}
-
 bool inference_read_name(json_cursor *cursor, void *name) {
     const char **copy = name;
     json_text text;
-    *copy = inference_read_string(cursor, "a name in double quotes", &text)
+    *copy = json_read_one_string(cursor, "a name in double quotes", &text)
                 ? json_copy_name(cursor->context, text)
                 : NULL;
     return *copy != NULL;
 }
 
-bool inference_read_form(json_cursor *cursor, inference_form *form) {
+static bool read_form(json_cursor *cursor, void *state) {
+    inference_form *form = state;
     if (json_take(cursor, "true")) {
         *form = INFERENCE_AS_BINARY;
     } else if (json_take(cursor, "false")) {
@@ -25,6 +21,10 @@ bool inference_read_form(json_cursor *cursor, inference_form *form) {
         return json_expected(cursor, "true or false for the choice of binary data");
     }
     return true;
+}
+
+bool inference_read_form(json_cursor *cursor, inference_form *form) {
+    return json_one_item(cursor, read_form, form);
 }
 
 bool inference_skip(json_cursor *cursor, void *state) {

@@ -20,7 +20,7 @@ typedef struct {
 } input_object;
 
 static bool read_datatype(json_cursor *cursor, void *state) {
-    return inference_read_string(cursor, "a datatype such as \"FP32\"", &((input_object *)state)->datatype);
+    return json_read_one_string(cursor, "a datatype such as \"FP32\"", &((input_object *)state)->datatype);
 }
 
 static bool read_shape(json_cursor *cursor, void *state) {
@@ -44,14 +44,8 @@ static bool read_data(json_cursor *cursor, void *state) {
                           : json_array_survey(cursor, input->name, &input->data);
 }
 
-static bool read_parameter(json_cursor *cursor, json_text key, void *state) {
+static bool read_binary_size(json_cursor *cursor, void *state) {
     input_object *input = state;
-    if (!json_text_is(key, "binary_data_size")) {
-        return inference_skip_parameter(cursor, key);
-    }
-    if (json_take(cursor, "null")) {
-        return true;
-    }
     element token;
     if (input->is_binary || !element_scan(cursor->at, cursor->end, &token) || token.kind != ELEMENT_NUMBER ||
         element_store(&token, TD_UINT64, &input->binary_size, 0) != ELEMENT_FITS) {
@@ -60,6 +54,13 @@ static bool read_parameter(json_cursor *cursor, json_text key, void *state) {
     cursor->at = token.end;
     input->is_binary = true;
     return true;
+}
+
+static bool read_parameter(json_cursor *cursor, json_text key, void *input) {
+    if (!json_text_is(key, "binary_data_size")) {
+        return inference_skip_parameter(cursor, key);
+    }
+    return json_take(cursor, "null") || json_one_item(cursor, read_binary_size, input);
 }
 
 static bool read_parameters(json_cursor *cursor, void *state) {

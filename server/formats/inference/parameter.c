@@ -36,7 +36,9 @@ bool inference_read_parameter(json_cursor *cursor, json_text key, void *reader) 
     }
     // The protocol's parameters are scalars, so a list may come as a string, written as in a query.
     json_text text;
-    if (!(json_peek(cursor) == '"' ? json_read_string(cursor, &text) : json_skip_value(cursor, &text))) {
+    if (!(json_peek(cursor) == '"' || json_starts_word(*cursor)
+              ? json_read_one_string(cursor, "a string", &text)
+              : json_skip_value(cursor, &text))) {
         return false;
     }
     if (!json_add_text_value(context, &request->call->parameters, name, span_of_text(text.data, text.size))) {

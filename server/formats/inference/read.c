@@ -9,7 +9,7 @@
 static bool read_id(json_cursor *cursor, void *reader) {
     inference_call *call = ((inference_reader *)reader)->call;
     json_text id;
-    if (!inference_read_string(cursor, "a string for the id", &id)) {
+    if (!json_read_one_string(cursor, "a string for the id", &id)) {
         return false;
     }
     if (id.size > MAX_ID_SIZE) {
@@ -21,11 +21,11 @@ static bool read_id(json_cursor *cursor, void *reader) {
 }
 
 static bool read_inputs(json_cursor *cursor, void *reader) {
-    return json_each_item(cursor, inference_read_input, reader);
+    return json_each_item_or_lone(cursor, inference_read_input, reader);
 }
 
 static bool read_outputs(json_cursor *cursor, void *reader) {
-    return json_each_item(cursor, inference_read_output, reader);
+    return json_each_item_or_lone(cursor, inference_read_output, reader);
 }
 
 static bool read_parameters(json_cursor *cursor, void *reader) {

@@ -16,9 +16,6 @@ typedef struct {
 // Sets a `const char *` to a copy that the scope holds.
 bool inference_read_name(json_cursor *cursor, void *name);
 
-// `wanted` says what the string is, for the message where there is none.
-TD_CHECKED bool inference_read_string(json_cursor *cursor, const char *wanted, json_text *text);
-
 // Reads true as INFERENCE_AS_BINARY and false as INFERENCE_AS_JSON.
 TD_CHECKED bool inference_read_form(json_cursor *cursor, inference_form *form);
 

@@ -8,13 +8,23 @@ bool json_keep_word(td_context *context, json_text text, td_value *value) {
     return value->word != NULL;
 }
 
+bool json_starts_word(json_cursor cursor) {
+    json_take(&cursor, "[");
+    return json_peek(&cursor) == '"' && !element_scan(cursor.at, cursor.end, &(element){0});
+}
+
+// Several strings are left to the tensor's reader, whose message names the element.
+static bool is_one_word(json_cursor cursor) {
+    return json_starts_word(cursor) &&
+           (!json_take(&cursor, "[") || (json_skip_string(&cursor) && json_take(&cursor, "]")));
+}
+
 bool json_read_argument(json_cursor *cursor, td_value *value) {
-    element token;
-    if (json_peek(cursor) != '"' || element_scan(cursor->at, cursor->end, &token)) {
-        return json_read_tensor(cursor, value);
+    if (!is_one_word(*cursor)) {
+        return cursor->context->error.code == TD_OK && json_read_tensor(cursor, value);
     }
     json_text word;
-    return json_read_string(cursor, &word) && json_keep_word(cursor->context, word, value);
+    return json_read_one_string(cursor, "a word", &word) && json_keep_word(cursor->context, word, value);
 }
 
 static json_cursor text_cursor(td_context *context, const char *text, size_t size) {

@@ -52,7 +52,10 @@ TD_CHECKED bool json_array_to_value(const json_array *array, const td_dtype *dty
 // Reads a number, nested lists or a tensor object into a value that has its name.
 TD_CHECKED bool json_read_tensor(json_cursor *cursor, td_value *value);
 
-// The same, or a string as a word.
+// Whether a string that is no number comes next, alone or as the first of a list.
+bool json_starts_word(json_cursor cursor);
+
+// As json_read_tensor, but a string, or a list of one string, is a word.
 TD_CHECKED bool json_read_argument(json_cursor *cursor, td_value *value);
 TD_CHECKED bool json_keep_word(td_context *context, json_text text, td_value *value);
 

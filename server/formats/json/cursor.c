@@ -29,6 +29,11 @@ bool json_fail(const json_cursor *cursor, const char *format, ...) {
            td_fail(cursor->context, cursor->code, "%s (at byte %zu)", cause, offset);
 }
 
+bool json_starts_typed_array(json_cursor cursor) {
+    return json_take(&cursor, "{") && json_take(&cursor, "\"0\"") && json_take(&cursor, ":") &&
+           json_peek(&cursor) != '{';
+}
+
 // What editors, word processors and Python put into text that is meant as JSON.
 static const char *likely_cause(const json_cursor *cursor) {
     static const char *const causes[][2] = {
@@ -46,6 +51,9 @@ static const char *likely_cause(const json_cursor *cursor) {
         if (json_starts_with(cursor->at, cursor->end, causes[i][0])) {
             return causes[i][1];
         }
+    }
+    if (json_starts_typed_array(*cursor)) {
+        return JSON_TYPED_ARRAY_ADVICE;
     }
     const char *before = cursor->at;
     while (before > cursor->start && json_is_space(before[-1]) &&
@@ -100,6 +108,17 @@ static bool each_entry(json_cursor *cursor, bool is_object, json_item_fn *visit,
 
 bool json_each_item(json_cursor *cursor, json_item_fn *visit, void *state) {
     return each_entry(cursor, false, visit, state);
+}
+
+bool json_one_item(json_cursor *cursor, json_item_fn *visit, void *state) {
+    bool is_listed = json_take(cursor, "[");
+    json_peek(cursor);
+    return visit(cursor, state) && (!is_listed || json_take(cursor, "]") ||
+                                    json_expected(cursor, "']', as only one value belongs here"));
+}
+
+bool json_each_item_or_lone(json_cursor *cursor, json_item_fn *visit, void *state) {
+    return json_peek(cursor) == '[' ? json_each_item(cursor, visit, state) : visit(cursor, state);
 }
 
 typedef struct {

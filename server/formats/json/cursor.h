@@ -74,12 +74,20 @@ static inline bool json_take(json_cursor *cursor, const char *word) {
 bool json_fail(const json_cursor *cursor, const char *format, ...) TD_PRINTF(2, 3);
 bool json_expected(const json_cursor *cursor, const char *wanted);
 
+// JSON.stringify writes a typed array as an object with the keys "0", "1" and so on.
+#define JSON_TYPED_ARRAY_ADVICE "; if that is a JavaScript typed array, convert it with Array.from"
+bool json_starts_typed_array(json_cursor cursor);
+
 // Nothing but whitespace may be left.
 TD_CHECKED bool json_finish(json_cursor *cursor);
 
 // Gives the content, which is a view of the text unless it has escapes. \u0000 is refused.
 TD_CHECKED bool json_read_string(json_cursor *cursor, json_text *content);
 TD_CHECKED bool json_skip_string(json_cursor *cursor);
+
+// The same for a string that may be in a list of one. `wanted` says what it is, for the message if it is
+// none.
+TD_CHECKED bool json_read_one_string(json_cursor *cursor, const char *wanted, json_text *content);
 
 // A terminated copy that the scope holds. Unlike td_copy_text it can be cancelled, so any length will do.
 TD_CHECKED char *json_copy_text(td_context *context, json_text text);
@@ -94,5 +102,10 @@ typedef bool json_item_fn(json_cursor *cursor, void *state);
 // `key` lasts until `visit` returns. A visitor that gives false ends the walk, with or without an error.
 TD_CHECKED bool json_each_member(json_cursor *cursor, json_member_fn *visit, void *state);
 TD_CHECKED bool json_each_item(json_cursor *cursor, json_item_fn *visit, void *state);
+
+// R writes a lone value as a list of one, and MATLAB a list of one as a lone value. These take either form,
+// the first where there can be only one value and the second where there is a list.
+TD_CHECKED bool json_one_item(json_cursor *cursor, json_item_fn *visit, void *state);
+TD_CHECKED bool json_each_item_or_lone(json_cursor *cursor, json_item_fn *visit, void *state);
 
 #endif

@@ -25,11 +25,6 @@ static td_value *add_once(td_context *context, td_values *values, const char *na
     return td_values_add(context, values, name);
 }
 
-static bool starts_list_of_words(json_cursor cursor) {
-    return json_take(&cursor, "[") && json_peek(&cursor) == '"' &&
-           !element_scan(cursor.at, cursor.end, &(element){0});
-}
-
 static bool add_member(json_cursor *cursor, json_text key, void *state) {
     decoder *in = state;
     // A tensor's data is never an object, so that is a tensor with the name `data`.
@@ -48,7 +43,7 @@ static bool add_member(json_cursor *cursor, json_text key, void *state) {
     if (!value) {
         return false;
     }
-    if (json_text_is(key, "results") && starts_list_of_words(*cursor)) {
+    if (json_text_is(key, "results") && json_peek(cursor) == '[' && json_starts_word(*cursor)) {
         return query_check_not_control(cursor->context, name);
     }
     return json_read_argument(cursor, value);
@@ -65,6 +60,9 @@ static bool add_object(json_cursor *cursor, decoder *in) {
     td_values *values = &in->values;
     json_cursor opening = *cursor;
     size_t count = values->count;
+    if (in->op && !in->defers_refusals && json_starts_typed_array(opening) && !td_op_parameter(in->op, "0")) {
+        return json_expected(cursor, "a tensor, or arguments by name");
+    }
     if (json_each_member(cursor, add_member, in)) {
         return true;
     }

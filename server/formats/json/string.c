@@ -107,6 +107,22 @@ bool json_read_string(json_cursor *cursor, json_text *content) {
     return !has_escapes || unescape(inside, content);
 }
 
+typedef struct {
+    const char *wanted;
+    json_text *content;
+} string_reader;
+
+static bool read_wanted_string(json_cursor *cursor, void *state) {
+    const string_reader *reader = state;
+    return json_peek(cursor) == '"' ? json_read_string(cursor, reader->content)
+                                    : json_expected(cursor, reader->wanted);
+}
+
+bool json_read_one_string(json_cursor *cursor, const char *wanted, json_text *content) {
+    *content = (json_text){"", 0};
+    return json_one_item(cursor, read_wanted_string, &(string_reader){wanted, content});
+}
+
 char *json_copy_text(td_context *context, json_text text) {
     char *copy = td_allocate(context, text.size + 1, 1);
     if (!copy || !td_copy(context, copy, text.data, text.size)) {

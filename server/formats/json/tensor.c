@@ -48,7 +48,7 @@ static bool keep_as_literal(td_context *context, const json_array *array, td_val
 
 // Lists show no axis after an empty one, so empty data need only begin the declared shape.
 static bool matches(const td_tensor *written, const td_tensor *declared) {
-    if (written->rank == 1 && written->count == declared->count) {
+    if (written->rank <= 1 && written->count == declared->count) {
         return true;
     }
     return (written->count == 0 ? written->rank <= declared->rank : written->rank == declared->rank) &&
@@ -89,11 +89,8 @@ bool json_array_to_value(const json_array *array, const td_dtype *dtype, const t
 }
 
 static bool read_dtype(json_cursor *cursor, const char *name, td_dtype *dtype) {
-    if (json_peek(cursor) != '"') {
-        return json_expected(cursor, "a dtype such as \"float32\"");
-    }
     json_text text;
-    return json_read_string(cursor, &text) &&
+    return json_read_one_string(cursor, "a dtype such as \"float32\"", &text) &&
            (td_dtype_parse(text.data, text.size, dtype) ||
             td_fail(cursor->context, TD_UNSUPPORTED_FORMAT,
                     "%.64s has the dtype \"%.*s\", which is not supported; use %s", json_label(name),
@@ -114,7 +111,7 @@ static bool read_dimension(json_cursor *cursor, void *state) {
     }
     element token;
     if (!element_scan(cursor->at, cursor->end, &token) || token.kind != ELEMENT_NUMBER) {
-        return json_expected(cursor, "an integer in the shape");
+        return json_expected(cursor, "an integer in a shape such as [2,3]");
     }
     if (element_store(&token, TD_INT64, declared->shape, (size_t)declared->rank++) != ELEMENT_FITS) {
         return json_fail(cursor, "a dimension of %.64s is %s", json_label(reader->name),
@@ -125,11 +122,8 @@ static bool read_dimension(json_cursor *cursor, void *state) {
 }
 
 bool json_read_shape(json_cursor *cursor, const char *name, td_tensor *declared) {
-    if (json_peek(cursor) != '[') {
-        return json_expected(cursor, "a shape such as [2,3]");
-    }
     declared->rank = 0;
-    return json_each_item(cursor, read_dimension, &(shape_reader){name, declared});
+    return json_each_item_or_lone(cursor, read_dimension, &(shape_reader){name, declared});
 }
 
 typedef struct {
@@ -168,7 +162,8 @@ static bool read_member(json_cursor *cursor, json_text key, void *state) {
 }
 
 bool json_read_tensor(json_cursor *cursor, td_value *value) {
-    if (json_peek(cursor) != '{') {
+    // The reader of lists refuses a typed array with the advice that it needs.
+    if (json_peek(cursor) != '{' || json_starts_typed_array(*cursor)) {
         json_array array;
         return json_array_survey(cursor, value->name, &array) &&
                json_array_to_value(&array, NULL, NULL, value);

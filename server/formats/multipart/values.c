@@ -82,6 +82,7 @@ bool part_add_values(decoder *in, const form_part *part, const format **first_fo
     memcpy(request.headers, part->headers, sizeof request.headers);
     decoder inner = {.context = in->context,
                      .request = &request,
+                     .op = in->op,
                      .unpack_allowance = in->unpack_allowance,
                      .takes_definition = in->takes_definition,
                      .defers_refusals = in->defers_refusals};
