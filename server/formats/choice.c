@@ -48,16 +48,6 @@ static bool entry_names(const char *text, const char *type) {
     return text_is_word(text, strcspn(text, ",; \t"), type);
 }
 
-// The format of the media type that starts an entry of Accept, or NULL.
-static const format *format_of_entry(const char *text) {
-    for (const format *const *entry = formats; *entry; entry++) {
-        if (entry_names(text, (*entry)->media_type)) {
-            return *entry;
-        }
-    }
-    return NULL;
-}
-
 // "0.25" is 250.
 static int read_quality(const char *text) {
     text += *text == '0';
@@ -81,42 +71,103 @@ static int quality_of_entry(const char *text) {
     return FULL_QUALITY;
 }
 
-bool choice_accept_names(const char *accept, const char *media_type) {
+// The first entry of Accept that has this type, or NULL.
+static const char *find_entry(const char *accept, const char *type) {
     for (const char *entry = accept; *entry; entry += strcspn(entry, ",")) {
         entry += strspn(entry, ", \t");
-        if (entry_names(entry, media_type)) {
-            return quality_of_entry(entry) > 0;
+        if (entry_names(entry, type)) {
+            return entry;
         }
     }
-    return false;
+    return NULL;
 }
 
-// The first with the highest quality, where any format that holds the results beats all that do not.
-static const format *best_accepted(const char *accept, const td_values *results) {
-    const format *best = NULL;
-    int best_score = 0;
-    for (const char *entry = accept; *entry; entry += strcspn(entry, ",")) {
-        entry += strspn(entry, ", \t");
-        const format *named = format_of_entry(entry);
-        int score = named ? quality_of_entry(entry) : 0;
-        if (score > 0 && !objection_of(named, results)) {
-            score += FULL_QUALITY;
-        }
-        if (score > best_score) {
-            best = named;
-            best_score = score;
+bool choice_accept_names(const char *accept, const char *media_type) {
+    const char *entry = find_entry(accept, media_type);
+    return entry && quality_of_entry(entry) > 0;
+}
+
+static const char *find_wildcard(const char *accept, const char *media_type) {
+    const char *family =
+        find_entry(accept, strncmp(media_type, "text/", strlen("text/")) == 0 ? "text/*" : "application/*");
+    return family ? family : find_entry(accept, "*/*");
+}
+
+typedef struct {
+    const format *format;
+    int quality;
+    // The entry that names its very type, or NULL.
+    const char *named;
+} rating;
+
+// The most specific entry decides. `unlisted` is the quality of a type that none covers.
+static rating rate(const char *accept, const format *candidate, int unlisted) {
+    const char *named = find_entry(accept, candidate->media_type);
+    const char *entry = named ? named : find_wildcard(accept, candidate->media_type);
+    // SciPy's files have the type of npz, and whoever names that means npz.
+    if (named && candidate == &format_scipy) {
+        return (rating){0};
+    }
+    return (rating){candidate, entry ? quality_of_entry(entry) : unlisted, named};
+}
+
+// At equal quality a named type beats a wildcard, and the one named first wins.
+static void keep_better(rating *best, rating other) {
+    bool wins_tie = other.named && (!best->named || other.named < best->named);
+    if (other.quality > best->quality || (other.quality == best->quality && best->format && wins_tie)) {
+        *best = other;
+    }
+}
+
+// The format that Accept prefers among those that it names, whether it holds the results or not; or NULL.
+static const format *best_named(const char *accept) {
+    rating best = {0};
+    for (const format *const *entry = formats; *entry; entry++) {
+        rating rated = rate(accept, *entry, 0);
+        if (rated.named) {
+            keep_better(&best, rated);
         }
     }
-    return best;
+    return best.format;
+}
+
+static void consider(rating *best, const char *accept, const format *candidate, int unlisted,
+                     const td_values *results) {
+    if (!objection_of(candidate, results)) {
+        keep_better(best, rate(accept, candidate, unlisted));
+    }
+}
+
+// The best that holds the results, or else a named one that does not. NULL where Accept excludes them all.
+static const format *best_accepted(const char *accept, const format *usual, const td_values *results) {
+    const format *named = best_named(accept);
+    // A client that names none of the formats has no wish about them, beyond those that it excludes.
+    int unlisted = named ? 0 : 1;
+    rating best = {0};
+    consider(&best, accept, usual, unlisted, results);
+    for (size_t i = 0; i < TD_COUNT(fallbacks); i++) {
+        consider(&best, accept, fallbacks[i], unlisted, results);
+    }
+    for (const format *const *entry = formats; *entry; entry++) {
+        consider(&best, accept, *entry, unlisted, results);
+    }
+    return best.format ? best.format : named;
 }
 
 const format *choice_for_results(td_context *context, format_wishes wishes, const td_values *results) {
     const format *asked = wishes.asked;
-    if (!asked && wishes.accept) {
-        asked = best_accepted(wishes.accept, results);
+    if (!asked) {
+        asked = objection_of(wishes.own, results) ? fallback_for(wishes.own, results) : wishes.own;
+        if (!wishes.accept || strcmp(wishes.accept, "*/*") == 0) {
+            return asked;
+        }
+        asked = best_accepted(wishes.accept, asked, results);
     }
     if (!asked) {
-        return objection_of(wishes.own, results) ? fallback_for(wishes.own, results) : wishes.own;
+        td_error_set(&context->error, TD_NOT_ACCEPTABLE,
+                     "Accept excludes, with q=0, every format that can hold the results; allow %s",
+                     fallback_for(wishes.own, results)->media_type);
+        return NULL;
     }
     const char *objection = objection_of(asked, results);
     if (objection) {

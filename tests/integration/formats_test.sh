@@ -89,6 +89,8 @@ for format in npy raw; do
 done
 post 'sparse_sort?shape=9,9,9' @x.npy -H 'Accept: application/x-npy'
 check_error "Accept of npy for several results" 406 not_acceptable npz
+post 'sparse_sort?shape=9,9,9' @x.npy -H 'Accept: application/x-npy, */*;q=0.8'
+check_type "unless a wildcard allows another format" x-npz
 
 # pipe OP[?QUERY]: posts the last reply.
 pipe() {
@@ -112,6 +114,9 @@ done
 post 'identity?format=scipy' '{"indices":[[1,2]],"values":[7],"shape":[2,3]}'
 pipe sparse_sort
 check_equal "a SciPy file is answered as one" "$(grep -aom1 _is_array reply.body | head -1)" _is_array
+cp reply.body sparse.npz
+post sparse_sort @sparse.npz -H 'Accept: application/*'
+check_equal "also under a wildcard" "$(grep -aom1 _is_array reply.body | head -1)" _is_array
 pipe 'sparse_sort?results=values'
 check_equal "or as a plain npz where SciPy cannot hold the results" "$(grep -ac _is_array reply.body)" 0
 check_type "which has the same type" x-npz

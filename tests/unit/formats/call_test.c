@@ -143,9 +143,19 @@ static void the_reply_format_is_negotiated(void **state) {
         {"format=npy", "", JSON ";q=0", NPY},
         {"format=npy", "", JSON "-seq", NPY},
         {"format=npy", "", RAW "," JSON, RAW},
-        {"format=json", "", JSON ";q=0.25 , " NPZ " ; v=1; Q=0.3," NPY ";q=0.299,*/*", NPZ},
+        {"format=json", "", JSON ";q=0.25 , " NPZ " ; v=1; Q=0.3," NPY ";q=0.299,*/*;q=0.2", NPZ},
         {"format=json", "", JSON ";q=0.999," NPY ";q=1.0", NPY},
         {"format=npy", "b=1", NPY "," JSON ";q=0.1", JSON},
+        {"format=npy", "b=1", NPY ", */*;q=0.8", NPZ},
+        {"format=json", "b=1", NPY ", application/*;q=0.1", JSON},
+        {"format=json", "", NPY ", */*;q=0.8", NPY},
+        {"format=json", "", NPY ";q=0.5, */*", JSON},
+        {"format=npy", "", "*/*, text/plain, " JSON, JSON},
+        {"format=npy", "", NPY ";q=0", NPZ},
+        {"format=npy", "", "*/*, " NPY ";q=0, " NPZ ";q=0", SAFETENSORS},
+        {"format=npy", "", "application/*;q=0, " JSON ";q=0.1, */*", JSON},
+        {"format=npy", "", "text/html", NPY},
+        {"format=npy", "", "text/html, *; q=.2, */*; q=.2", NPY},
     };
     for (size_t i = 0; i < TD_COUNT(cases); i++) {
         call_request source = text_request("identity", cases[i].body_query, "[1,2]");
@@ -170,6 +180,10 @@ static void a_format_that_cannot_serve_names_one_that_can(void **state) {
     request.headers[HEADER_ACCEPT] = RAW;
     assert_refused(*state, request, TD_NOT_ACCEPTABLE,
                    "raw holds one tensor, and the results are first, second");
+    request.headers[HEADER_ACCEPT] = RAW ", */*;q=0";
+    assert_refused(*state, request, TD_NOT_ACCEPTABLE, "raw holds one tensor");
+    request.headers[HEADER_ACCEPT] = "application/*;q=0";
+    assert_refused(*state, request, TD_NOT_ACCEPTABLE, "Accept excludes, with q=0, every format");
 }
 
 static void unreadable_bodies_are_told_apart(void **state) {
