@@ -60,6 +60,20 @@ bool query_check_not_control(td_context *context, const char *name) {
                       name, control_keys[key].example);
 }
 
+// axios, jQuery and PHP write each item of a list as `name[]=item`.
+static void drop_list_mark(char *name) {
+    char *mark = strrchr(name, '[');
+    if (mark && mark > name && strcmp(mark, "[]") == 0) {
+        *mark = '\0';
+    }
+}
+
+// `room` is as long as the whole query.
+static void add_results(parsed_query *query, char *room, const char *names) {
+    stpcpy(query->results ? stpcpy(room + strlen(room), ",") : room, names);
+    query->results = room;
+}
+
 static bool add_pair(td_context *context, char *pair, char **controls, parsed_query *query) {
     char *text = strchr(pair, '=');
     if (!text || text == pair) {
@@ -69,7 +83,12 @@ static bool add_pair(td_context *context, char *pair, char **controls, parsed_qu
     if (!percent_decode(context, pair) || !percent_decode(context, text)) {
         return false;
     }
+    drop_list_mark(pair);
     control_key key = control_key_of(pair);
+    if (key == KEY_RESULTS) {
+        add_results(query, controls[key], text);
+        return true;
+    }
     if (key < KEY_COUNT) {
         bool repeated = controls[key] != NULL;
         controls[key] = text;
@@ -89,12 +108,12 @@ bool query_parse(td_context *context, const char *text, parsed_query *query) {
     for (size_t i = 0; i < size; i++) {
         most_pairs += text[i] == '=';
     }
-    query->arguments = td_allocate(context, most_pairs * sizeof(query_pair) + size, 1);
+    query->arguments = td_allocate(context, most_pairs * sizeof(query_pair) + 2 * size, 1);
     if (!query->arguments) {
         return false;
     }
     char *rest = memcpy(query->arguments + most_pairs, text, size);
-    char *controls[KEY_COUNT] = {0};
+    char *controls[KEY_COUNT] = {[KEY_RESULTS] = rest + size};
     while (rest) {
         char *pair = strsep(&rest, "&");
         if (*pair && !add_pair(context, pair, controls, query)) {
@@ -102,7 +121,6 @@ bool query_parse(td_context *context, const char *text, parsed_query *query) {
         }
     }
     query->format = controls[KEY_FORMAT];
-    query->results = controls[KEY_RESULTS];
     return true;
 }
 
@@ -177,6 +195,7 @@ bool query_merge(td_context *context, const parsed_query *query, const td_op *op
     } else if (values->count == 1) {
         name_lone_value(op, values->items);
     }
+    size_t from_body = values->count;
     for (size_t i = 0; i < query->argument_count; i++) {
         const query_pair *pair = &query->arguments[i];
         byte_span text = {(const uint8_t *)pair->text, strlen(pair->text), td_buffer_of(query->arguments)};
@@ -185,5 +204,5 @@ bool query_merge(td_context *context, const parsed_query *query, const td_op *op
             return false;
         }
     }
-    return true;
+    return json_join_repeats(context, values, from_body);
 }

@@ -46,7 +46,7 @@ static size_t count_elements(json_cursor cursor) {
     return cursor.at == cursor.end ? count : 0;
 }
 
-static bool read_bare_list(td_context *context, json_text text, td_value *value) {
+bool json_read_bare_list(td_context *context, json_text text, td_value *value) {
     char *list = td_allocate(context, text.size + 2, 1);
     if (!list || !td_copy(context, list + 1, text.data, text.size)) {
         return false;
@@ -69,7 +69,7 @@ static bool read_text(td_context *context, json_text text, td_value *value) {
     char first = json_peek(&cursor);
     size_t elements = count_elements(cursor);
     if (elements > 1) {
-        return read_bare_list(context, text, value);
+        return json_read_bare_list(context, text, value);
     }
     if (elements == 1 || first == '[' || first == '{' || first == '"') {
         return json_read_argument(&cursor, value) && json_finish(&cursor);

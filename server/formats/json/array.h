@@ -59,6 +59,12 @@ bool json_starts_word(json_cursor cursor);
 TD_CHECKED bool json_read_argument(json_cursor *cursor, td_value *value);
 TD_CHECKED bool json_keep_word(td_context *context, json_text text, td_value *value);
 
+// Reads elements that are set apart by commas and have no brackets.
+TD_CHECKED bool json_read_bare_list(td_context *context, json_text text, td_value *value);
+
+// The text of a lone number or boolean that json_add_text_value has added. Empty for any other value.
+json_text json_lone_text(const td_value *value);
+
 // Sets only `rank` and `shape`.
 TD_CHECKED bool json_read_shape(json_cursor *cursor, const char *name, td_tensor *declared);
 

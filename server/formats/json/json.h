@@ -8,6 +8,10 @@
 // or else a word. `null` adds nothing. Errors are TD_INVALID_ARGUMENT. The value borrows `name` and `text`.
 TD_CHECKED bool json_add_text_value(td_context *context, td_values *values, const char *name, byte_span text);
 
+// Among the values from the index `from` on, makes one list of the lone numbers and booleans that came as
+// text under one name. Any other repeat stays.
+TD_CHECKED bool json_join_repeats(td_context *context, td_values *values, size_t from);
+
 // The most that json_quote writes for `size` bytes.
 #define JSON_QUOTED_SIZE(size) (6 * (size) + 2)
 

@@ -46,6 +46,16 @@ static bool keep_as_literal(td_context *context, const json_array *array, td_val
     return true;
 }
 
+json_text json_lone_text(const td_value *value) {
+    if (!value->literal || value->literal->read != read_literal || value->pipeable) {
+        return (json_text){0};
+    }
+    const json_array *array = &((const literal *)value->literal)->array;
+    // A fault in a JSON body or file would be TD_MALFORMED_BODY.
+    bool came_as_text = array->source.code == TD_INVALID_ARGUMENT;
+    return came_as_text && array->rank == 0 ? (json_text){array->source.at, array->size} : (json_text){0};
+}
+
 // Lists show no axis after an empty one, so empty data need only begin the declared shape.
 static bool matches(const td_tensor *written, const td_tensor *declared) {
     if (written->rank <= 1 && written->count == declared->count) {

@@ -2,6 +2,7 @@
 #include "server/formats/multipart/multipart.h"
 
 #include "server/formats/binary/binary.h"
+#include "server/formats/json/json.h"
 #include "server/formats/multipart/part.h"
 #include "server/formats/text/words.h"
 
@@ -153,7 +154,7 @@ static bool add_parts(decoder *in, splitter *form) {
         }
     }
     in->own_format = first_format ? first_format : &format_json;
-    return true;
+    return json_join_repeats(in->context, &in->values, 0);
 }
 
 bool multipart_decode(decoder *in, byte_span body) {

@@ -8,6 +8,8 @@
 #include "server/formats/json/json.h"
 #include "server/formats/multipart/part.h"
 
+#include <strings.h>
+
 // The most that is taken as `2,2` or `edge` although it has a file name, which Python's clients make up.
 #define MAX_TEXT_FILE 256
 // A line that is longer is no Matrix Market banner or table's heading, so it is taken for a list of numbers.
@@ -78,6 +80,10 @@ static bool decode_part(decoder *in, decoder *inner, const form_part *part) {
 }
 
 bool part_add_values(decoder *in, const form_part *part, const format **first_format) {
+    // A browser fills a field of this name with the form's encoding.
+    if (strcasecmp(part->name, "_charset_") == 0) {
+        return true;
+    }
     call_request request = *in->request;
     memcpy(request.headers, part->headers, sizeof request.headers);
     decoder inner = {.context = in->context,

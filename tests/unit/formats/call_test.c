@@ -112,7 +112,7 @@ static void bad_arguments_are_named(void **state) {
         {"results=", "1", "unknown result \"\""},
         {"results=second", "1", "no result \"second\"; this call returns first"},
         {"a=2", "1", "repeated argument \"a\""},
-        {"b=1&b=2", "1", "repeated argument \"b\""},
+        {"b=1&b=2,3", "1", "repeated argument \"b\""},
         {"c=2", "1", "unknown argument \"c\""},
         {"", "{\"y\":4}", "unknown argument \"y\""},
         {"", "", "missing argument \"a\""},

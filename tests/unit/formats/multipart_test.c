@@ -26,6 +26,7 @@ CONTEXT_TEST(takes_every_clients_spelling) {
                                                                      "7"),
         ONE_PART(NAMED "a\r\nContent-Transfer-Encoding: binary", "{\"data\":7}"),
         "a preamble\r\n--cutlery\r\n--cut \t\r\n" NAMED "a\r\n\r\n7\r\n--cut--\r\nan epilogue",
+        "--cut\r\n" NAMED "_charset_\r\n\r\nUTF-8\r\n" ONE_PART(NAMED "a", "7"),
         "--cut\n" NAMED "a\n\n7\n--cut--",
         "--cut\r\n" NAMED "b; filename=\"\"\r\n\r\n\r\n" ONE_PART(NAMED "a", "7"),
         "--cut\r\n" NAMED "b\r\n\r\nnull\r\n" ONE_PART(NAMED "a", "7"),
@@ -40,6 +41,17 @@ CONTEXT_TEST(takes_every_clients_spelling) {
                         "{" SEVEN("\\\"%41") "}");
     assert_upload_gives(context, text_form(context, ONE_PART(NAMED "a", "{\"b\":7,\"c\":7}")),
                         "{" SEVEN("b") "," SEVEN("c") "}");
+}
+
+CONTEXT_TEST(repeated_fields_are_a_list_and_repeated_files_are_not) {
+    byte_span last = form_with(context, "b", BYTES("7"), form_with(context, "a", BYTES("-2\n"), NO_PARTS));
+    assert_upload_gives(context, form_request(context, form_with(context, "a", BYTES("1"), last)),
+                        "{\"a\":{\"dtype\":\"int64\",\"shape\":[2],\"data\":[1,-2]}," SEVEN("b") "}");
+    td_tensor one = integer_of(context, 1);
+    byte_span file = npy_file(context, &one, (npy_style){.version = 1});
+    byte_span files = form_with(context, "a", file, form_with(context, "a", file, NO_PARTS));
+    assert_upload_fails(context, form_request(context, files), TD_INVALID_ARGUMENT,
+                        "repeated argument \"a\"");
 }
 
 CONTEXT_TEST(the_reply_takes_the_first_files_format) {
@@ -96,7 +108,8 @@ CONTEXT_TEST(names_what_is_wrong) {
         {ONE_PART(NAMED "a; filename=a", "[1,]"), TD_MALFORMED_BODY, "part \"a\" at byte 7"},
         {ONE_PART(NAMED "a; filename=a", "1,2\n3,4\n"), TD_UNSUPPORTED_FORMAT, "CSV"},
         {ONE_PART(NAMED "a\r\nContent-Transfer-Encoding: base64", "Nw=="), TD_UNSUPPORTED_FORMAT, "base64"},
-        {"--cut\r\n" NAMED "a\r\n\r\n1\r\n" ONE_PART(NAMED "a", "7"), TD_INVALID_ARGUMENT, "repeated"},
+        {"--cut\r\n" NAMED "a\r\n\r\n{\"y\":1}\r\n" ONE_PART(NAMED "a", "7"), TD_INVALID_ARGUMENT,
+         "repeated"},
     };
     for (size_t i = 0; i < TD_COUNT(cases); i++) {
         assert_upload_fails(context, text_form(context, cases[i].body), cases[i].code, cases[i].text);
@@ -124,6 +137,7 @@ CONTEXT_TEST(parts_share_the_allowance) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(takes_every_clients_spelling),
+        cmocka_unit_test(repeated_fields_are_a_list_and_repeated_files_are_not),
         cmocka_unit_test(the_reply_takes_the_first_files_format),
         cmocka_unit_test(content_is_kept_byte_for_byte),
         cmocka_unit_test(names_what_is_wrong),
