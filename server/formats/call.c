@@ -150,7 +150,7 @@ static bool decode(call *job) {
                   .op = job->op,
                   .unpack_allowance = request->max_body,
                   .takes_definition = !job->op,
-                  .defers_refusals = query_has_references(&query)};
+                  .picker = query_has_references(&query) ? &query : NULL};
     bool decoded = request->protocol == CALL_INFERENCE ? decode_inference(job, &query, &in)
                                                        : decode_native(job, &query, &in);
     job->inputs = in.values;

@@ -33,6 +33,7 @@ static inline void format_recode_error(td_context *context, td_code code) {
 }
 
 typedef struct format format;
+struct parsed_query;
 
 typedef struct {
     td_context *context;
@@ -43,8 +44,10 @@ typedef struct {
     size_t unpack_allowance;
     // The request brings its own pipeline, whose definition is to be kept as a word.
     bool takes_definition;
-    // The query picks tensors with `x=@name`, so those of an unsupported kind may turn out to be unused.
-    bool defers_refusals;
+    // The query, where it picks tensors with `x=@name`, or else NULL. What cannot be read may then be unused.
+    const struct parsed_query *picker;
+    // The bytes are a part of a form, whose name a lone tensor takes.
+    bool is_part;
     // What has been read so far. A nameless tensor has the name "".
     td_values values;
     // The format that a reply takes when none is asked for.

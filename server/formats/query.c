@@ -129,17 +129,24 @@ static const char *referent(const query_pair *pair) {
     return pair->text[0] == '@' ? pair->text + 1 : NULL;
 }
 
-// Whether a value of the body still enters under its own name when the query has references.
-static bool stays(const parsed_query *query, const td_op *op, const td_value *value) {
+bool query_picks(const parsed_query *query, const char *name) {
     for (size_t i = 0; i < query->argument_count; i++) {
-        const query_pair *pair = &query->arguments[i];
-        const char *source = referent(pair);
-        if (strcmp(pair->name, value->name) == 0 || (source && strcmp(source, value->name) == 0)) {
+        const char *source = referent(&query->arguments[i]);
+        if (source && strcmp(source, name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool query_keeps(const parsed_query *query, const td_op *op, const char *name) {
+    for (size_t i = 0; i < query->argument_count; i++) {
+        if (strcmp(query->arguments[i].name, name) == 0) {
             return false;
         }
     }
-    const td_parameter *parameter = td_op_parameter(op, value->name);
-    return value->word || (parameter && parameter->kind != TD_ANYTHING);
+    const td_parameter *parameter = td_op_parameter(op, name);
+    return parameter && parameter->kind != TD_ANYTHING && !query_picks(query, name);
 }
 
 static bool add_referent(td_context *context, td_values *values, const td_values *body,
@@ -163,7 +170,7 @@ static bool keep_used(td_context *context, const parsed_query *query, const td_o
     *values = (td_values){0};
     for (size_t i = 0; i < body->count; i++) {
         const td_value *value = &body->items[i];
-        if (stays(query, op, value) && !values_add_as(context, values, value, value->name)) {
+        if (query_keeps(query, op, value->name) && !values_add_as(context, values, value, value->name)) {
             return false;
         }
     }

@@ -10,7 +10,7 @@ typedef struct {
 } query_pair;
 
 // All text is percent-decoded, and held by the scope around query_parse.
-typedef struct {
+typedef struct parsed_query {
     // NULL where absent.
     const char *format;
     char *results;
@@ -22,6 +22,12 @@ TD_CHECKED bool query_parse(td_context *context, const char *text, parsed_query 
 
 // Whether it picks a tensor of the body, as `x=@name` does.
 bool query_has_references(const parsed_query *query);
+
+// Whether a reference picks the body's value of this name.
+bool query_picks(const parsed_query *query, const char *name);
+
+// Whether the body's value of this name enters under that name although the query has references.
+bool query_keeps(const parsed_query *query, const td_op *op, const char *name);
 
 // For a name in the body. Where it is a key that controls a call, the error says to move it to the query.
 TD_CHECKED bool query_check_not_control(td_context *context, const char *name);

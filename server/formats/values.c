@@ -2,6 +2,7 @@
 
 typedef struct {
     td_literal base;
+    td_code code;
     char cause[];
 } refusal;
 
@@ -22,12 +23,19 @@ static bool refuse(td_context *context, const td_literal *base, const char *name
                    td_tensor *tensor) {
     (void)dtype;
     (void)tensor;
-    return td_fail(context, TD_UNSUPPORTED_FORMAT, "%.64s: %s", name, ((const refusal *)base)->cause);
+    const refusal *kept = (const refusal *)base;
+    return td_fail(context, kept->code, "%.64s: %s", name, kept->cause);
 }
 
 bool values_add_refusal(decoder *in, const char *name) {
+    return in->context->error.code == TD_UNSUPPORTED_FORMAT && values_add_unreadable(in, name);
+}
+
+bool values_add_unreadable(decoder *in, const char *name) {
     td_context *context = in->context;
-    if (!in->defers_refusals || context->error.code != TD_UNSUPPORTED_FORMAT) {
+    td_code code = context->error.code;
+    if (!in->picker ||
+        (code != TD_UNSUPPORTED_FORMAT && code != TD_MALFORMED_BODY && code != TD_INVALID_ARGUMENT)) {
         return false;
     }
     const td_error error = context->error;
@@ -38,11 +46,15 @@ bool values_add_refusal(decoder *in, const char *name) {
         return false;
     }
     kept->base.read = refuse;
+    kept->code = code;
     memcpy(kept->cause, error.message, size);
     return values_add_as(context, &in->values, &(td_value){.literal = &kept->base, .pipeable = true}, name);
 }
 
+bool values_is_stand_in(const td_value *value) {
+    return value->literal && value->literal->read == refuse;
+}
+
 bool values_check_supported(td_context *context, const td_value *value) {
-    return !value->literal || value->literal->read != refuse ||
-           td_value_read(context, value, &(td_tensor){0});
+    return !values_is_stand_in(value) || td_value_read(context, value, &(td_tensor){0});
 }

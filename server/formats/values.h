@@ -11,9 +11,14 @@ TD_CHECKED bool values_add_as(td_context *context, td_values *values, const td_v
 // Adds a tensor that came in a file.
 TD_CHECKED bool values_add_tensor(decoder *in, const char *name, const td_tensor *tensor);
 
-// For a tensor that could not be read. Where the error is TD_UNSUPPORTED_FORMAT and the decoder defers
-// refusals, it moves the error into a stand-in of that name. Any other error stays, and gives false.
+// For a value that could not be read. Where the query picks tensors and the error is about the value's
+// content, it moves the error into a stand-in of that name. Any other error stays, and gives false.
+TD_CHECKED bool values_add_unreadable(decoder *in, const char *name);
+
+// The same for TD_UNSUPPORTED_FORMAT alone, in a format where any other error means that the file is damaged.
 TD_CHECKED bool values_add_refusal(decoder *in, const char *name);
+
+bool values_is_stand_in(const td_value *value);
 
 // Sets a stand-in's error again, since it is used after all. Any other value passes.
 TD_CHECKED bool values_check_supported(td_context *context, const td_value *value);

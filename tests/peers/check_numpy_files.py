@@ -84,6 +84,14 @@ def refused(daemon, word, array):
         assert_refused(daemon.post("identity", file), [415], word)
 
 
+def unused(daemon, array):
+    x = np.arange(3.0)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Stored array in format 3.0")
+        file = npz_bytes({"labels": array, "scores": x})
+    assert_results(daemon.post("identity?x=@scores", file), {"x": x})
+
+
 def checks(daemon):
     for byte_order, memory_order in ("<C", "<F", ">C", ">F"):
         orders = {"byte_order": byte_order, "memory_order": memory_order}
@@ -98,3 +106,4 @@ def checks(daemon):
         yield from seeded(npz, daemon, 1, writer=writer, shape=(700, 501))
     for word, array in REFUSED:
         yield f"refuses {array.dtype}", partial(refused, daemon, word, array)
+        yield f"ignores an unused {array.dtype}", partial(unused, daemon, array)

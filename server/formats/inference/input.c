@@ -2,6 +2,7 @@
 #include "server/formats/binary/binary.h"
 #include "server/formats/inference/reader.h"
 #include "server/formats/json/array.h"
+#include "server/formats/values.h"
 #include "tensord/names.h"
 
 #include <inttypes.h>
@@ -98,12 +99,20 @@ static bool take_binary(inference_reader *reader, uint64_t size, td_tensor *tens
     return binary_read(context, bytes, offset, BINARY_LITTLE_ENDIAN, tensor);
 }
 
-static bool convert(inference_reader *reader, input_object *input, td_value *value) {
-    td_context *context = reader->in->context;
-    td_dtype dtype;
-    if (!td_dtype_parse(input->datatype.data, input->datatype.size, &dtype)) {
-        return refuse_datatype(context, input);
+// An input of an unknown datatype may be unused, and then those after it must still find their bytes.
+static bool pass_over(inference_reader *reader, const input_object *input) {
+    size_t left = reader->body.size - reader->binary_at;
+    if (input->binary_size > left) {
+        return td_fail(reader->in->context, TD_MALFORMED_BODY,
+                       "%.64s: binary_data_size is %" PRIu64 ", but only %zu bytes are left", input->name,
+                       input->binary_size, left);
     }
+    reader->binary_at += input->binary_size;
+    return true;
+}
+
+static bool convert(inference_reader *reader, input_object *input, td_dtype dtype, td_value *value) {
+    td_context *context = reader->in->context;
     if (input->has_data == input->is_binary) {
         return td_fail(context, TD_MALFORMED_BODY,
                        "%.64s needs either \"data\" or the parameter \"binary_data_size\", but has %s",
@@ -135,10 +144,13 @@ bool inference_read_input(json_cursor *cursor, void *reader) {
     if (!json_read_fields(cursor, "an input", fields, &input)) {
         return false;
     }
-    td_value *value = td_values_add(cursor->context, &((inference_reader *)reader)->in->values, input.name);
-    if (!value) {
-        return false;
+    decoder *in = ((inference_reader *)reader)->in;
+    td_dtype dtype;
+    if (!td_dtype_parse(input.datatype.data, input.datatype.size, &dtype)) {
+        refuse_datatype(in->context, &input);
+        return values_add_refusal(in, input.name) && pass_over(reader, &input);
     }
-    value->pipeable = true;
-    return convert(reader, &input, value);
+    td_value value = {.name = input.name, .pipeable = true};
+    return convert(reader, &input, dtype, &value) &&
+           values_add_as(in->context, &in->values, &value, input.name);
 }

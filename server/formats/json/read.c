@@ -3,12 +3,17 @@
 #include "server/formats/json/array.h"
 #include "server/formats/json/print.h"
 #include "server/formats/query.h"
+#include "server/formats/values.h"
 
 // Every name is compared with every other, so their length must be bounded too.
 #define MAX_NAME_SIZE 255
 
+static bool is_name(json_text text) {
+    return text.size > 0 && text.size <= MAX_NAME_SIZE;
+}
+
 char *json_copy_name(td_context *context, json_text name) {
-    if (name.size == 0 || name.size > MAX_NAME_SIZE) {
+    if (!is_name(name)) {
         td_error_set(&context->error, TD_INVALID_ARGUMENT,
                      "the name \"%.*s\" has %zu bytes, but must have 1 to %d", JSON_SHOWN(name), name.size,
                      MAX_NAME_SIZE);
@@ -25,28 +30,63 @@ static td_value *add_once(td_context *context, td_values *values, const char *na
     return td_values_add(context, values, name);
 }
 
+static bool is_definition(const decoder *in, const char *name) {
+    return in->takes_definition && strcmp(name, DEFINITION_ARGUMENT) == 0;
+}
+
+static bool add_argument(json_cursor *cursor, decoder *in, const char *name) {
+    td_value *value = add_once(cursor->context, &in->values, name);
+    if (!value) {
+        return false;
+    }
+    if (is_definition(in, name) && json_peek(cursor) == '{') {
+        json_text definition;
+        return json_skip_value(cursor, &definition) && json_keep_word(cursor->context, definition, value);
+    }
+    if (strcmp(name, "results") == 0 && json_peek(cursor) == '[' && json_starts_word(*cursor)) {
+        return query_check_not_control(cursor->context, name);
+    }
+    return json_read_argument(cursor, value);
+}
+
+static bool is_surely_used(const decoder *in, const char *name) {
+    return !in->picker || is_definition(in, name) || query_picks(in->picker, name) ||
+           (in->op && query_keeps(in->picker, in->op, name));
+}
+
+// It may hold any JSON, whose end the reader of tensors cannot find. It is read all the same, since a part's
+// name or a pipeline's arguments may bring it into use.
+static bool add_spare(json_cursor *cursor, decoder *in, const char *name) {
+    json_cursor inside = *cursor;
+    if (!json_skip_value(cursor, &(json_text){0})) {
+        return false;
+    }
+    inside.end = cursor->at;
+    td_value value = {.name = name};
+    return json_read_argument(&inside, &value) && json_finish(&inside)
+               ? values_add_as(in->context, &in->values, &value, name)
+               : values_add_unreadable(in, name);
+}
+
+// A tensor's data is never an object. And a query that picks by name has no use for a nameless tensor.
+static bool shows_one_tensor(json_cursor *cursor, json_text key, const decoder *in) {
+    return json_text_is(key, "data") && (json_peek(cursor) != '{' || json_starts_typed_array(*cursor)) &&
+           (!in->picker || in->is_part || query_picks(in->picker, ""));
+}
+
 static bool add_member(json_cursor *cursor, json_text key, void *state) {
     decoder *in = state;
-    // A tensor's data is never an object, so that is a tensor with the name `data`.
-    if (json_text_is(key, "data") && json_peek(cursor) != '{') {
+    if (shows_one_tensor(cursor, key, in)) {
         return false;
     }
     if (json_take(cursor, "null")) {
         return true;
     }
+    if (in->picker && !is_name(key)) {
+        return json_skip_value(cursor, &(json_text){0});
+    }
     const char *name = json_copy_name(cursor->context, key);
-    td_value *value = name ? add_once(cursor->context, &in->values, name) : NULL;
-    if (value && in->takes_definition && json_text_is(key, DEFINITION_ARGUMENT) && json_peek(cursor) == '{') {
-        json_text definition;
-        return json_skip_value(cursor, &definition) && json_keep_word(cursor->context, definition, value);
-    }
-    if (!value) {
-        return false;
-    }
-    if (json_text_is(key, "results") && json_peek(cursor) == '[' && json_starts_word(*cursor)) {
-        return query_check_not_control(cursor->context, name);
-    }
-    return json_read_argument(cursor, value);
+    return name && (is_surely_used(in, name) ? add_argument(cursor, in, name) : add_spare(cursor, in, name));
 }
 
 static bool add_nameless(json_cursor *cursor, td_values *values) {
@@ -60,7 +100,7 @@ static bool add_object(json_cursor *cursor, decoder *in) {
     td_values *values = &in->values;
     json_cursor opening = *cursor;
     size_t count = values->count;
-    if (in->op && !in->defers_refusals && json_starts_typed_array(opening) && !td_op_parameter(in->op, "0")) {
+    if (in->op && !in->picker && json_starts_typed_array(opening) && !td_op_parameter(in->op, "0")) {
         return json_expected(cursor, "a tensor, or arguments by name");
     }
     if (json_each_member(cursor, add_member, in)) {

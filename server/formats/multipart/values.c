@@ -51,6 +51,21 @@ static bool add_file_values(decoder *in, const form_part *part, const td_values 
     return true;
 }
 
+static bool add_text(decoder *in, const char *name, byte_span text) {
+    size_t count = in->values.count;
+    if (json_add_text_value(in->context, &in->values, name, text)) {
+        return true;
+    }
+    in->values.count = count;
+    return values_add_unreadable(in, name);
+}
+
+// Damage to a file that may hold arguments by name stays an error, or the call might run without them.
+static bool add_unread_file(decoder *in, const decoder *inner, const char *name) {
+    bool is_nameless = !inner->own_format || td_values_find(&inner->values, "");
+    return is_nameless ? values_add_unreadable(in, name) : values_add_refusal(in, name);
+}
+
 // `inner` reads the part as if it were a request of its own.
 static bool decode_part(decoder *in, decoder *inner, const form_part *part) {
     byte_span content = part->content;
@@ -69,14 +84,16 @@ static bool decode_part(decoder *in, decoder *inner, const form_part *part) {
     }
     byte_span text = without_final_space(content);
     if (is_text_value(part, text)) {
-        return json_add_text_value(in->context, &in->values, part->name, text);
+        return add_text(in, part->name, text);
     }
     if (content.size == 0) {
         // A browser sends a file input that was left alone with an empty file name.
         return !part->filename || !*part->filename ||
-               td_fail(in->context, TD_MALFORMED_BODY, "the file \"%.64s\" is empty", part->filename);
+               td_fail(in->context, TD_MALFORMED_BODY, "the file \"%.64s\" is empty", part->filename) ||
+               values_add_unreadable(in, part->name);
     }
-    return formats_decode_file(inner, content) && add_file_values(in, part, &inner->values);
+    return formats_decode_file(inner, content) ? add_file_values(in, part, &inner->values)
+                                               : add_unread_file(in, inner, part->name);
 }
 
 bool part_add_values(decoder *in, const form_part *part, const format **first_format) {
@@ -91,12 +108,16 @@ bool part_add_values(decoder *in, const form_part *part, const format **first_fo
                      .op = in->op,
                      .unpack_allowance = in->unpack_allowance,
                      .takes_definition = in->takes_definition,
-                     .defers_refusals = in->defers_refusals};
+                     .picker = in->picker,
+                     .is_part = true};
+    size_t count = in->values.count;
     if (!decode_part(in, &inner, part)) {
         return false;
     }
     in->unpack_allowance = inner.unpack_allowance;
-    if (!*first_format && (part->filename || inner.own_format != &format_json)) {
+    bool was_read = in->values.count != count + 1 || !values_is_stand_in(&in->values.items[count]);
+    // A file that could not be read, and is unused, has no say in the reply.
+    if (!*first_format && was_read && (part->filename || inner.own_format != &format_json)) {
         *first_format = inner.own_format;
     }
     return true;

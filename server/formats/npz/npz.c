@@ -69,7 +69,7 @@ static bool read_members(decoder *in, const archive_members *members) {
     if (!label || !scipy_read_layout_name(&header, label->bytes, &layout)) {
         return add_members(in, members, NULL);
     }
-    decoder parts = {.context = in->context, .defers_refusals = in->defers_refusals};
+    decoder parts = {.context = in->context, .picker = in->picker};
     return add_members(&parts, members, label) && scipy_read(in, layout.text, &parts.values);
 }
 

@@ -119,7 +119,7 @@ static void bad_arguments_are_named(void **state) {
         {"a=@r", "{\"p\":1,\"q\":2}", "a=@r names no tensor of the body, which holds p, q"},
         {"a=@r", "", "which holds nothing"},
         {"", "{\"a\":1,\"format\":\"npy\"}", "put it in the query, as in ?format=npy"},
-        {"a=@p", "{\"p\":1,\"results\":\"first\"}", "as in ?results=a,b"},
+        {"", "{\"a\":1,\"results\":\"first\"}", "as in ?results=a,b"},
         {"", "{\"a\":1,\"results\":[\"first\"]}", "as in ?results=a,b"},
         {"", "{\"a\":1,\"timeout_ms\":9}", "as in ?timeout_ms=500"},
     };

@@ -1,4 +1,4 @@
-// Tensors of a kind that is not read, in a file from which the query picks others.
+// Values that are not read, in a body from which the query picks others.
 #include "server/formats/binary/binary.h"
 #include "tests/unit/support/scipy_files.h"
 #include "tests/unit/support/uploads.h"
@@ -35,6 +35,7 @@ static void assert_refused_only_in_use(td_context *context, byte_span body, cons
 
 CONTEXT_TEST(an_npz_may_hold_any_array_that_is_not_used) {
     static const char *const cases[][2] = {{"'|S1'", "string arrays"},
+                                           {"'<U1'", "string arrays"},
                                            {"'|O'", "pickled object arrays"},
                                            {"'<c8'", "complex arrays"},
                                            {"[('f','|u1')]", "structured arrays"}};
@@ -70,12 +71,53 @@ CONTEXT_TEST(a_sparse_layout_uses_its_own_members) {
                         "shape: the dtype is '<c8'");
 }
 
+CONTEXT_TEST(a_form_may_hold_any_part_that_is_not_used) {
+    const struct {
+        byte_span content;
+        td_code code;
+        const char *cause;
+    } cases[] = {
+        {BYTES("cat\ndog\n"), TD_MALFORMED_BODY, "found `cat`"},
+        {BYTES("[\"cat\",\"dog\"]"), TD_MALFORMED_BODY, "expected a number"},
+        {BYTES("\"cat"), TD_INVALID_ARGUMENT, "closing quote"},
+        {BYTES("{\"names\":{\"cat\":[]}}"), TD_MALFORMED_BODY, "unknown key \"cat\""},
+        {BYTES("{\"data\":\"cat\"}"), TD_MALFORMED_BODY, "expected a number"},
+        {BYTES(""), TD_MALFORMED_BODY, "is empty"},
+        {BYTES("%PDF-1.7\n\1"), TD_UNSUPPORTED_FORMAT, "PDF"},
+        {npy_of(context, "'<U1'"), TD_UNSUPPORTED_FORMAT, "string arrays"},
+    };
+    byte_span used = form_with(context, "a", npy_of(context, "'|u1'"), (byte_span){0});
+    for (size_t i = 0; i < TD_COUNT(cases); i++) {
+        byte_span form = form_with(context, "labels; filename=l", cases[i].content, used);
+        assert_upload_gives(context, asking(context, form, FORM_TYPE, "x=@a&format=json"), SEVEN);
+        assert_upload_fails(context, asking(context, form, FORM_TYPE, "x=@labels"), cases[i].code,
+                            cases[i].cause);
+        call_request request = asking(context, form, FORM_TYPE, "x=@a");
+        assert_string_equal(successful_call(context, &request).media_type, "application/x-npy");
+    }
+    byte_span damaged = form_with(context, "options", BYTES("{\"axis\":1,}"), used);
+    assert_upload_fails(context, asking(context, damaged, FORM_TYPE, "x=@a"), TD_MALFORMED_BODY,
+                        "trailing comma");
+}
+
+// The first pass over a long list would take a bracket within a string for its end.
+CONTEXT_TEST(a_long_unused_list_may_hold_strings) {
+    byte_span body = BYTES("{\"labels\":[");
+    for (int i = 0; i < 200; i++) {
+        body = span_join(context, body, BYTES("1000000000,1000000000,1000000000,"));
+    }
+    body = span_join(context, body, BYTES("\"]\"],\"a\":{\"dtype\":\"uint8\",\"data\":7}}"));
+    assert_upload_gives(context, asking(context, body, NULL, "x=@a"), SEVEN);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_npz_may_hold_any_array_that_is_not_used),
         cmocka_unit_test(a_damaged_member_is_refused_though_unused),
         cmocka_unit_test(a_safetensors_file_may_hold_any_dtype_that_is_not_used),
         cmocka_unit_test(a_sparse_layout_uses_its_own_members),
+        cmocka_unit_test(a_form_may_hold_any_part_that_is_not_used),
+        cmocka_unit_test(a_long_unused_list_may_hold_strings),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
