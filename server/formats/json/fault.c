@@ -49,6 +49,11 @@ static bool report_element(json_cursor *cursor, const json_array *array, const c
         return json_fail(cursor, "ragged nesting: %s is empty, but the first list at its depth is not",
                          place_of(name, fault, fault->axis).text);
     }
+    element token;
+    if (json_peek(cursor) == '"' && element_scan(cursor->at + 1, cursor->end, &token) &&
+        json_starts_with(token.end, cursor->end, "\"")) {
+        return json_fail(cursor, "%s is a string; write a number or a boolean without quotes", place.text);
+    }
     return expected_in(cursor, "a number or a boolean for", place.text);
 }
 
