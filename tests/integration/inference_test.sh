@@ -103,14 +103,14 @@ check_outputs "binary_data_size as a list of one" '["x","INT8",[1],[7]]'
 # shellcheck disable=SC2016 # The dollar sign is the pipeline's.
 request /v1/pipeline -d '{"x":[1],"pipeline":{"arguments":"x","steps":{"op":["cast"],"args":{"x":["$x"],"to":["int8"]}}}}'
 check_reply "both in a pipeline's definition" '{"y":{"dtype":"int8","shape":[1],"data":[1]}}'
-words='{"inputs":[{"name":"a","datatype":"BYTES","shape":[1],"parameters":{"binary_data_size":5}},
+with_text='{"inputs":[{"name":"a","datatype":"BYTES","shape":[1],"parameters":{"binary_data_size":5}},
     {"name":"b","datatype":"BYTES","shape":[1],"data":["cat"]},
     {"name":"c","datatype":"INT8","shape":[1],"parameters":{"binary_data_size":1}}]}'
-infer_binary 'identity?x=@c' "$words" 010000006107
+infer_binary 'identity?x=@c' "$with_text" 010000006107
 check_outputs "BYTES may stand unused beside a reference" '["x","INT8",[1],[7]]'
-infer_binary 'identity?x=@a' "$words" 010000006107
+infer_binary 'identity?x=@a' "$with_text" 010000006107
 check_error "but cannot be picked" 415 unsupported_format BYTES
-infer_binary 'identity?x=@c' "$words" 0100
+infer_binary 'identity?x=@c' "$with_text" 0100
 check_error "and needs its bytes" 400 malformed_body 'a: binary_data_size is 5, but only 2'
 # shellcheck disable=SC2016 # The dollar signs are the pipeline's.
 request '/v1/pipeline?x=@v' -d '{"labels":["a","b"],"to":"int8","v":1,"pipeline":{"arguments":["x","to"],"steps":[{"op":"cast","args":{"x":"$x","to":"$to"}}]}}'
