@@ -115,6 +115,9 @@ check_error "and needs its bytes" 400 malformed_body 'a: binary_data_size is 5, 
 # shellcheck disable=SC2016 # The dollar signs are the pipeline's.
 request '/v1/pipeline?x=@v' -d '{"labels":["a","b"],"to":"int8","v":1,"pipeline":{"arguments":["x","to"],"steps":[{"op":"cast","args":{"x":"$x","to":"$to"}}]}}'
 check_reply "a posted pipeline picks its arguments from the same" '{"y":{"dtype":"int8","shape":[],"data":1}}'
+infer dilate '{"inputs":[{"name":"x","datatype":"INT8","shape":[1,2],"data":[1,2]},
+    {"name":"strides","datatype":"INT64","shape":[2,1],"data":[1,2],"parameters":{"content_type":"np"}}]}'
+check_outputs "a list as a column, as MLServer sends it" '["y","INT8",[1,3],[1,0,2]]'
 
 mixed='{"inputs":[{"name":"a","datatype":"UINT8","shape":[1],"parameters":{"binary_data_size":1}},
     {"name":"b","datatype":"INT8","shape":[1],"data":[-1]},
