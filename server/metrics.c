@@ -129,8 +129,10 @@ static void print_plain(FILE *out, const metrics *counters, const http_server *h
         const char *name, *type, *help;
         uint64_t value;
     } plain[] = {
-        {"queue_depth", "gauge", "Jobs that wait for a worker.", jobs->waiting_count},
-        {"jobs_running", "gauge", "Jobs on the worker pool.", jobs->running_count},
+        {"queue_depth", "gauge", "Jobs that wait for a worker.", jobs->counts[JOB_QUEUED]},
+        {"jobs_waiting_for_memory", "gauge", "Uploads and jobs that wait for memory.",
+         jobs->counts[JOB_UPLOAD_PAUSED] + jobs->counts[JOB_SHORT_OF_MEMORY]},
+        {"jobs_running", "gauge", "Jobs on the worker pool.", jobs->counts[JOB_RUNNING]},
         {"workers", "gauge", "The setting workers.", jobs->settings->workers},
         {"connections", "gauge", "Open connections.", http->connection_count},
         {"memory_used_bytes", "gauge", "Memory that requests in flight hold.", jobs->memory.used},

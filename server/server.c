@@ -11,13 +11,14 @@
 static void keep_house(uv_timer_t *timer) {
     server *daemon = timer->data;
     budget_give_back(&daemon->jobs.memory);
-    bool is_idle = daemon->requests_at_housekeeping == daemon->metrics.request_count;
-    if (is_idle && !daemon->heap_is_trimmed) {
 #ifdef __GLIBC__
+    // The heap holds only what connections need, so trimming it is quick even under load.
+    if (daemon->requests_at_housekeeping != daemon->metrics.request_count ||
+        daemon->connections_at_housekeeping != daemon->http.connection_count) {
         malloc_trim(0);
-#endif
     }
-    daemon->heap_is_trimmed = is_idle;
+#endif
+    daemon->connections_at_housekeeping = daemon->http.connection_count;
     daemon->requests_at_housekeeping = daemon->metrics.request_count;
 }
 

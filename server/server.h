@@ -38,7 +38,7 @@ typedef struct {
     uv_timer_t stop_timer;
     uv_timer_t housekeeping_timer;
     uint64_t requests_at_housekeeping;
-    bool heap_is_trimmed;
+    size_t connections_at_housekeeping;
 } server;
 
 // Serves until a signal stops it, and returns the exit status.

@@ -34,7 +34,7 @@ static void advance_stop(uv_timer_t *timer) {
         scheduler_cancel_all(&daemon->jobs, REFUSED_SHUTTING_DOWN);
     }
     bool is_past_waiting = daemon->phase == CUTTING_OFF && elapsed_ms >= FLUSH_MS;
-    if (daemon->jobs.running_count == 0 && (daemon->http.connection_count == 0 || is_past_waiting)) {
+    if (daemon->jobs.counts[JOB_RUNNING] == 0 && (daemon->http.connection_count == 0 || is_past_waiting)) {
         // No job may be submitted in what is left of this turn of the loop.
         uv_check_stop(&daemon->http.runner);
         uv_stop(&daemon->loop);

@@ -1,7 +1,7 @@
 #include "server/http/connection.h"
 
 #include "server/http/listener.h"
-#include "server/http/tcp_progress.h"
+#include "server/http/socket_state.h"
 
 #include <stdlib.h>
 
@@ -11,6 +11,8 @@
 // A client that was idle for less is probably about to send.
 #define EVICT_IDLE_AFTER_MS 1000
 #define EVICT_STALLED_AFTER_MS 3000
+// The kernel doubles it. That carries about 2 GB a second to a peer that is near.
+#define DIRECT_SEND_BUFFER (192 << 10)
 
 static void open_connection(http_server *http, struct MHD_Connection *library, void **slot) {
     int socket = MHD_get_connection_info(library, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
@@ -54,7 +56,8 @@ void connection_enter(connection *client, connection_phase phase) {
         client->expires_ms = uv_now(http->loop) + http->settings->idle_timeout_ms;
     }
     if (phase == CONNECTION_IDLE) {
-        client->held_bytes = 0;
+        client->held_bytes = client->moved_bytes = client->undelivered_bytes = 0;
+        client->sends_directly = false;
         client->is_newly_idle = true;
         TAILQ_REMOVE(&http->connections, client, link);
         TAILQ_INSERT_TAIL(&http->connections, client, link);
@@ -82,20 +85,48 @@ static bool is_transferring(const connection *client) {
     return client->phase == CONNECTION_UPLOADING || client->phase == CONNECTION_REPLYING;
 }
 
+void connection_count_moved(connection *client, size_t bytes) {
+    client->moved_bytes += bytes;
+    client->http->moved_in_turn += bytes;
+}
+
+bool connection_try_direct_send(connection *client) {
+    client->sends_directly =
+        !client->http->settings->tls_cert && socket_peer_is_near(client->socket) &&
+        setsockopt(client->socket, SOL_SOCKET, SO_SNDBUF, &(int){DIRECT_SEND_BUFFER}, sizeof(int)) == 0;
+    client->acknowledged_bytes = client->sends_directly ? socket_acknowledged_bytes(client->socket) : 0;
+    return client->sends_directly;
+}
+
 // libmicrohttpd misses a close that arrives together with data. It sees any later one.
-static bool has_closed_unseen(tcp_progress progress) {
-    return progress.peer_closed && !progress.has_unread_input;
+static bool has_closed_unseen(const connection *client) {
+    return socket_peer_has_closed(client->socket) && socket_unread_bytes(client->socket) == 0;
+}
+
+// The bytes that the client has sent or taken since the last sweep.
+static uint64_t take_progress(connection *client) {
+    if (client->sends_directly) {
+        uint64_t before = client->acknowledged_bytes;
+        client->acknowledged_bytes = TD_MAX(before, socket_acknowledged_bytes(client->socket));
+        return client->acknowledged_bytes - before;
+    }
+    // The kernel takes megabytes of a reply at once, and a slow client's progress then shows only in its
+    // queue.
+    uint64_t undelivered =
+        client->phase == CONNECTION_REPLYING ? socket_undelivered_bytes(client->socket) : 0;
+    uint64_t offered = client->moved_bytes + client->undelivered_bytes;
+    client->moved_bytes = 0;
+    client->undelivered_bytes = undelivered;
+    return offered - TD_MIN(offered, undelivered);
 }
 
 // Bytes buy time at the minimum rate, up to idle_timeout ahead.
 static void sweep_transfer(connection *client, uint64_t now_ms) {
-    tcp_progress progress = tcp_progress_of(client->socket);
-    uint64_t moved = progress.bytes_moved - TD_MIN(progress.bytes_moved, client->credited_bytes);
+    uint64_t moved = take_progress(client);
     uint64_t rate = TD_MAX(MIN_BYTES_PER_SECOND, client->held_bytes / MAX_SECONDS_FOR_HELD);
-    client->credited_bytes = progress.bytes_moved;
     client->expires_ms =
         TD_MIN(client->expires_ms + moved * 1000 / rate, now_ms + client->http->settings->idle_timeout_ms);
-    if (client->phase == CONNECTION_UPLOADING && moved == 0 && has_closed_unseen(progress)) {
+    if (client->phase == CONNECTION_UPLOADING && moved == 0 && has_closed_unseen(client)) {
         cut(client, NOT_REFUSED);
     } else if (client->expires_ms < now_ms) {
         cut(client, REFUSED_SLOW_CLIENT);
@@ -103,8 +134,7 @@ static void sweep_transfer(connection *client, uint64_t now_ms) {
 }
 
 static void sweep_idle(connection *client, uint64_t now_ms) {
-    if (client->expires_ms < now_ms ||
-        (client->is_newly_idle && has_closed_unseen(tcp_progress_of(client->socket)))) {
+    if (client->expires_ms < now_ms || (client->is_newly_idle && has_closed_unseen(client))) {
         cut(client, NOT_REFUSED);
     }
     client->is_newly_idle = false;
@@ -145,7 +175,7 @@ void connections_evict_one(http_server *http) {
 void http_close_idle(http_server *http) {
     connection *client;
     TAILQ_FOREACH(client, &http->connections, link) {
-        if (client->phase == CONNECTION_IDLE && !tcp_progress_of(client->socket).has_unread_input) {
+        if (client->phase == CONNECTION_IDLE && socket_unread_bytes(client->socket) == 0) {
             cut(client, NOT_REFUSED);
         }
     }

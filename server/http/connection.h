@@ -13,7 +13,7 @@ typedef enum {
     // These must keep a minimum rate.
     CONNECTION_UPLOADING,
     CONNECTION_REPLYING,
-    // The job has its own deadline.
+    // The job has its own deadline, and a wait for memory its own limit.
     CONNECTION_WAITING,
     CONNECTION_CLOSING,
 } connection_phase;
@@ -25,8 +25,13 @@ typedef struct connection {
     int socket;
     connection_phase phase;
     uint64_t expires_ms;
-    // The socket's count of bytes moved, when it last earned time.
-    uint64_t credited_bytes;
+    // Bytes of bodies that were received, or handed to libmicrohttpd, since the last sweep.
+    uint64_t moved_bytes;
+    // What the kernel had yet to deliver at the last sweep.
+    uint64_t undelivered_bytes;
+    // In place of those two, for a reply that is sent directly: the kernel's count at the last sweep.
+    bool sends_directly;
+    uint64_t acknowledged_bytes;
     // The memory that a slow client keeps from the others.
     size_t held_bytes;
     // No sweep has looked at it since it fell idle.
@@ -39,6 +44,13 @@ void connection_on_event(void *data, struct MHD_Connection *library, void **slot
                          enum MHD_ConnectionNotificationCode event);
 
 void connection_enter(connection *client, connection_phase phase);
+
+// Counts bytes of a body, in either direction, toward the connection's rate and the loop's turn.
+void connection_count_moved(connection *client, size_t bytes);
+
+// Whether a large reply may go to libmicrohttpd whole, which saves a copy. The library sends for as long as
+// the socket takes bytes, so this needs a small send buffer, and that would slow a distant client.
+bool connection_try_direct_send(connection *client);
 
 // Closes those whose time is up.
 void connections_sweep(http_server *http);

@@ -9,10 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-// It holds a request's headers and is zeroed for each request; an upload arrives in pieces of half of it.
-#define CONNECTION_POOL ((size_t)32 << 10)
-// How often libmicrohttpd runs in a row before timers and finished jobs get their turn.
+// A run moves one block for each connection. After this many runs or bytes, finished jobs get their turn.
 #define MAX_RUNS 16
+#define MAX_BYTES_IN_TURN ((size_t)256 << 10)
 #define TLS_PRIORITIES "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"
 
 static void stay_awake(uv_idle_t *idle) {
@@ -36,7 +35,11 @@ static bool has_more_to_do(http_server *http) {
 
 static void run_daemon(uv_check_t *check) {
     http_server *http = check->data;
-    for (int runs = 0; runs < MAX_RUNS && uv_is_active((uv_handle_t *)&http->pending); runs++) {
+    http->moved_in_turn = 0;
+    for (int runs = 0; runs < MAX_RUNS && http->moved_in_turn < MAX_BYTES_IN_TURN; runs++) {
+        if (!uv_is_active((uv_handle_t *)&http->pending)) {
+            return;
+        }
         uv_idle_stop(&http->pending);
         MHD_run(http->daemon);
         scheduler_dispatch(http->jobs);

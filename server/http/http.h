@@ -28,6 +28,8 @@ typedef struct {
     // Active while libmicrohttpd has work that no event will announce. It keeps the loop from blocking.
     uv_idle_t pending;
     uv_check_t runner;
+    // Bytes of bodies, in both directions, since finished jobs last had their turn.
+    size_t moved_in_turn;
     // Requests that wait for their jobs without being suspended.
     size_t polled_count;
     uv_timer_t sweeper;

@@ -3,6 +3,7 @@
 #include "server/http/connection.h"
 #include "server/http/waiting.h"
 
+#include <gnutls/gnutls.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -11,20 +12,50 @@
 #define MAX_DISCARDED_AHEAD ((size_t)1 << 20)
 // A reply cannot be queued in mid-upload, and a chunked body may have no end.
 #define MAX_DISCARD_MS 30000
+// What each header takes of the pool besides its text, and what the head of a reply may take.
+#define POOL_PER_HEADER 64
+#define POOL_FOR_REPLY 1280
 
-void *protocol_on_uri(void *data, const char *uri, struct MHD_Connection *library) {
-    connection *client = MHD_get_connection_info(library, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
-    size_t length = uri ? strlen(uri) : 0;
-    request *incoming = client ? malloc(sizeof *incoming + length + 1 + SCRATCH_BYTES) : NULL;
+// A client that thinks it talks to a proxy puts a scheme and a host before the path.
+static const char *skip_authority(const char *target) {
+    const char *scheme_end = target + strcspn(target, ":/?");
+    return strncmp(scheme_end, "://", 3) == 0 ? scheme_end + 3 + strcspn(scheme_end + 3, "/?") : target;
+}
+
+static request *new_request(const char *target) {
+    size_t length = strlen(target);
+    size_t path_length = strcspn(target, "?");
+    request *incoming = malloc(sizeof *incoming + length + 1 + path_length + 1 + REQUEST_LENT_BYTES);
     if (!incoming) {
         return NULL;
     }
     memset(incoming, 0, sizeof *incoming);
-    memcpy(incoming->uri, uri ? uri : "", length + 1);
-    incoming->work.scratch = scratch_in(incoming->uri + length + 1, SCRATCH_BYTES);
-    size_t path_length = strcspn(incoming->uri, "?");
+    char *path = mempcpy(incoming->uri, target, length + 1);
     incoming->uri[path_length] = '\0';
     incoming->query = incoming->uri + TD_MIN(path_length + 1, length);
+    incoming->lent_memory = mempcpy(path, incoming->uri, path_length + 1);
+    MHD_http_unescape(path);
+    incoming->path = path[0] ? path : "/";
+    return incoming;
+}
+
+// libmicrohttpd would list each query key and each cookie in the connection's pool, and run out of it on a
+// request of ordinary size. Neither list is used, so it is shown an empty query and an empty first Cookie.
+static void keep_library_from_parsing(struct MHD_Connection *library, const char *uri) {
+    char *mark = strchr(uri, '?');
+    if (mark) {
+        mark[1] = '\0';
+    }
+    MHD_set_connection_value(library, MHD_HEADER_KIND, MHD_HTTP_HEADER_COOKIE, "");
+}
+
+void *protocol_on_uri(void *data, const char *uri, struct MHD_Connection *library) {
+    connection *client = MHD_get_connection_info(library, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    request *incoming = client && uri ? new_request(skip_authority(uri)) : NULL;
+    if (!incoming) {
+        return NULL;
+    }
+    keep_library_from_parsing(library, uri);
     incoming->http = data;
     incoming->connection = client;
     connection_enter(client, CONNECTION_READING_HEADERS);
@@ -95,10 +126,29 @@ static framing read_framing(request *incoming) {
     return frame;
 }
 
-static enum MHD_Result on_headers(http_server *http, request *incoming, const char *path,
-                                  const char *method) {
+static bool leaves_room_for_reply(struct MHD_Connection *library) {
+    size_t text = MHD_get_connection_info(library, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)->header_size;
+    size_t count = (size_t)MHD_get_connection_values(library, MHD_HEADER_KIND, NULL, NULL);
+    return text + count * POOL_PER_HEADER + POOL_FOR_REPLY <= CONNECTION_POOL;
+}
+
+// libmicrohttpd refuses headers that overflow its pool, but says nothing where they only just fit.
+static enum MHD_Result refuse_headers(connection *client) {
+    static const char text[] =
+        "HTTP/1.1 431 Request Header Fields Too Large\r\nConnection: close\r\nContent-Length: 0\r\n\r\n";
+    if (client->http->settings->tls_cert) {
+        gnutls_record_send(
+            MHD_get_connection_info(client->library, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session, text,
+            sizeof text - 1);
+    } else {
+        send(client->socket, text, sizeof text - 1, 0);
+    }
+    client->must_linger = true;
+    return MHD_NO;
+}
+
+static enum MHD_Result on_headers(http_server *http, request *incoming, const char *method) {
     incoming->began_ns = uv_hrtime();
-    incoming->path = path;
     memcpy(incoming->method, method, strnlen(method, sizeof incoming->method - 1));
     assign_id(http, incoming);
     connection_enter(incoming->connection, CONNECTION_UPLOADING);
@@ -116,15 +166,21 @@ static enum MHD_Result on_headers(http_server *http, request *incoming, const ch
     return MHD_YES;
 }
 
-static enum MHD_Result on_upload(http_server *http, request *incoming, const char *upload, size_t size) {
-    incoming->bytes_in += size;
+static enum MHD_Result on_upload(http_server *http, request *incoming, const char *upload, size_t *size) {
+    bool is_stored = incoming->has_job && incoming->work.state == JOB_UPLOADING;
+    if (is_stored && !scheduler_upload(http->jobs, &incoming->work, upload, *size)) {
+        waiting_pause_upload(incoming);
+        return MHD_YES;
+    }
+    incoming->bytes_in += *size;
+    connection_count_moved(incoming->connection, *size);
+    *size = 0;
     // The rest may be waiting in the socket, and must not have to wait for a polled job too.
     if (incoming->bytes_in != incoming->work.declared_size) {
         http_wake(http);
     }
-    if (incoming->has_job && incoming->work.state == JOB_UPLOADING) {
-        scheduler_upload(http->jobs, &incoming->work, upload, size);
-        incoming->connection->held_bytes = incoming->work.account.used;
+    if (is_stored) {
+        incoming->connection->held_bytes = incoming->work.call.body_size;
         return MHD_YES;
     }
     uint64_t now_ms = uv_now(http->loop);
@@ -140,19 +196,18 @@ static enum MHD_Result on_upload(http_server *http, request *incoming, const cha
 enum MHD_Result protocol_on_access(void *data, struct MHD_Connection *library, const char *path,
                                    const char *method, const char *version, const char *upload,
                                    size_t *upload_size, void **slot) {
-    (void)library, (void)version;
+    (void)path, (void)version;
     http_server *http = data;
     request *incoming = *slot;
     if (!incoming) {
         return MHD_NO;
     }
     if (incoming->began_ns == 0) {
-        return on_headers(http, incoming, path, method);
+        return leaves_room_for_reply(library) ? on_headers(http, incoming, method)
+                                              : refuse_headers(incoming->connection);
     }
     if (*upload_size > 0) {
-        size_t size = *upload_size;
-        *upload_size = 0;
-        return on_upload(http, incoming, upload, size);
+        return on_upload(http, incoming, upload, upload_size);
     }
     if (!incoming->has_job || incoming->work.state == JOB_DONE) {
         return protocol_respond(incoming);

@@ -6,6 +6,9 @@
 
 #include <microhttpd.h>
 
+// It holds a request's headers and is zeroed for each request; an upload arrives in pieces of half of it.
+#define CONNECTION_POOL ((size_t)32 << 10)
+
 void *protocol_on_uri(void *data, const char *uri, struct MHD_Connection *library);
 
 enum MHD_Result protocol_on_access(void *data, struct MHD_Connection *library, const char *path,

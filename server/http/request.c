@@ -56,15 +56,34 @@ static bool copy_headers(request *incoming) {
     return true;
 }
 
+// Cuts off what does not fit, which is longer than any key or number that is looked for.
+static const char *decode_query_text(const char *text, size_t length, char (*decoded)[256]) {
+    *(char *)mempcpy(*decoded, text, TD_MIN(length, sizeof *decoded - 1)) = '\0';
+    MHD_http_unescape(*decoded);
+    return *decoded;
+}
+
+// The first value of the key, or NULL.
+static const char *find_query_value(const char *query, const char *key, char (*decoded)[256]) {
+    while (*query) {
+        size_t length = strcspn(query, "&");
+        size_t key_length = strcspn(query, "=&");
+        if (strcmp(decode_query_text(query, key_length, decoded), key) == 0) {
+            size_t start = TD_MIN(key_length + 1, length);
+            return decode_query_text(query + start, length - start, decoded);
+        }
+        query += length + (query[length] == '&');
+    }
+    return NULL;
+}
+
 static bool read_timeout(request *incoming, uint64_t *timeout_ms) {
-    static const char key[] = "timeout_ms";
-    const char *text = NULL;
-    *timeout_ms = UINT64_MAX;
-    if (MHD_lookup_connection_value_n(incoming->connection->library, MHD_GET_ARGUMENT_KIND, key,
-                                      sizeof key - 1, &text, NULL) != MHD_YES) {
+    char decoded[256];
+    const char *text = find_query_value(incoming->query, "timeout_ms", &decoded);
+    if (!text) {
+        *timeout_ms = UINT64_MAX;
         return true;
     }
-    text = text ? text : "";
     *timeout_ms = strtoull(text, NULL, 10);
     if (*timeout_ms == 0 || text[strspn(text, "0123456789")] != '\0') {
         request_fail(incoming, TD_INVALID_ARGUMENT,
@@ -83,29 +102,17 @@ static bool check_declared_size(request *incoming, const char *setting, uint64_t
     return true;
 }
 
-// Reading an upload that is bound to be refused would slow down those that can finish.
-static bool check_room(request *incoming, const budget *memory) {
-    size_t size = incoming->work.declared_size;
-    if (size > SMALL_BODY && size > budget_free_bytes(memory)) {
-        request_fail(incoming, TD_OVERLOADED,
-                     "other jobs hold the memory for a body of %zu bytes (max_memory is %zu); try again",
-                     size, memory->limit);
-        return false;
-    }
-    return true;
-}
-
 void request_start_job(request *incoming, const td_op *op) {
     http_server *http = incoming->http;
     job *work = &incoming->work;
     uint64_t timeout_ms;
     if (!check_declared_size(incoming, "max_body", http->settings->max_body) ||
         !check_declared_size(incoming, "max_memory", http->settings->max_memory) ||
-        !check_room(incoming, &http->jobs->memory) || !read_timeout(incoming, &timeout_ms) ||
-        !copy_headers(incoming)) {
+        !read_timeout(incoming, &timeout_ms) || !copy_headers(incoming)) {
         return;
     }
     scheduler_begin(http->jobs, work);
+    account_borrow(&work->account, incoming->lent_memory, REQUEST_LENT_BYTES);
     incoming->has_job = true;
     work->owner = incoming;
     work->call.op = op;

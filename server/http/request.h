@@ -5,6 +5,8 @@
 #include "server/http/http.h"
 
 #define REQUEST_MAX_HEADERS 8
+// Memory that comes with the request, for its job's first blocks. It is outside the budget.
+#define REQUEST_LENT_BYTES ((size_t)16 << 10)
 // As nginx logs it: the client left before the reply.
 #define STATUS_CLIENT_GONE 499
 
@@ -16,7 +18,7 @@ struct request {
     struct connection *connection;
     char id[129];
     char method[16];
-    // Decoded, and valid while the handler's `begin` runs.
+    // Decoded.
     const char *path;
     // The handler's own, for its `finished`.
     size_t tag;
@@ -27,6 +29,7 @@ struct request {
     // Its context holds the error of any request, with a job or without.
     job work;
     bool has_job;
+    char *lent_memory;
     char *header_copies;
     request_wait wait;
     uint64_t polled_since_ms;
@@ -40,8 +43,12 @@ struct request {
     char *owned_text;
     reply_header headers[REQUEST_MAX_HEADERS];
     size_t header_count;
+    // The part of the job's reply that is sent next, and its offset in the reply.
+    size_t sending_part;
+    size_t sending_part_start;
 
-    // As it was sent: the path, a zero in place of any `?`, and the query. The job's scratch follows.
+    // As it was sent: the path, a zero in place of any `?`, and the query. The decoded path and the memory
+    // that the job borrows follow.
     const char *query;
     char uri[];
 };

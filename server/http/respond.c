@@ -8,8 +8,8 @@
 #include <string.h>
 
 // libmicrohttpd copies the list of parts into the connection's pool, so a longer one is read out instead.
-#define MAX_VECTOR_PARTS 256
-#define READ_BLOCK ((size_t)256 << 10)
+#define MAX_VECTOR_PARTS 16
+#define SMALL_BLOCK ((size_t)8 << 10)
 
 static struct MHD_Response *from_bytes(request *answered, const void *bytes, size_t size,
                                        enum MHD_ResponseMemoryMode mode) {
@@ -29,34 +29,22 @@ static struct MHD_Response *from_error(request *answered) {
     return from_bytes(answered, text, (size_t)(end - text), MHD_RESPMEM_MUST_COPY);
 }
 
-typedef struct {
-    const reply_part *part;
-    uint64_t part_start;
-} part_cursor;
-
-static ssize_t read_parts(void *data, uint64_t position, char *block, size_t room) {
-    part_cursor *cursor = data;
-    while (position >= cursor->part_start + cursor->part->size) {
-        cursor->part_start += cursor->part++->size;
+static ssize_t read_block(void *data, uint64_t position, char *block, size_t room) {
+    request *answered = data;
+    size_t filled = 0;
+    while (filled < room && position + filled < answered->work.reply.size) {
+        const reply_part *part = &answered->work.reply.parts[answered->sending_part];
+        size_t skipped = position + filled - answered->sending_part_start;
+        size_t size = TD_MIN(room - filled, part->size - skipped);
+        memcpy(block + filled, (const char *)part->data + skipped, size);
+        filled += size;
+        if (skipped + size == part->size) {
+            answered->sending_part++;
+            answered->sending_part_start += part->size;
+        }
     }
-    size_t skipped = position - cursor->part_start;
-    size_t size = TD_MIN(room, cursor->part->size - skipped);
-    memcpy(block, (const char *)cursor->part->data + skipped, size);
-    return (ssize_t)size;
-}
-
-static struct MHD_Response *from_many_parts(const reply *out) {
-    part_cursor *cursor = malloc(sizeof *cursor);
-    if (!cursor) {
-        return NULL;
-    }
-    *cursor = (part_cursor){out->parts, 0};
-    struct MHD_Response *response =
-        MHD_create_response_from_callback(out->size, READ_BLOCK, read_parts, cursor, free);
-    if (!response) {
-        free(cursor);
-    }
-    return response;
+    connection_count_moved(answered->connection, filled);
+    return (ssize_t)filled;
 }
 
 static struct MHD_Response *from_reply(request *answered) {
@@ -66,8 +54,10 @@ static struct MHD_Response *from_reply(request *answered) {
         request_add_header(answered, out->headers[i].name, out->headers[i].value);
     }
     answered->bytes_out = out->size;
-    if (out->part_count > MAX_VECTOR_PARTS) {
-        return from_many_parts(out);
+    if (out->part_count > MAX_VECTOR_PARTS ||
+        (out->size > SMALL_REPLY && !connection_try_direct_send(answered->connection))) {
+        size_t block = answered->work.reply_block ? answered->work.reply_block : SMALL_BLOCK;
+        return MHD_create_response_from_callback(out->size, block, read_block, answered, NULL);
     }
     struct MHD_IoVec parts[MAX_VECTOR_PARTS];
     for (size_t i = 0; i < out->part_count; i++) {

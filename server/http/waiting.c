@@ -18,6 +18,18 @@ static void enter(request *waiting, request_wait wait) {
     waiting->wait = wait;
 }
 
+void waiting_pause_upload(request *paused) {
+    connection_enter(paused->connection, CONNECTION_WAITING);
+    enter(paused, WAIT_SUSPENDED);
+}
+
+static void resume_upload(job *work) {
+    request *paused = work->owner;
+    connection_enter(paused->connection, CONNECTION_UPLOADING);
+    enter(paused, WAIT_NONE);
+    http_wake(paused->http);
+}
+
 void waiting_continue(request *waiting) {
     http_server *http = waiting->http;
     if (waiting->work.state == JOB_UPLOADING) {
@@ -86,4 +98,4 @@ void waiting_abandon(request *waiting) {
     }
 }
 
-const job_events http_job_events = {.done = on_job_done, .is_large = watch_client};
+const job_events http_job_events = {.done = on_job_done, .is_large = watch_client, .resumed = resume_upload};

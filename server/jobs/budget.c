@@ -1,13 +1,8 @@
 #include "server/jobs/budget.h"
 
-#include "tensord/context.h"
-
-#include <stdlib.h>
 #include <string.h>
 #include <uv.h>
 
-// Smaller blocks come from malloc.
-#define MAPPED_FROM ((size_t)128 << 10)
 #define MAX_SMALL_SLICE ((size_t)32 << 20)
 #define KEEP_NS 2000000000U
 
@@ -21,8 +16,9 @@ void budget_destroy(budget *memory) {
     page_cache_trim(&memory->cache, 0, 0);
 }
 
-size_t budget_free_bytes(const budget *memory) {
-    return memory->limit - memory->used;
+bool budget_fits(const budget *memory, size_t bytes, size_t others) {
+    // A large job that is all but alone may have the slice too, or it could never run.
+    return bytes + others + (others > memory->small_slice ? memory->small_slice : 0) <= memory->limit;
 }
 
 void budget_give_back(budget *memory) {
@@ -30,24 +26,30 @@ void budget_give_back(budget *memory) {
     page_cache_trim(&memory->cache, SIZE_MAX, now - TD_MIN(now, KEEP_NS));
 }
 
-static size_t footprint(size_t size) {
-    if (size < MAPPED_FROM) {
-        return size + TD_ALIGNMENT;
+void account_borrow(account *owner, char *memory, size_t size) {
+    size_t lead = -(uintptr_t)memory % TD_ALIGNMENT;
+    heap_add(&owner->small_blocks, (heap_chunk){memory + lead, (size - lead) / TD_ALIGNMENT * TD_ALIGNMENT},
+             true);
+}
+
+void account_promise(account *owner, size_t bytes) {
+    if (bytes != owner->promised) {
+        owner->budget->promised += bytes - owner->promised;
+        owner->promised = bytes;
     }
-    return td_piece_count(size, PAGES_UNIT) * PAGES_UNIT;
 }
 
 static bool try_charge(account *owner, size_t bytes) {
     budget *memory = owner->budget;
     size_t used = atomic_load_explicit(&memory->used, memory_order_relaxed);
     do {
-        // A large job that is all but alone may have the slice too, or it could never run.
-        bool may_use_slice = owner->is_small || used - owner->used <= memory->small_slice;
-        if (used + bytes > memory->limit - (may_use_slice ? 0 : memory->small_slice)) {
+        if (owner->is_small ? used + bytes > memory->limit
+                            : !budget_fits(memory, owner->used + bytes, used - owner->used)) {
             return false;
         }
     } while (!atomic_compare_exchange_weak(&memory->used, &used, used + bytes));
     owner->used += bytes;
+    account_promise(owner, owner->promised - TD_MIN(owner->promised, bytes));
     return true;
 }
 
@@ -68,81 +70,89 @@ static bool charge(account *owner, size_t bytes, td_error *error) {
     return true;
 }
 
-static void refund(account *owner, size_t bytes) {
-    owner->used -= bytes;
-    owner->budget->used -= bytes;
-}
-
 // Kept pages give way to what has just been charged.
 static void make_way(budget *memory) {
-    size_t room = budget_free_bytes(memory);
+    size_t room = memory->limit - memory->used;
     if (memory->cache.bytes > room) {
         page_cache_trim(&memory->cache, room, 0);
     }
 }
 
-static void *settle(account *owner, void *memory, size_t bytes, td_error *error) {
+bool account_charge(account *owner, size_t bytes, td_error *error) {
+    if (!charge(owner, bytes, error)) {
+        return false;
+    }
+    make_way(owner->budget);
+    return true;
+}
+
+void account_refund(account *owner, size_t bytes) {
+    owner->used -= bytes;
+    owner->budget->used -= bytes;
+}
+
+static void *refund_if_refused(account *owner, void *memory, size_t bytes, td_error *error) {
     if (!memory) {
-        refund(owner, bytes);
+        account_refund(owner, bytes);
         td_error_set(error, TD_OVERLOADED, "the system refused %zu bytes, within max_memory; try again",
                      bytes);
     }
     return memory;
 }
 
-// malloc is several times faster than aligned_alloc. The byte before the block gives the way back.
-static void *heap_allocate(size_t size) {
-    unsigned char *start = malloc(size + TD_ALIGNMENT);
-    if (!start) {
-        return NULL;
-    }
-    size_t lead = TD_ALIGNMENT - (uintptr_t)start % TD_ALIGNMENT;
-    start[lead - 1] = (unsigned char)lead;
-    return start + lead;
+static size_t in_pages(size_t size) {
+    return td_piece_count(size, PAGES_UNIT) * PAGES_UNIT;
 }
 
-void *account_allocate(account *owner, size_t size, td_error *error) {
-    size_t bytes = footprint(size);
+static void *take_pages(account *owner, size_t bytes, td_error *error) {
     if (!charge(owner, bytes, error)) {
         return NULL;
     }
-    void *memory = size < MAPPED_FROM ? NULL : page_cache_take(&owner->budget->cache, bytes);
+    void *kept = page_cache_take(&owner->budget->cache, bytes);
     make_way(owner->budget);
-    if (!memory) {
-        memory = size < MAPPED_FROM ? heap_allocate(size) : pages_map(bytes);
-    }
-    return settle(owner, memory, bytes, error);
+    return refund_if_refused(owner, kept ? kept : pages_map(bytes), bytes, error);
 }
 
-void *account_take_spare(account *owner, size_t size) {
-    budget *memory = owner->budget;
-    size_t bytes = footprint(size);
-    if (size < MAPPED_FROM || memory->used + bytes > memory->limit / 2 || !try_charge(owner, bytes)) {
-        return NULL;
+static void release_pages(account *owner, void *start, size_t bytes) {
+    page_cache_keep(&owner->budget->cache, start, bytes);
+    account_refund(owner, bytes);
+}
+
+// Chunks grow with the heap, so that a job pays little ahead and a large one maps seldom.
+static bool add_chunk(account *owner, size_t block_size, td_error *error) {
+    size_t bytes =
+        in_pages(TD_MAX(block_size + HEAP_OVERHEAD, TD_MIN(owner->chunk_bytes / 4, HEAP_MAX_CHUNK)));
+    void *start = take_pages(owner, bytes, error);
+    if (start) {
+        owner->chunk_bytes += bytes;
+        heap_add(&owner->small_blocks, (heap_chunk){start, bytes}, false);
     }
-    void *pages = page_cache_take(&memory->cache, bytes);
-    if (!pages) {
-        refund(owner, bytes);
+    return start != NULL;
+}
+
+void *account_allocate(account *owner, size_t size, td_error *error) {
+    if (size >= OWN_PAGES_FROM) {
+        return take_pages(owner, in_pages(size), error);
     }
-    return pages;
+    void *memory = heap_take(&owner->small_blocks, size);
+    return memory || !add_chunk(owner, size, error) ? memory : heap_take(&owner->small_blocks, size);
 }
 
 static void *resize_pages(account *owner, void *memory, size_t bytes, size_t new_bytes, td_error *error) {
     if (new_bytes <= bytes) {
         pages_resize(memory, bytes, new_bytes);
-        refund(owner, bytes - new_bytes);
+        account_refund(owner, bytes - new_bytes);
         return memory;
     }
-    if (!charge(owner, new_bytes - bytes, error)) {
+    if (!account_charge(owner, new_bytes - bytes, error)) {
         return NULL;
     }
-    make_way(owner->budget);
-    return settle(owner, pages_resize(memory, bytes, new_bytes), new_bytes - bytes, error);
+    return refund_if_refused(owner, pages_resize(memory, bytes, new_bytes), new_bytes - bytes, error);
 }
 
 void *account_resize(account *owner, void *memory, size_t size, size_t new_size, td_error *error) {
-    if (size >= MAPPED_FROM && new_size >= MAPPED_FROM) {
-        return resize_pages(owner, memory, footprint(size), footprint(new_size), error);
+    if (size >= OWN_PAGES_FROM && new_size >= OWN_PAGES_FROM) {
+        return resize_pages(owner, memory, in_pages(size), in_pages(new_size), error);
     }
     void *moved = account_allocate(owner, new_size, error);
     if (moved && memory) {
@@ -153,11 +163,13 @@ void *account_resize(account *owner, void *memory, size_t size, size_t new_size,
 }
 
 void account_release(account *owner, void *memory, size_t size) {
-    if (size < MAPPED_FROM) {
-        unsigned char *block = memory;
-        free(block - block[-1]);
-    } else {
-        page_cache_keep(&owner->budget->cache, memory, footprint(size));
+    if (size >= OWN_PAGES_FROM) {
+        release_pages(owner, memory, in_pages(size));
+        return;
     }
-    refund(owner, footprint(size));
+    heap_chunk emptied = heap_release(&owner->small_blocks, memory);
+    if (emptied.start) {
+        owner->chunk_bytes -= emptied.size;
+        release_pages(owner, emptied.start, emptied.size);
+    }
 }

@@ -1,4 +1,4 @@
-// Every way in which a job is stopped from outside: deadlines, the drain, disconnects and shedding.
+// Every way in which a job is stopped from outside: deadlines, the drain, disconnects and a lack of room.
 #include "server/jobs/queues.h"
 
 #include <inttypes.h>
@@ -31,8 +31,9 @@ void refusal_explain(const scheduler *jobs, job *work) {
                      config->max_queue);
         break;
     case REFUSED_MEMORY:
-        td_error_set(error, code, "an earlier job needs the memory (max_memory is %zu); try again",
-                     jobs->memory.limit);
+        td_error_set(error, code,
+                     "other jobs hold the memory for this one's %zu bytes (max_memory is %zu); try again",
+                     work->ticket.needed, jobs->memory.limit);
         break;
     default:
         td_error_set(error, code, "the job was stopped because the client closed its side of the connection");
@@ -65,7 +66,7 @@ static uint64_t deadline_of(const job *work) {
 }
 
 static void check_deadline(scheduler *jobs, job *work, void *now) {
-    if (work->state == JOB_UPLOADING) {
+    if (work->state == JOB_UPLOADING || work->state == JOB_UPLOAD_PAUSED) {
         return;
     }
     if (deadline_of(work) <= *(const uint64_t *)now) {
@@ -90,38 +91,4 @@ void deadline_watch(scheduler *jobs, const job *work) {
         uv_timer_start(&jobs->deadline_timer, on_deadline, (deadline - TD_MIN(now, deadline)) / NS_PER_MS + 1,
                        0);
     }
-}
-
-// Goes from the youngest job of the list back to `work`, and returns how much is still missing then.
-static size_t shed_list(scheduler *jobs, job_list *list, const job *work, size_t missing, bool for_real) {
-    for (job *other = TAILQ_LAST(list, job_list), *older; other && other != work && missing > 0;
-         other = older) {
-        older = TAILQ_PREV(other, job_list, link);
-        if (other->call.body_size > SMALL_BODY) {
-            missing -= TD_MIN(missing, other->account.used);
-            if (for_real) {
-                scheduler_cancel(jobs, other, REFUSED_MEMORY);
-            }
-        }
-    }
-    return missing;
-}
-
-static size_t shed(scheduler *jobs, const job *work, size_t missing, bool for_real) {
-    missing = shed_list(jobs, &jobs->uploading, work, missing, for_real);
-    return work->state == JOB_UPLOADING ? missing
-                                        : shed_list(jobs, &jobs->large.waiting, work, missing, for_real);
-}
-
-bool shed_for(scheduler *jobs, const job *work) {
-    size_t slice = jobs->memory.small_slice;
-    size_t needed = work->account.wanted - work->account.used + slice;
-    size_t missing = needed - TD_MIN(needed, budget_free_bytes(&jobs->memory));
-    // With every other large body gone, the job may take the small jobs' slice as well.
-    if (work->account.wanted == 0 || missing == 0 ||
-        shed(jobs, work, missing, false) > TD_MIN(slice, missing - 1)) {
-        return false;
-    }
-    shed(jobs, work, missing, true);
-    return true;
 }

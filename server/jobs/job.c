@@ -3,8 +3,13 @@
 #include <string.h>
 #include <uv.h>
 
-static bool leave_lane(job *work) {
+#define MAX_BODY_STEP ((size_t)32 << 20)
+#define MIN_REPLY_BLOCK ((size_t)32 << 10)
+#define MAX_REPLY_BLOCK ((size_t)256 << 10)
+
+static bool leave_lane(job *work, size_t more_bytes) {
     work->outgrew_lane = true;
+    work->account.wanted = work->account.used + more_bytes;
     return td_fail(&work->context, TD_OVERLOADED, "the job is too large for the small jobs' lane");
 }
 
@@ -12,35 +17,23 @@ static bool leave_lane(job *work) {
 static bool stays_in_lane(job *work, size_t size) {
     work->allocated += TD_MIN(size, SMALL_ALLOCATIONS + 1);
     if (work->account.is_small && work->allocated > SMALL_ALLOCATIONS && size <= work->call.max_memory) {
-        return leave_lane(work);
+        return leave_lane(work, size);
     }
     return true;
 }
 
 static void *allocate(td_context *context, size_t size) {
     job *work = context->host_data;
-    void *memory = scratch_take(&work->scratch, size);
-    if (memory || !stays_in_lane(work, size)) {
-        return memory;
-    }
-    return account_allocate(&work->account, size, &context->error);
+    return stays_in_lane(work, size) ? account_allocate(&work->account, size, &context->error) : NULL;
 }
 
 static void release(td_context *context, void *memory, size_t size) {
     job *work = context->host_data;
-    if (scratch_holds(&work->scratch, memory)) {
-        scratch_release(&work->scratch, memory, size);
-    } else {
-        account_release(&work->account, memory, size);
-    }
+    account_release(&work->account, memory, size);
 }
 
 static void *resize(td_context *context, void *memory, size_t size, size_t new_size) {
     job *work = context->host_data;
-    if (scratch_holds(&work->scratch, memory)) {
-        void *moved = allocate(context, new_size);
-        return moved ? memcpy(moved, memory, TD_MIN(size, new_size)) : NULL;
-    }
     if (!stays_in_lane(work, new_size - TD_MIN(size, new_size))) {
         return NULL;
     }
@@ -56,7 +49,7 @@ static bool parallel(td_context *context, size_t pieces, td_piece_fn *run, void 
     }
     work->pieces += TD_MIN(pieces, SMALL_PIECES + 1);
     if (work->pieces > SMALL_PIECES) {
-        return leave_lane(work);
+        return leave_lane(work, 0);
     }
     run(argument, 0, pieces);
     return true;
@@ -80,54 +73,24 @@ static void release_body(job *work) {
     work->body_capacity = 0;
 }
 
-static void adopt_body(job *work, uint8_t *body, size_t capacity) {
-    work->call.body = work->body = body;
-    work->body_capacity = capacity;
+size_t job_next_capacity(const job *work, size_t size) {
+    size_t step = TD_MIN(size, TD_MIN(work->call.max_memory / 64, MAX_BODY_STEP));
+    return TD_MAX(size, TD_MIN(size + step, work->declared_size ? work->declared_size : work->call.max_body));
 }
 
-// Pages that are already faulted in take an upload twice as fast, and cost nothing that is not kept anyway.
-static bool move_to_spare_pages(job *work) {
-    uint8_t *pages = account_take_spare(&work->account, work->declared_size);
-    if (pages) {
-        memcpy(pages, work->call.body, work->call.body_size);
-        release_body(work);
-        adopt_body(work, pages, work->declared_size);
-    }
-    return pages != NULL;
-}
-
-static bool grow_body(job *work, size_t needed) {
-    work->account.is_small = needed <= SMALL_BODY;
-    bool is_first_large_step = needed > SMALL_BODY && work->body_capacity <= 2 * SMALL_BODY;
-    if (is_first_large_step && work->declared_size >= needed && move_to_spare_pages(work)) {
-        return true;
-    }
-    // Steps are bounded, so that little is charged ahead of what has arrived.
-    size_t step = TD_MIN(work->body_capacity, TD_MIN(work->call.max_memory / 64, (size_t)32 << 20));
-    size_t capacity = work->body_capacity + step;
-    capacity =
-        TD_MAX(needed, TD_MIN(capacity, work->declared_size ? work->declared_size : work->call.max_body));
+bool job_resize_body(job *work, size_t capacity) {
     uint8_t *body =
         account_resize(&work->account, work->body, work->body_capacity, capacity, &work->context.error);
     if (body) {
-        adopt_body(work, body, capacity);
+        work->call.body = work->body = body;
+        work->body_capacity = capacity;
     }
     return body != NULL;
 }
 
-bool job_append(job *work, const void *data, size_t size) {
-    size_t used = work->call.body_size;
-    if (size > work->call.max_body - used) {
-        return td_fail(&work->context, TD_TOO_LARGE, "the body has at least %zu bytes, but max_body is %zu",
-                       used + size, work->call.max_body);
-    }
-    if (used + size > work->body_capacity && !grow_body(work, used + size)) {
-        return false;
-    }
-    memcpy(work->body + used, data, size);
+void job_append(job *work, const void *data, size_t size) {
+    memcpy(work->body + work->call.body_size, data, size);
     work->call.body_size += size;
-    work->account.is_small = work->call.body_size <= SMALL_BODY;
-    return true;
 }
 
 // Parts that touch are merged, so one may start in another buffer and run on into the body.
@@ -142,15 +105,23 @@ static bool reply_borrows_body(const job *work) {
     return false;
 }
 
+static bool charge_reply_block(job *work) {
+    if (work->reply.size <= SMALL_REPLY) {
+        return true;
+    }
+    size_t block = TD_MAX(MIN_REPLY_BLOCK, TD_MIN(work->reply.size / 2, MAX_REPLY_BLOCK));
+    work->reply_block = account_charge(&work->account, block, &work->context.error) ? block : 0;
+    return work->reply_block > 0;
+}
+
 void job_run(job *work) {
     work->queue_ns = uv_hrtime() - work->queued_at_ns;
     work->context.error.code = TD_OK;
     work->outgrew_lane = false;
     work->account.wanted = 0;
-    work->scratch.used = 0;
     work->times = (call_times){0};
     if (!td_keep_going(&work->context) ||
-        !call_run(&work->context, &work->call, &work->reply, &work->times)) {
+        !call_run(&work->context, &work->call, &work->reply, &work->times) || !charge_reply_block(work)) {
         td_error_set(&work->context.error, TD_INTERNAL, "the job failed without saying why");
         td_scope_discard(&work->context, 0);
         work->reply = (reply){0};
@@ -162,5 +133,9 @@ void job_run(job *work) {
 void job_release(job *work) {
     td_scope_discard(&work->context, 0);
     work->reply = (reply){0};
+    if (work->reply_block > 0) {
+        account_refund(&work->account, work->reply_block);
+        work->reply_block = 0;
+    }
     release_body(work);
 }

@@ -7,7 +7,6 @@
 
 #include "server/formats/call.h"
 #include "server/jobs/budget.h"
-#include "server/jobs/scratch.h"
 #include "server/jobs/team.h"
 #include "server/refusal.h"
 
@@ -16,7 +15,33 @@
 #define SMALL_ALLOCATIONS ((size_t)1 << 20)
 #define SMALL_PIECES 8
 
-typedef enum { JOB_UPLOADING, JOB_QUEUED, JOB_RUNNING, JOB_DONE } job_state;
+// A reply above this size may be sent a block at a time, so that it cannot hold up the loop.
+#define SMALL_REPLY ((size_t)64 << 10)
+
+typedef enum {
+    JOB_UPLOADING,
+    // These two wait for memory: with part of the body unread, and with all of it read.
+    JOB_UPLOAD_PAUSED,
+    JOB_SHORT_OF_MEMORY,
+    // This one waits for a worker.
+    JOB_QUEUED,
+    JOB_RUNNING,
+    JOB_DONE,
+} job_state;
+
+// What admission knows of a job. Times are the loop's.
+typedef struct {
+    // The job's place in the order of arrival.
+    uint64_t number;
+    // What the account must be able to hold for the job to go on, and what it will probably come to.
+    size_t needed;
+    size_t expected;
+    // How much longer it may wait, and while it waits, when that is over.
+    uint64_t patience_ms;
+    uint64_t gives_up_ms;
+    // Until then the upload keeps the memory that it was promised.
+    uint64_t on_pace_until_ms;
+} ticket;
 
 typedef struct job {
     job_state state;
@@ -34,14 +59,12 @@ typedef struct job {
 
     td_context context;
     account account;
-    // The owner may lend it. It is not charged.
-    scratch scratch;
+    ticket ticket;
     team *crew;
     size_t allocated;
     size_t pieces;
     // It began as a small job and must run again as a large one.
     bool outgrew_lane;
-    bool was_retried;
 
     uint64_t timeout_ms;
     uint64_t queued_at_ns;
@@ -50,14 +73,22 @@ typedef struct job {
 
     // The outcome is this, or the context's error.
     reply reply;
+    // The size of the block through which a large reply is sent. It is charged. Else 0.
+    size_t reply_block;
     call_times times;
 } job;
 
 // `work` starts zeroed. The caller fills in `call`, apart from the body.
 void job_init(job *work, budget *memory, team *crew, bool simd);
 
-// Charges the body as it grows. On failure the error is set and nothing has changed.
-TD_CHECKED bool job_append(job *work, const void *data, size_t size);
+// The capacity that follows for a body which must hold `size` bytes: little is charged ahead of its arrival.
+size_t job_next_capacity(const job *work, size_t size);
+
+// On failure the error is set and nothing has changed.
+TD_CHECKED bool job_resize_body(job *work, size_t capacity);
+
+// The body must have the capacity.
+void job_append(job *work, const void *data, size_t size);
 
 // On a worker. A failed job holds nothing but its body afterwards, and can be run again.
 void job_run(job *work);

@@ -1,4 +1,4 @@
-// Large blocks of memory, straight from the kernel. Faulting pages in costs as much as a kernel's work on
+// Memory straight from the kernel. Faulting pages in costs as much as a kernel's work on
 // them, so released blocks are kept for a while. Sizes are multiples of PAGES_UNIT.
 #ifndef SERVER_JOBS_PAGES_H
 #define SERVER_JOBS_PAGES_H

@@ -4,13 +4,13 @@
 
 #include "server/jobs/scheduler.h"
 
-// Moves the job to the end of the list of its new state.
+// Moves the job to the list of its new state.
 void queues_move(scheduler *jobs, job *work, job_state state);
 
 // Visits every uploading, waiting and running job. `visit` may remove that job, and no other.
 void queues_for_each(scheduler *jobs, void (*visit)(scheduler *, job *, void *), void *argument);
 
-// Takes the job out of the scheduler, and tells its owner unless it was still uploading.
+// Takes the job out of the scheduler, and tells its owner if that is waiting for it.
 void queues_finish(scheduler *jobs, job *work);
 
 // Makes sure that the timer fires by the job's deadline.
@@ -19,8 +19,21 @@ void deadline_watch(scheduler *jobs, const job *work);
 // Replaces the job's error with the one for its `refusal`.
 void refusal_explain(const scheduler *jobs, job *work);
 
-// Refuses the youngest large bodies behind `work` until its wanted memory is free. Where they do not hold
-// enough, it refuses none and returns false.
-bool shed_for(scheduler *jobs, const job *work);
+// Gives a large job a promise of `expected` bytes in all and returns true, if its turn has come and there is
+// room. `needed` is the least with which it can go on.
+bool admission_try(scheduler *jobs, job *work, size_t needed, size_t expected);
+
+// Makes the job wait until admission_try would succeed with these sizes, or until memory_wait is over.
+void admission_wait(scheduler *jobs, job *work, size_t needed, size_t expected);
+
+// Lets waiting jobs go on where there is room now, and refuses those that cannot wait any longer.
+void admission_review(scheduler *jobs);
+
+// Makes sure that admission looks again soon, for what only the passing of time changes.
+void admission_watch(scheduler *jobs);
+
+// Takes back the memory beyond what has arrived from uploads that have fallen behind. Returns whether any
+// upload is left that could still fall behind.
+bool uploads_revoke_late(scheduler *jobs);
 
 #endif

@@ -23,12 +23,14 @@ bool scheduler_start(scheduler *jobs, uv_loop_t *loop, const settings *config, j
                         .next_deadline_ns = UINT64_MAX};
     budget_init(&jobs->memory, config->max_memory);
     TAILQ_INIT(&jobs->uploading);
+    TAILQ_INIT(&jobs->short_of_memory);
     TAILQ_INIT(&jobs->running);
     jobs->batches = calloc(2 * workers, sizeof *jobs->batches);
     lane_init(jobs, &jobs->small, jobs->batches);
     lane_init(jobs, &jobs->large, jobs->batches ? jobs->batches + workers : NULL);
     uv_timer_init(loop, &jobs->deadline_timer);
-    jobs->deadline_timer.data = jobs;
+    uv_timer_init(loop, &jobs->admission_timer);
+    jobs->deadline_timer.data = jobs->admission_timer.data = jobs;
 
     char pool_size[24];
     (void)snprintf(pool_size, sizeof pool_size, "%zu", 2 * workers);
@@ -47,37 +49,22 @@ void scheduler_begin(scheduler *jobs, job *work) {
     work->call.max_body = jobs->settings->max_body;
     work->call.max_memory = jobs->memory.limit;
     work->timeout_ms = jobs->settings->job_timeout_ms;
+    work->ticket = (ticket){.number = ++jobs->tickets_issued, .patience_ms = jobs->settings->memory_wait_ms};
     work->state = JOB_DONE;
     queues_move(jobs, work, JOB_UPLOADING);
-}
-
-void scheduler_upload(scheduler *jobs, job *work, const void *data, size_t size) {
-    size_t needed = work->call.body_size + size;
-    if (jobs->favoured && needed > SMALL_BODY && needed > work->body_capacity) {
-        scheduler_cancel(jobs, work, REFUSED_MEMORY);
-        return;
-    }
-    while (!job_append(work, data, size)) {
-        // The oldest upload wins, so that uploads which cannot all fit do not all fail.
-        if (work->context.error.code != TD_OVERLOADED || !shed_for(jobs, work)) {
-            queues_finish(jobs, work);
-            return;
-        }
-        work->context.error.code = TD_OK;
-    }
-}
-
-static void enqueue(scheduler *jobs, job *work) {
-    queues_move(jobs, work, JOB_QUEUED);
-    if (!work->account.is_small) {
-        jobs->events.is_large(work);
-    }
 }
 
 void scheduler_submit(scheduler *jobs, job *work) {
     work->queued_at_ns = uv_hrtime();
     deadline_watch(jobs, work);
-    enqueue(jobs, work);
+    queues_move(jobs, work, JOB_QUEUED);
+    if (!work->account.is_small) {
+        account_promise(&work->account, work->call.body_size);
+        if (work->declared_size == 0) {
+            jobs->last_chunked_size = work->call.body_size;
+        }
+        jobs->events.is_large(work);
+    }
 }
 
 void scheduler_end(scheduler *jobs, job *work) {
@@ -99,23 +86,6 @@ static void run_batch(uv_work_t *request) {
     }
 }
 
-// Some job always finishes: once one fails for memory, no other large job starts, and if all that were
-// running fail too, the last of them runs again with the memory of those that wait.
-static bool deserves_retry(scheduler *jobs, job *work) {
-    bool lacked_memory = work->context.error.code == TD_OVERLOADED && work->refusal == NOT_REFUSED;
-    bool is_last = jobs->large.busy_batches == 0;
-    jobs->favoured = NULL;
-    jobs->is_starved = lacked_memory && !is_last;
-    if (!lacked_memory || !is_last) {
-        return false;
-    }
-    bool has_room = work->account.wanted - work->account.used <= budget_free_bytes(&jobs->memory);
-    bool retries = shed_for(jobs, work) || (has_room && !work->was_retried);
-    work->was_retried = true;
-    jobs->favoured = retries ? work : NULL;
-    return retries;
-}
-
 static void after_batch(uv_work_t *request, int status);
 
 static void launch(scheduler *jobs, lane *from, job *first) {
@@ -126,14 +96,27 @@ static void launch(scheduler *jobs, lane *from, job *first) {
     uv_queue_work(jobs->loop, &trip->request, run_batch, after_batch);
 }
 
-static void after_job(scheduler *jobs, job *work) {
-    if (!work->account.is_small && deserves_retry(jobs, work)) {
-        launch(jobs, &jobs->large, work);
-        return;
-    }
-    if (work->outgrew_lane && work->refusal == NOT_REFUSED) {
+// A job never changes its request, so it can start over. One that has failed for memory before will probably
+// want more than it got to ask for.
+static void run_again(scheduler *jobs, job *work) {
+    size_t needed = work->account.wanted;
+    size_t expected = work->outgrew_lane ? needed : 2 * needed;
+    if (work->outgrew_lane) {
         work->account.is_small = false;
-        enqueue(jobs, work);
+        jobs->events.is_large(work);
+    }
+    if (admission_try(jobs, work, needed, expected)) {
+        queues_move(jobs, work, JOB_QUEUED);
+    } else {
+        admission_wait(jobs, work, needed, expected);
+    }
+}
+
+static void after_job(scheduler *jobs, job *work) {
+    bool lacked_memory =
+        !work->account.is_small && work->context.error.code == TD_OVERLOADED && work->account.wanted > 0;
+    if ((work->outgrew_lane || lacked_memory) && work->refusal == NOT_REFUSED) {
+        run_again(jobs, work);
         return;
     }
     if (work->context.error.code == TD_OK) {
@@ -182,11 +165,12 @@ static job *youngest_waiting(scheduler *jobs) {
 }
 
 void scheduler_dispatch(scheduler *jobs) {
-    start_waiting(jobs, &jobs->small, MAX_BATCH);
-    if (!jobs->is_starved && !jobs->favoured) {
-        start_waiting(jobs, &jobs->large, 1);
+    if (jobs->needs_review) {
+        admission_review(jobs);
     }
-    while (jobs->waiting_count > jobs->settings->max_queue) {
+    start_waiting(jobs, &jobs->small, MAX_BATCH);
+    start_waiting(jobs, &jobs->large, 1);
+    while (jobs->counts[JOB_QUEUED] > jobs->settings->max_queue) {
         scheduler_cancel(jobs, youngest_waiting(jobs), REFUSED_QUEUE);
     }
 }

@@ -31,6 +31,8 @@ typedef struct {
     void (*done)(job *work);
     // The job will take long enough for its client to be worth watching.
     void (*is_large)(job *work);
+    // A paused upload may go on, or has been refused.
+    void (*resumed)(job *work);
 } job_events;
 
 struct scheduler {
@@ -42,17 +44,20 @@ struct scheduler {
     bool simd;
 
     job_list uploading;
+    // In the order of arrival.
+    job_list short_of_memory;
     lane small;
     lane large;
     job_list running;
     batch *batches;
-    size_t waiting_count;
-    size_t running_count;
+    size_t counts[JOB_DONE];
 
-    // A large job has failed for memory and none has succeeded since, so the running ones are left alone.
-    bool is_starved;
-    // The job that is being run again with the memory of all that wait behind it.
-    job *favoured;
+    uint64_t tickets_issued;
+    // The size of the last large upload without a Content-Length, as a guess at the next one's.
+    size_t last_chunked_size;
+    // Memory has been freed, or a job has begun to wait for some, since admission last looked.
+    bool needs_review;
+    uv_timer_t admission_timer;
 
     uv_timer_t deadline_timer;
     // When the timer fires, or UINT64_MAX.
@@ -68,9 +73,11 @@ void scheduler_stop(scheduler *jobs);
 // A job goes: begin, upload any number of times, submit, and after `done`, end. It may end at any point at
 // which it is not running. A refused upload makes it JOB_DONE at once, with its error set.
 void scheduler_begin(scheduler *jobs, job *work);
-void scheduler_upload(scheduler *jobs, job *work, const void *data, size_t size);
 void scheduler_submit(scheduler *jobs, job *work);
 void scheduler_end(scheduler *jobs, job *work);
+
+// False where the upload is paused for memory. Offer the same bytes again after the event `resumed`.
+TD_CHECKED bool scheduler_upload(scheduler *jobs, job *work, const void *data, size_t size);
 
 // Starts what can start, and refuses what is beyond max_queue. Call it after a round of submissions.
 void scheduler_dispatch(scheduler *jobs);

@@ -13,7 +13,7 @@ typedef struct {
     const char *host;
     uint64_t port, workers, max_queue, max_body, max_memory, max_connections;
     // A job_timeout or idle_timeout of 0 means no limit. A drain_timeout of 0 cuts running jobs off at once.
-    uint64_t job_timeout_ms, idle_timeout_ms, drain_timeout_ms, drain_delay_ms;
+    uint64_t memory_wait_ms, job_timeout_ms, idle_timeout_ms, drain_timeout_ms, drain_delay_ms;
     // NULL for none.
     const char *token_file, *tls_cert, *tls_key, *cors_origin, *pipelines;
     simd_mode simd;

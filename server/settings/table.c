@@ -26,6 +26,8 @@ const setting setting_table[] = {
      .least = MEBI, .most = MOST_BYTES},
     {"max_connections", AT(max_connections), SETTING_COUNT, "4096", "open connections",
      .least = 1, .most = 1000000},
+    {"memory_wait", AT(memory_wait_ms), SETTING_TIME, "10s", "longest wait for memory before a 503",
+     .most = MOST_MS},
     {"job_timeout", AT(job_timeout_ms), SETTING_TIME, "60s", "longest job; 0 for no limit", .most = MOST_MS},
     {"idle_timeout", AT(idle_timeout_ms), SETTING_TIME, "60s", "longest silence of a client; 0 for no limit",
      .most = MOST_MS},

@@ -43,6 +43,27 @@ zeros 300000
 post_raw identity zeros.bin uint8 300000 --limit-rate 200K
 check "a steady upload outlasts idle_timeout" cmp reply.body zeros.bin
 
+# read_slowly FILE: copies standard input for longer than idle_timeout, and then the rest at once.
+read_slowly() {
+    for _ in {1..25}; do
+        head -c 200000
+        sleep 0.1
+    done >"$1"
+    cat >>"$1"
+}
+
+spread=(-s -d '[1,2]' -H 'Accept: application/octet-stream')
+curl "${spread[@]}" "$url/v1/ops/dilate?strides=3000000" | read_slowly direct.bin
+check_equal "so does a steady download" "$(wc -c <direct.bin)" 24000008
+
+# Under TLS a reply goes in blocks, and its progress is counted without TCP's statistics.
+openssl req -x509 -newkey ed25519 -nodes -subj /CN=localhost -keyout key.pem -out chain.pem 2>/dev/null
+start_daemon --idle-timeout 1s --tls-cert chain.pem --tls-key key.pem
+curl -k "${spread[@]}" "$url/v1/ops/dilate?strides=3000000" | read_slowly blocks.bin
+check "and one that is sent in blocks" cmp direct.bin blocks.bin
+curl -k "${spread[@]}" "$url/v1/ops/dilate?strides=3000000" | { sleep 3 && cat >stalled.bin; }
+check "which is cut when it stalls" test "$(wc -c <stalled.bin)" -lt 24000008
+
 # fill_with_idle COUNT
 fill_with_idle() {
     local opened

@@ -39,6 +39,22 @@ printf 8 >&"$socket"
 receive "$socket"
 check_match "pipelined requests are answered in order" "$reply" '"data":7.*"data":8'
 
+post "identity?$(printf 'k%d=1&' {1..2000})timeout%5Fms=9000" ''
+check_equal "a query of 2000 keys" "$status $(jq length reply.body)" '200 2000'
+post argwhere '[0,1]' -H "Cookie: a=$(repeat 28000 x)"
+check_reply "a cookie of 28 kB" "$answer"
+post argwhere '[0,1]' -H "Cookie: $(repeat 3000 'a=b; ')"
+check_reply "3000 cookies" "$answer"
+for size in {30000..33000..100}; do
+    post argwhere '[0,1]' -H "X-Padding: $(repeat "$size" x)"
+    echo "$status"
+done >statuses
+check_equal "headers of any size get a reply" "$(uniq statuses | xargs)" '200 431'
+post argwhere '[0,1]' --request-target 'http://user:secret@example.com:80/v1/ops/argwhere?results=indices'
+check_reply "a target in absolute form" "$answer"
+request / --request-target 'http://example.com'
+check_equal "and one with no path" "$status" 200
+
 post argwhere '[0,1]' --http1.0
 check_reply "HTTP/1.0" "$answer"
 

@@ -32,20 +32,76 @@ for stride in {2000001..2000010}; do
 done
 check_equal "each job returns its memory" "$statuses" "$(repeat 10 '200:1 ')"
 
-# An upload that lacks its last byte holds its memory for as long as the test likes.
-start_daemon --max-memory 64M
-connect
-send_head "$socket" argwhere 30000001 'Tensor-Dtype: uint8' 'Tensor-Shape: 30000001' 'Accept: application/json'
-head -c 30000000 /dev/zero >&"$socket"
-eventually has_read_everything
+# hold_memory: an upload that lacks its last byte holds 30 MB for as long as the test likes.
+hold_memory() {
+    connect
+    send_head "$socket" argwhere 30000001 'Tensor-Dtype: uint8' 'Tensor-Shape: 30000001' 'Accept: application/json'
+    head -c 30000000 /dev/zero >&"$socket"
+    eventually has_read_everything
+}
+
+release_memory() {
+    printf 1 >&"$socket"
+    receive "$socket"
+    check_equal "the upload that held the memory is served" "$status" 200
+}
+
+# in_background NAME CURL_ARGUMENT...: the status goes to NAME.status.
+in_background() {
+    curl -s -o "$1.body" -w '%{http_code}' "${@:2}" >"$1.status" &
+    clients+=($!)
+}
+
+raw_zeros=(--data-binary @zeros.bin -H 'Tensor-Dtype: uint8' -H 'Tensor-Shape: 40000000')
+start_daemon --max-memory 64M --memory-wait 1m
+hold_memory
+clients=()
+in_background job -d '[1,2]' "$url/v1/ops/dilate?strides=5000000&format=raw"
+in_background invited "${raw_zeros[@]}" "$url/v1/ops/identity"
+in_background uninvited "${raw_zeros[@]}" -H 'Expect:' "$url/v1/ops/identity"
+check "a job and two uploads wait for memory" eventually metric_is jobs_waiting_for_memory 3
+check_serving "while they wait"
+head -c 100000 /dev/zero >modest.bin
+post_raw identity modest.bin uint8 100000
+check "a modest upload passes them" cmp reply.body modest.bin
+release_memory
+wait "${clients[@]}"
+check_equal "then all that waited are served" "$(cat {job,invited,uninvited}.status)" 200200200
+check "a paused upload loses no byte" cmp uninvited.body zeros.bin
+
+silent=()
+for _ in {1..20}; do
+    connect
+    silent+=("$socket")
+    send_head "$socket" identity 60000000
+    head -c 20000 /dev/zero >&"$socket"
+done
+post_raw identity zeros.bin uint8 40000000
+check "silent uploads do not hold the budget" cmp reply.body zeros.bin
+for socket in "${silent[@]}"; do
+    exec {socket}>&-
+done
+
+start_daemon --max-memory 64M --memory-wait 50ms
+hold_memory
 post 'dilate?strides=5000000&format=raw' '[1,2]'
-job_status=$status job_retry=$(header Retry-After)
-printf 1 >&"$socket"
-receive "$socket"
-check_match "of two jobs that cannot both fit, one finishes and one is told to retry" \
-    "$job_status:$job_retry $status:$(header Retry-After)" '^(200: 503:[0-9]+|503:[0-9]+ 200:)$'
-post 'dilate?strides=5000000&format=raw' '[1,2]'
-check_equal "the retry succeeds" "$status" 200
+check_error "a job that waits for longer than memory_wait" 503 overloaded max_memory
+check_match "it has Retry-After" "$(header Retry-After)" '^[0-9]+$'
+for framing in 'Expect: 100-continue' 'Expect:' 'Transfer-Encoding: chunked'; do
+    post_raw identity zeros.bin uint8 40000000 -H "$framing"
+    check_error "an upload that waits for longer, with $framing" 503 overloaded max_memory
+done
+check_refusals memory 4
+release_memory
+
+start_daemon --max-memory 64M --memory-wait 1m --drain-timeout 0
+hold_memory
+clients=()
+in_background cut "${raw_zeros[@]}" "$url/v1/ops/identity"
+eventually metric_is jobs_waiting_for_memory 1
+stop_daemon
+wait "${clients[@]}"
+check_contains "the drain ends a wait for memory" "$(<cut.body)" shutting_down
 
 # Six large uploads get their last byte while the daemon is paused, so that it finds them whole all at once.
 start_daemon --workers 1 --max-queue 2

@@ -24,6 +24,7 @@ phase_duration_seconds_bucket{phase="encode",le="+Inf"} 2
 memory_limit_bytes 67108864
 memory_used_bytes 0
 queue_depth 0
+jobs_waiting_for_memory 0
 jobs_running 0
 workers 3
 END

@@ -49,10 +49,9 @@ static void released_pages_are_reused(void **state) {
     budget memory;
     budget_init(&memory, 64 * MIB);
     account owner = {.budget = &memory};
-    assert_null(account_take_spare(&owner, 3 * MIB));
     void *pages = account_allocate(&owner, 4 * MIB, &(td_error){0});
     account_release(&owner, pages, 4 * MIB);
-    assert_ptr_equal(account_take_spare(&owner, 3 * MIB), pages);
+    assert_ptr_equal(account_allocate(&owner, 3 * MIB, &(td_error){0}), pages);
     assert_int_equal(memory.used, 3 * MIB);
     account_release(&owner, pages, 3 * MIB);
     page_cache_trim(&memory.cache, SIZE_MAX, UINT64_MAX);
@@ -91,11 +90,73 @@ static void random_resizes_keep_the_bytes_and_the_limit(void **state) {
     budget_destroy(&memory);
 }
 
+static void freed_small_blocks_count_as_kept_and_give_way(void **state) {
+    (void)state;
+    budget memory;
+    budget_init(&memory, 16 * MIB);
+    account first = {.budget = &memory}, second = {.budget = &memory};
+    void *blocks[100];
+    for (size_t i = 0; i < TD_COUNT(blocks); i++) {
+        blocks[i] = account_allocate(&first, 120000, &(td_error){0});
+        assert_non_null(blocks[i]);
+    }
+    size_t held = memory.used;
+    assert_in_range(held, 120000 * TD_COUNT(blocks), 150000 * TD_COUNT(blocks));
+    for (size_t i = 0; i < TD_COUNT(blocks); i++) {
+        account_release(&first, blocks[i], 120000);
+    }
+    assert_int_equal(memory.used, 0);
+    assert_int_equal(memory.cache.bytes, held);
+    void *whole = account_allocate(&second, 16 * MIB, &(td_error){0});
+    assert_int_equal(memory.cache.bytes, 0);
+    account_release(&second, whole, 16 * MIB);
+    budget_destroy(&memory);
+}
+
+static void assert_filled_with(const uint8_t *data, size_t size, uint8_t value) {
+    assert_true(data[0] == value && memcmp(data, data + 1, size - 1) == 0);
+}
+
+static void small_blocks_never_overlap_and_their_gaps_are_reused(void **state) {
+    (void)state;
+    test_random random = {2};
+    budget memory;
+    budget_init(&memory, 64 * MIB);
+    account owner = {.budget = &memory};
+    struct {
+        uint8_t *data;
+        size_t size;
+    } blocks[200] = {0};
+    size_t live = 0, most_live = 0;
+    for (int round = 0; round < 20000; round++) {
+        size_t at = (size_t)random_between(&random, 0, TD_COUNT(blocks) - 1);
+        if (blocks[at].data) {
+            assert_filled_with(blocks[at].data, blocks[at].size, (uint8_t)at);
+            account_release(&owner, blocks[at].data, blocks[at].size);
+            live -= blocks[at].size;
+        }
+        size_t size = (size_t)random_between(&random, 1, (1 << random_between(&random, 1, 17)) - 1);
+        blocks[at].data = memset(account_allocate(&owner, size, &(td_error){0}), (int)at, size);
+        blocks[at].size = size;
+        live += size;
+        most_live = TD_MAX(most_live, live);
+        assert_int_equal((uintptr_t)blocks[at].data % TD_ALIGNMENT, 0);
+        assert_in_range(memory.used, live, 2 * most_live + MIB / 2);
+    }
+    for (size_t at = 0; at < TD_COUNT(blocks); at++) {
+        account_release(&owner, blocks[at].data, blocks[at].size);
+    }
+    assert_int_equal(memory.used, 0);
+    budget_destroy(&memory);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(never_fitting_differs_from_not_fitting_now),
         cmocka_unit_test(large_jobs_leave_a_slice_to_small_ones),
         cmocka_unit_test(released_pages_are_reused),
+        cmocka_unit_test(freed_small_blocks_count_as_kept_and_give_way),
+        cmocka_unit_test(small_blocks_never_overlap_and_their_gaps_are_reused),
         cmocka_unit_test(random_resizes_keep_the_bytes_and_the_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -36,7 +36,9 @@ static job after_running(const char *query, size_t body_size, const char *shape)
     work.call.headers[HEADER_TENSOR_DTYPE] = "uint8";
     work.call.headers[HEADER_TENSOR_SHAPE] = shape;
     job_init(&work, &memory, NULL, false);
-    assert_true(job_append(&work, body, body_size));
+    work.account.is_small = body_size <= SMALL_BODY;
+    assert_true(job_resize_body(&work, body_size));
+    job_append(&work, body, body_size);
     job_run(&work);
     job seen = work;
     job_release(&work);
@@ -56,13 +58,14 @@ static void much_work_on_little_memory_leaves_the_small_lane(void **state) {
     assert_true(after_running("pieces=9", 1, "1").outgrew_lane);
 }
 
-static void scratch_is_aligned_and_a_block_can_grow_out_of_it(void **state) {
+static void lent_memory_is_aligned_and_a_block_can_grow_out_of_it(void **state) {
     (void)state;
-    char block[1024];
+    static char block[1024];
     budget memory;
     budget_init(&memory, (size_t)1 << 24);
-    job work = {.scratch = scratch_in(block + 1, sizeof block - 1)};
+    job work = {0};
     job_init(&work, &memory, NULL, false);
+    account_borrow(&work.account, block + 1, sizeof block - 1);
     char *first = td_copy_text(&work.context, "first", 5);
     char *second = td_allocate(&work.context, 500, 1);
     assert_int_equal(memory.used, 0);
@@ -80,8 +83,9 @@ static void scratch_is_aligned_and_a_block_can_grow_out_of_it(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_body_stays_while_any_byte_of_the_reply_is_in_it),
-                                       cmocka_unit_test(much_work_on_little_memory_leaves_the_small_lane),
-                                       cmocka_unit_test(scratch_is_aligned_and_a_block_can_grow_out_of_it)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_body_stays_while_any_byte_of_the_reply_is_in_it),
+        cmocka_unit_test(much_work_on_little_memory_leaves_the_small_lane),
+        cmocka_unit_test(lent_memory_is_aligned_and_a_block_can_grow_out_of_it)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

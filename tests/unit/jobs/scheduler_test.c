@@ -16,11 +16,13 @@ static struct {
     atomic_bool gate_is_open;
 } rig;
 
-// Takes `mib` MiB, which makes it a large job, and holds them until the gate opens.
+// Takes `mib` MiB one by one, which makes it a large job, and holds them until the gate opens.
 static bool hold(td_context *context, const td_argument *arguments, td_tensor *results) {
     bool is_large = arguments[1].integer > 0;
-    if (!td_allocate(context, (size_t)arguments[1].integer, MIB)) {
-        return false;
+    for (int64_t i = 0; i < arguments[1].integer; i++) {
+        if (!td_allocate(context, 1, MIB - TD_ALIGNMENT)) {
+            return false;
+        }
     }
     while (is_large && !rig.gate_is_open) {
         if (!td_keep_going(context)) {
@@ -47,16 +49,26 @@ static void ignore(job *work) {
 static int set_up(void **state) {
     (void)state;
     memset(&rig, 0, sizeof rig);
-    rig.config = (settings){
-        .workers = 1, .max_queue = 2, .max_body = 32 * MIB, .max_memory = 32 * MIB, .job_timeout_ms = 60000};
+    rig.config = (settings){.workers = 1,
+                            .max_queue = 2,
+                            .max_body = 32 * MIB,
+                            .max_memory = 32 * MIB,
+                            .job_timeout_ms = 60000,
+                            .memory_wait_ms = 60000};
     return uv_loop_init(&rig.loop) != 0 ||
-           !scheduler_start(&rig.jobs, &rig.loop, &rig.config, (job_events){ignore, ignore});
+           !scheduler_start(&rig.jobs, &rig.loop, &rig.config, (job_events){ignore, ignore, ignore});
+}
+
+static void wait_until(const job *work, job_state state) {
+    scheduler_dispatch(&rig.jobs);
+    while (work->state != state && work->state != JOB_DONE) {
+        uv_run(&rig.loop, UV_RUN_ONCE);
+    }
+    assert_int_equal(work->state, state);
 }
 
 static void wait_for(const job *work) {
-    while (work->state != JOB_DONE) {
-        uv_run(&rig.loop, UV_RUN_ONCE);
-    }
+    wait_until(work, JOB_DONE);
 }
 
 static int tear_down(void **state) {
@@ -66,35 +78,49 @@ static int tear_down(void **state) {
         wait_for(&rig.all[i]);
         scheduler_end(&rig.jobs, &rig.all[i]);
     }
-    size_t leaked = rig.jobs.memory.used;
+    size_t leaked = rig.jobs.memory.used + rig.jobs.memory.promised;
     uv_close((uv_handle_t *)&rig.jobs.deadline_timer, NULL);
+    uv_close((uv_handle_t *)&rig.jobs.admission_timer, NULL);
     uv_run(&rig.loop, UV_RUN_DEFAULT);
     scheduler_stop(&rig.jobs);
     return uv_loop_close(&rig.loop) != 0 || leaked != 0;
 }
 
-static void upload(job *work, size_t mib) {
-    static char spaces[1 << 16];
-    memset(spaces, ' ', sizeof spaces);
-    for (size_t sent = 0; sent < mib * MIB && work->state == JOB_UPLOADING; sent += sizeof spaces) {
-        scheduler_upload(&rig.jobs, work, spaces, sizeof spaces);
+// Sends a 1 and then spaces, until the body has `size` bytes or the upload is stopped.
+static job *upload(job *work, size_t size) {
+    static char piece[1 << 14];
+    memset(piece, ' ', sizeof piece);
+    while (work->call.body_size < size && work->state == JOB_UPLOADING) {
+        piece[0] = work->call.body_size == 0 ? '1' : ' ';
+        if (!scheduler_upload(&rig.jobs, work, piece, TD_MIN(sizeof piece, size - work->call.body_size))) {
+            assert_int_equal(work->state, JOB_UPLOAD_PAUSED);
+        }
     }
+    return work;
 }
 
-static job *begin(const char *query, size_t body_mib) {
+static job *announce(const char *query, size_t declared_size) {
     job *work = &rig.all[rig.count++];
     scheduler_begin(&rig.jobs, work);
     work->call.op = &holder;
     work->call.query = query;
-    scheduler_upload(&rig.jobs, work, "1", 1);
-    upload(work, body_mib);
+    work->declared_size = declared_size;
     return work;
+}
+
+static job *begin(const char *query, size_t body_mib) {
+    return upload(announce(query, body_mib * MIB + 1), body_mib * MIB + 1);
 }
 
 static job *submit(job *work) {
     scheduler_submit(&rig.jobs, work);
     scheduler_dispatch(&rig.jobs);
     return work;
+}
+
+static job *complete(job *work) {
+    wait_until(work, JOB_UPLOADING);
+    return submit(upload(work, work->declared_size));
 }
 
 static void assert_ends(const job *work, td_code code, const char *text) {
@@ -137,27 +163,86 @@ static void a_small_body_can_be_a_large_job(void **state) {
     assert_ends(submit(begin("mib=33", 0)), TD_TOO_LARGE, "max_memory");
 }
 
-static void the_oldest_upload_wins(void **state) {
+static void uploads_that_do_not_fit_wait_their_turn_and_modest_ones_pass(void **state) {
     (void)state;
-    job *oldest = begin("", 9);
-    job *middle = begin("", 9);
-    job *youngest = begin("", 9);
-    upload(oldest, 9);
-    assert_ends(youngest, TD_OVERLOADED, "an earlier job");
-    upload(middle, 9);
-    assert_ends(middle, TD_OVERLOADED, "max_memory");
-    assert_ends(submit(oldest), TD_OK, "");
+    job *first = upload(announce("", 10 * MIB), MIB);
+    job *second = begin("", 10);
+    job *third = begin("", 2);
+    assert_true(second->state == JOB_UPLOAD_PAUSED && third->state == JOB_UPLOAD_PAUSED);
+    assert_int_equal(second->account.used + third->account.used, 0);
+    assert_int_equal(upload(announce("", MIB / 2), MIB / 2)->call.body_size, MIB / 2);
+    assert_ends(complete(first), TD_OK, "");
+    assert_ends(complete(second), TD_OK, "");
+    assert_ends(complete(third), TD_OK, "");
 }
 
-static void uploads_give_way_to_the_only_running_job(void **state) {
+static void a_silent_upload_keeps_only_what_it_has_sent(void **state) {
+    (void)state;
+    for (size_t sent = 1; sent <= MIB; sent *= 1024) {
+        job *silent = upload(announce("", 31 * MIB), sent);
+        assert_ends(complete(begin("", 14)), TD_OK, "");
+        assert_true(silent->state == JOB_UPLOADING && silent->account.used <= 2 * MIB);
+        scheduler_end(&rig.jobs, silent);
+    }
+}
+
+static void the_wait_for_memory_is_bounded(void **state) {
+    (void)state;
+    rig.config.memory_wait_ms = 20;
+    job *holding = begin("", 20);
+    assert_ends(begin("", 20), TD_OVERLOADED, "max_memory");
+    assert_ends(submit(begin("mib=20", 0)), TD_OVERLOADED, "max_memory");
+    assert_ends(submit(holding), TD_OK, "");
+}
+
+static void a_job_that_waits_for_memory_holds_up_no_modest_one(void **state) {
     (void)state;
     rig.gate_is_open = true;
-    job *needy = begin("mib=16", 4);
-    job *spared = begin("", 6);
-    job *shed = begin("", 16);
-    assert_ends(submit(needy), TD_OK, "");
-    assert_ends(shed, TD_OVERLOADED, "an earlier job");
-    assert_ends(submit(spared), TD_OK, "");
+    job *holding = begin("", 20);
+    job *needy = submit(begin("mib=20", 0));
+    wait_until(needy, JOB_SHORT_OF_MEMORY);
+    assert_ends(complete(announce("", 100000)), TD_OK, "");
+    assert_ends(submit(holding), TD_OK, "");
+    assert_ends(needy, TD_OK, "");
+}
+
+static void a_job_that_can_never_fit_harms_no_upload(void **state) {
+    (void)state;
+    rig.gate_is_open = true;
+    job *hopeless = begin("mib=40", 0);
+    job *uploads[4];
+    for (size_t i = 0; i < TD_COUNT(uploads); i++) {
+        uploads[i] = upload(announce("", 3 * MIB), 2 * MIB);
+    }
+    wait_until(submit(hopeless), JOB_SHORT_OF_MEMORY);
+    for (size_t i = 0; i < TD_COUNT(uploads); i++) {
+        assert_ends(complete(uploads[i]), TD_OK, "");
+    }
+    assert_ends(hopeless, TD_TOO_LARGE, "max_memory");
+}
+
+static void of_jobs_that_block_each_other_the_older_finishes(void **state) {
+    (void)state;
+    rig.gate_is_open = true;
+    job *older = begin("mib=22", 6);
+    job *younger = begin("mib=22", 6);
+    submit(younger);
+    assert_ends(submit(older), TD_OK, "");
+    assert_ends(younger, TD_OVERLOADED, "max_memory");
+}
+
+static void of_chunked_uploads_that_block_each_other_the_older_finishes(void **state) {
+    (void)state;
+    job *older = upload(announce("", 0), 7 * MIB);
+    job *younger = upload(announce("", 0), 7 * MIB);
+    while (older->call.body_size < 28 * MIB && older->state != JOB_DONE) {
+        upload(younger, 28 * MIB);
+        upload(older, TD_MIN(older->call.body_size + 4 * MIB, 28 * MIB));
+        scheduler_dispatch(&rig.jobs);
+        uv_run(&rig.loop, UV_RUN_NOWAIT);
+    }
+    assert_ends(submit(older), TD_OK, "");
+    assert_ends(younger, TD_OVERLOADED, "max_memory");
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -167,8 +252,13 @@ int main(void) {
         TEST(one_job_beyond_the_queue_is_refused_and_small_ones_pass),
         TEST(deadlines_stop_waiting_and_running_jobs),
         TEST(a_small_body_can_be_a_large_job),
-        TEST(the_oldest_upload_wins),
-        TEST(uploads_give_way_to_the_only_running_job),
+        TEST(uploads_that_do_not_fit_wait_their_turn_and_modest_ones_pass),
+        TEST(a_silent_upload_keeps_only_what_it_has_sent),
+        TEST(the_wait_for_memory_is_bounded),
+        TEST(a_job_that_waits_for_memory_holds_up_no_modest_one),
+        TEST(a_job_that_can_never_fit_harms_no_upload),
+        TEST(of_jobs_that_block_each_other_the_older_finishes),
+        TEST(of_chunked_uploads_that_block_each_other_the_older_finishes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
