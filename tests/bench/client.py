@@ -1,6 +1,7 @@
 """A client for load and for large bodies: it has a connection of its own, and keeps no reply."""
 
 import http.client
+import socket
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -56,7 +57,7 @@ class Client:
         target = f"{request.route.format(op=request.op)}?{query_text(request.query)}"
         start = time.perf_counter()
         try:
-            self._connection.request("POST", target, request.body, dict(request.headers))
+            self._post(target, request)
             response = self._connection.getresponse()
             error = b"" if response.status == http.HTTPStatus.OK else response.read()
             size = len(error) or self._drain(response, inspect)
@@ -65,6 +66,16 @@ class Client:
             raise
         milliseconds = (time.perf_counter() - start) * 1000
         return Outcome(Reply(response.status, response.headers, error), size, milliseconds)
+
+    def _post(self, target: str, request: Request) -> None:
+        if "Expect" not in request.headers:
+            self._connection.request("POST", target, request.body, dict(request.headers))
+            return
+        # http.client would not wait for the invitation. It does skip it when it reads the reply.
+        headers = {**request.headers, "Content-Length": str(len(request.body))}
+        self._connection.request("POST", target, None, headers)
+        if self._connection.sock.recv(64, socket.MSG_PEEK).startswith(b"HTTP/1.1 100"):
+            self._connection.send(request.body)
 
     def _drain(self, response: http.client.HTTPResponse, inspect: Callable[[memoryview], object]) -> int:
         size = 0

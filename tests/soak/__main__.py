@@ -76,7 +76,13 @@ def idle_checks(daemon: Daemon, start: Usage) -> Checks:
         f"resident at the peak: {end.peak_mebibytes:.1f} MiB, of {MOST_PEAK_MEBIBYTES:.0f} allowed",
     )
     metrics = metrics_of(daemon)
-    for gauge in ("memory_used_bytes", "memory_kept_bytes", "queue_depth", "jobs_running"):
+    for gauge in (
+        "memory_used_bytes",
+        "memory_kept_bytes",
+        "queue_depth",
+        "jobs_running",
+        "jobs_waiting_for_memory",
+    ):
         yield metrics[gauge] == 0, f"tensord_{gauge}: {metrics[gauge]:.0f}"
     for name, count in metrics.items():
         if name.startswith("refusals_total"):

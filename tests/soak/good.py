@@ -12,6 +12,8 @@ from soak.limits import MAX_QUEUE
 
 DENSE = [dense.dilate, dense.reorg, dense.argwhere, dense.identity]
 SPARSE = [sparse.sparse_reshape, sparse.sparse_sort, sparse.sparse_validate, sparse.sparse_append]
+# Made ahead, since a connection that idles for a second may be evicted.
+MID_SIZED_JOBS = [jobs.many_blocks(size) for size in (20_000, 70_000, 120_000)]
 
 
 def any_op(
@@ -47,13 +49,20 @@ def keep_alive(client: Client, random: Random) -> str:
     return "200"
 
 
+def mid_sized_blocks(client: Client, random: Random) -> str:
+    """Blocks too small for pages of their own, which an allocator tends to keep for each thread."""
+    job = random.choice(MID_SIZED_JOBS)
+    client.send(job.request())
+    return job.check(client.reply())
+
+
 def burst(client: Client, _: Random) -> str:
     """More jobs at once than the queue holds."""
     job = jobs.duplicate_search(40_000)
     request = job.request()
     served = 0
     with ExitStack() as stack:
-        crowd = [client, *(stack.enter_context(Client(client.daemon)) for _ in range(3 * MAX_QUEUE))]
+        crowd = [client, *(stack.enter_context(Client(client.daemon)) for _ in range(4 * MAX_QUEUE))]
         for part in (request[:-1], request[-1:]):
             for member in crowd:
                 member.send(part)
@@ -66,4 +75,4 @@ def burst(client: Client, _: Random) -> str:
     return "200" if served == len(crowd) else "200+503"
 
 
-KINDS = [small_json, large_binary, small_json, large_json, keep_alive, small_json, chunked, burst]
+KINDS = [small_json, large_binary, mid_sized_blocks, large_json, keep_alive, small_json, chunked, burst]

@@ -38,6 +38,13 @@ def spread(random: Random, size: int) -> Job:
     return Job(f"dilate?strides={stride}", npy_bytes(x), {"y": y})
 
 
+def many_blocks(size: int) -> Job:
+    """A small request that unpacks to 30 MB, in tensors of `size` bytes."""
+    frames = {f"x{i}": np.full(size, i % 251, np.uint8) for i in range(30_000_000 // size)}
+    body = npz_bytes(frames, compressed=True)
+    return Job("concat?axis=0", body, {"y": np.concatenate(list(frames.values()))})
+
+
 @cache
 def duplicate_search(count: int) -> Job:
     """Work that takes a while and has a tiny reply: shuffled rows, all different."""

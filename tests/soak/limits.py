@@ -11,9 +11,10 @@ PATIENCE_SECONDS = 30
 
 FLAGS = [
     "--host=127.0.0.1",
-    "--workers=2",
+    "--workers=8",
     f"--max-memory={MAX_MEMORY}",
     f"--max-body={MAX_BODY}",
+    "--memory-wait=2s",
     f"--max-queue={MAX_QUEUE}",
     f"--max-connections={MAX_CONNECTIONS}",
     f"--idle-timeout={IDLE_SECONDS}s",

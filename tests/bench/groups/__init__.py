@@ -5,12 +5,13 @@ Each is a module whose `measure(program, runs)` yields Markdown, a paragraph or 
 
 from collections.abc import Callable, Iterator, Mapping
 
-from bench.groups import inference, limits, mtx, scaling, sweep
+from bench.groups import inference, limits, mtx, overload, scaling, sweep
 
 NAMED_GROUPS: Mapping[str, Callable[[str, int], Iterator[str]]] = {
     "inference": inference.measure,
     "limits": limits.measure,
     "mtx": mtx.measure,
+    "overload": overload.measure,
     "scaling": scaling.measure,
     **sweep.GROUPS,
 }

@@ -12,12 +12,11 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 import numpy as np
-from peers.daemon import Daemon, npy_bytes
+from peers.daemon import Daemon
 
 from bench import machine, report
 from bench.cases.core_sparse import sparse_sort
 from bench.client import Client, Outcome, Request, binary_request
-from bench.inputs import dense
 from bench.report import figure
 from bench.timing import median_milliseconds
 
@@ -29,6 +28,7 @@ LOAD_SECONDS = 8
 REST_SECONDS = 4
 PAUSE_SECONDS = 0.02
 SERVED, REFUSED = "200", "503 with Retry-After"
+TINY = Request("argwhere", b"[[0,1],[2,0]]")
 
 T = TypeVar("T")
 
@@ -44,7 +44,7 @@ def crowd(daemon: Daemon, clients: int, step: Callable[[Client], T]) -> Iterator
             while not stop.is_set():
                 results.append(step(client))
 
-    with ThreadPoolExecutor(clients) as pool:
+    with ThreadPoolExecutor(max(clients, 1)) as pool:
         futures = [pool.submit(repeat) for _ in range(clients)]
         try:
             yield results
@@ -56,14 +56,11 @@ def crowd(daemon: Daemon, clients: int, step: Callable[[Client], T]) -> Iterator
 
 def memory_rows(program: str) -> Iterator[list[str]]:
     dilate = Request("dilate", b"[1,2]", {"strides": RESULT_BYTES // 8 - 1, "format": "raw"})
-    images = dense((RESULT_BYTES // 2**22, 64, 128, 128), np.float32)
-    reorg = Request("reorg", npy_bytes(images), {"stride": 2, "format": "raw"})
-    for source, request in (("tiny requests", dilate), ("uploads of that size", reorg)):
-        situation = (
-            f"`--max-memory {BUDGET_MEBIBYTES}M`, {CLIENTS} clients for {LOAD_SECONDS} s, "
-            f"{RESULT_BYTES >> 20} MiB results from {source} ({request.op})"
-        )
-        yield from report.headed_rows(situation, overload(program, request))
+    situation = (
+        f"`--max-memory {BUDGET_MEBIBYTES}M`, {CLIENTS} clients for {LOAD_SECONDS} s, "
+        f"{RESULT_BYTES >> 20} MiB results from tiny requests"
+    )
+    return report.headed_rows(situation, overload(program, dilate))
 
 
 def overload(program: str, request: Request) -> dict[str, str]:
@@ -108,13 +105,12 @@ def attempt(client: Client, request: Request) -> str:
 
 def overtaking_rows(program: str, runs: int) -> Iterator[list[str]]:
     sort = binary_request(sparse_sort(1_000_000, (1000, 2000, 3000), np.float32))
-    tiny = Request("argwhere", b"[[0,1],[2,0]]")
     sorters = SORTERS_PER_WORKER * machine.CPUS
     with Daemon(program, "--workers", str(machine.CPUS)) as daemon, Client(daemon) as client:
         alone = median_milliseconds(lambda: served(client, sort).milliseconds, runs)
         with crowd(daemon, sorters, lambda sorter: served(sorter, sort)) as sorts:
             time.sleep(1)
-            latencies = probe(client, tiny)
+            latencies = probe(client, TINY)
     median = statistics.median(latencies)
     waits = [outcome.reply.timing()["queue"] for outcome in sorts]
     loaded = statistics.median(outcome.milliseconds for outcome in sorts)
