@@ -42,8 +42,6 @@ struct td_context {
     // TD_OK, or the td_code with which another thread asks the job to stop.
     atomic_int cancel;
     td_error error;
-    // The op that is running.
-    const struct td_op *op;
     // Live buffers, newest first, and the number of buffers made so far.
     td_buffer *buffers;
     uint64_t serial;

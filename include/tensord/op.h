@@ -48,11 +48,18 @@ td_value *td_values_find(const td_values *values, const char *name);
 // The value as a tensor of its own dtype.
 TD_CHECKED bool td_value_read(td_context *context, const td_value *value, td_tensor *tensor);
 
+static inline bool td_value_is_filled(const td_value *value) {
+    return value->tensor.data || value->literal || value->word;
+}
+
+// What an argument is, and the fields of td_argument that hold it. A lone number is a list of one.
 typedef enum {
     TD_TENSOR,   // .tensor
     TD_TENSORS,  // .values: x0, x1, ..., at least one, each with its tensor; the name is "x"
     TD_INTEGER,  // .integer
-    TD_LIST,     // .list and .length: integers, where a lone number is a list of one
+    TD_LIST,     // .list and .length: integers, at most TD_MAX_INTEGERS unless `is_long`
+    TD_REAL,     // .real
+    TD_REALS,    // .reals and .length, with the same limit
     TD_BOOLEAN,  // .integer: 0 or 1
     TD_WORD,     // .integer: the index in `words`
     TD_DTYPE,    // .integer: a td_dtype
@@ -72,29 +79,52 @@ typedef enum {
     TD_INDEX_DTYPE,
 } td_typing;
 
+// One axis of a declared shape: a number, a name that means one size throughout a call, or any size.
 typedef struct {
+    // TD_ANY_SIZE unless it is a number.
+    int64_t size;
+    const char *name;
+} td_declared_size;
+#define TD_ANY_SIZE (-1)
+
+typedef struct {
+    int rank;
+    const td_declared_size *sizes;
+} td_declared_shape;
+
+typedef struct td_parameter {
     const char *name;
     td_kind kind;
     td_typing typing;
-    // What a TD_OWN_DTYPE or TD_SHARED_DTYPE tensor, or a TD_DTYPE, may be. 0 allows all. An untyped tensor
-    // whose own dtype is not among them is int64 if it may be, else the last of them.
+    // What a TD_OWN_DTYPE or TD_SHARED_DTYPE tensor, a TD_DTYPE or a pipeline's argument may be. 0 allows
+    // all. An untyped tensor whose own dtype is not among them is int64 if it may be, else the last of them.
     td_dtype_set dtypes;
     bool optional;
     // For a TD_TENSOR that is a list: a lone number, a column and a row get rank 1.
     bool is_list;
+    // For a TD_LIST or TD_REALS whose length has nothing to do with the number of axes.
+    bool is_long;
     // The default as JSON, for descriptions. It makes the argument optional. The binder applies it for
-    // TD_INTEGER, TD_BOOLEAN, TD_WORD and TD_DTYPE; for other kinds the op does.
+    // TD_INTEGER, TD_REAL, TD_BOOLEAN, TD_WORD and TD_DTYPE; for other kinds the op does.
     const char *fallback;
     // For TD_WORD, ending in NULL.
     const char *const *words;
     const char *summary;
+    // For a pipeline's argument: the shape in its signature, and the first op's parameter that it feeds.
+    // Either may be NULL.
+    const td_declared_shape *shape;
+    const struct td_parameter *feeds;
 } td_parameter;
 
 typedef struct {
     bool present;
+    // What errors call it: the parameter's name, or the pipeline's name for what feeds it.
+    const char *name;
     int64_t integer;
+    double real;
     int length;
     const int64_t *list;
+    const double *reals;
     td_tensor tensor;
     td_values values;
     const td_value *value;
@@ -103,6 +133,12 @@ typedef struct {
 typedef struct {
     const char *name;
     const char *summary;
+    // The dtypes that it can have. With 0 it has the dtype of the argument `like`, or the one that this
+    // argument names. `like` is the first argument where it is NULL.
+    td_dtype_set dtypes;
+    const char *like;
+    // The shape in a pipeline's signature, or NULL.
+    const td_declared_shape *shape;
 } td_result;
 
 typedef enum {
@@ -110,19 +146,32 @@ typedef enum {
     TD_ARITHMETIC = 1,
     // Untyped TD_SHARED_DTYPE operands are float64 unless a typed one stands beside them.
     TD_PREFERS_FLOAT = 2,
-    // One result for each value of the TD_ANYTHING argument, under that value's name.
-    TD_ECHOES = 4,
+    // Its result binds as numbers written in a request do.
+    TD_GIVES_UNTYPED = 4,
     // As with TD_ARITHMETIC, the error for an operand that the shared dtype cannot hold points to cast.
     // And TD_FOLLOWS_DTYPE arguments have a say while all before them are untyped.
     TD_COMPARES = 8,
     // The result named `values`, or else the first, holds elements of the tensor arguments that share a dtype
-    // or may have any. It stays untyped if they all are.
+    // or may have any. It stays untyped if they all are. With TD_ANYTHING, each result follows its own value.
     TD_MOVES = 16,
 } td_op_flag;
 
-struct td_map;
+typedef struct td_op td_op;
 
-typedef struct td_op {
+// One use of an op, with its arguments bound, in the order of its parameters.
+typedef struct {
+    const td_op *op;
+    const td_argument *arguments;
+    size_t result_count;
+} td_node;
+
+// `results` starts zeroed, and one whose data stays NULL is left out. A result may be a view of an argument.
+// All that is allocated and not returned is freed. An error gets the op's name put before it, and an
+// argument's name in backticks, as in "`x` has rank 2", becomes the name by which the caller knows that
+// argument.
+typedef bool td_run_fn(td_context *context, const td_node *node, td_tensor *results);
+
+struct td_op {
     const char *name;
     const char *summary;
     // Both end in an entry with no name.
@@ -134,13 +183,14 @@ typedef struct td_op {
     const char *example_reply;
     // A pipeline's steps as JSON, for descriptions. NULL for a built-in op.
     const char *steps;
-    // `arguments` and `results` follow the order of the lists above. `results` starts zeroed, and one
-    // whose data stays NULL is left out. A result may be a view of an argument. Errors get the op's name
-    // put before them, and all that is allocated and not returned is freed.
-    bool (*run)(td_context *context, const td_argument *arguments, td_tensor *results);
-    // An elementwise op describes its loop here, so that a pipeline can chain it. See ops/math/chain.h.
-    bool (*map)(td_context *context, const td_argument *arguments, struct td_map *map);
-} td_op;
+    td_run_fn *run;
+    // The op's own, for a `run` that serves several ops.
+    const void *data;
+    // For an op whose results depend on its arguments, where `results` then describes them all in one entry.
+    // It adds their names, which must outlive its scope. In a graph it runs before any call, and finds only
+    // constant attributes bound.
+    bool (*name_results)(td_context *context, const td_argument *arguments, td_values *names);
+};
 
 // The built-in ops, in the manual's order, ending in NULL.
 extern const td_op *const td_ops[];
@@ -151,6 +201,9 @@ size_t td_op_result_count(const td_op *op);
 
 // The parameter that takes a value of this name, or NULL.
 const td_parameter *td_op_parameter(const td_op *op, const char *name);
+
+// The argument that settles the result's dtype, or NULL where its `dtypes` say all that is known.
+const td_parameter *td_result_source(const td_op *op, const td_result *result);
 
 // The name under which a lone tensor enters the op.
 const char *td_op_first_name(const td_op *op);

@@ -9,9 +9,20 @@ static inline bool bind_is_list(const td_tensor *tensor) {
     return tensor->rank < 2 || (tensor->rank == 2 && (tensor->shape[0] == 1 || tensor->shape[1] == 1));
 }
 
-// Sets `present`, and `value` or `values`, in zeroed arguments. Reports unknown, repeated and missing names.
+// Sets `name`, `present`, and `value` or `values`, in zeroed arguments. Reports unknown, repeated and missing
+// names.
 TD_CHECKED bool bind_names(td_context *context, const td_op *op, const td_values *inputs,
                            td_argument *arguments);
+
+// For an argument that is required and absent.
+bool bind_refuse_missing(td_context *context, const td_op *op, const char *name);
+
+// The position of a name such as x12 in its series.
+size_t bind_place_in_series(const td_parameter *series, const char *name);
+
+static inline bool bind_takes_many(const td_parameter *parameter) {
+    return parameter->kind == TD_TENSORS || parameter->kind == TD_ANYTHING;
+}
 
 // Converts an argument of a kind that is no tensor, or applies its default.
 TD_CHECKED bool bind_attribute(td_context *context, const td_parameter *parameter, td_argument *argument);
@@ -19,10 +30,17 @@ TD_CHECKED bool bind_attribute(td_context *context, const td_parameter *paramete
 // Settles the dtypes of all tensor arguments, and reads them.
 TD_CHECKED bool bind_tensors(td_context *context, const td_op *op, td_argument *arguments);
 
-// Whether the op has TD_MOVES, and all the elements that it moves are untyped.
-bool bind_stays_untyped(const td_op *op, const td_argument *arguments);
+// Whether the result at this index is untyped, as TD_MOVES and TD_GIVES_UNTYPED describe.
+bool bind_stays_untyped(const td_node *node, size_t result);
 
-// Reads a literal as `dtype`, or converts a tensor to it.
-TD_CHECKED bool bind_read_as(td_context *context, const td_value *value, td_dtype dtype, td_tensor *tensor);
+// Reads a literal as `dtype`, or converts a tensor to it. Errors call it `name`.
+TD_CHECKED bool bind_read_as(td_context *context, const char *name, const td_value *value, td_dtype dtype,
+                             td_tensor *tensor);
+
+// The dtype that an untyped tensor takes among those allowed.
+td_dtype bind_nearest_allowed(td_dtype suggested, td_dtype_set allowed);
+
+// Finishes the error of a failed op: puts the arguments' names into it, and the op's name before it.
+void bind_blame_op(td_error *error, const td_op *op, const td_argument *arguments);
 
 #endif

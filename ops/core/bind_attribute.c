@@ -1,53 +1,68 @@
 #include "ops/core/bind.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-static bool refuse(td_context *context, const td_value *value, const char *wanted) {
+static bool refuse(td_context *context, const td_argument *argument, const char *wanted) {
+    const td_value *value = argument->value;
     if (value->word) {
-        return td_invalid(context, "%s must be %s, not \"%.64s\"", value->name, wanted, value->word);
+        return td_invalid(context, "%s must be %s, not \"%.64s\"", argument->name, wanted, value->word);
     }
     if (value->tensor.rank == 0) {
-        return td_invalid(context, "%s must be %s, not a number or a boolean", value->name, wanted);
+        return td_invalid(context, "%s must be %s, not a number or a boolean", argument->name, wanted);
     }
-    return td_invalid(context, "%s must be %s, but has shape %s", value->name, wanted,
+    return td_invalid(context, "%s must be %s, but has shape %s", argument->name, wanted,
                       td_tensor_shape_text(&value->tensor).text);
 }
 
 // A list of one counts too, since ONNX passes `k` that way.
-static bool bind_scalar(td_context *context, td_dtype dtype, td_argument *argument) {
+static bool bind_scalar(td_context *context, td_dtype dtype, const char *wanted, td_argument *argument) {
     const td_value *value = argument->value;
     if (value->word || !bind_is_list(&value->tensor) || value->tensor.count != 1) {
-        return refuse(context, value, dtype == TD_BOOL ? "true or false" : "one integer");
+        return refuse(context, argument, wanted);
     }
     td_tensor tensor;
-    if (!bind_read_as(context, value, dtype, &tensor)) {
+    if (!bind_read_as(context, argument->name, value, dtype, &tensor)) {
         return false;
     }
-    argument->integer = dtype == TD_BOOL ? *(const uint8_t *)tensor.data : *(const int64_t *)tensor.data;
+    if (dtype == TD_FLOAT64) {
+        argument->real = *(const double *)tensor.data;
+    } else {
+        argument->integer = dtype == TD_BOOL ? *(const uint8_t *)tensor.data : *(const int64_t *)tensor.data;
+    }
     return true;
 }
 
-static bool bind_integers(td_context *context, td_argument *argument) {
-    static const int64_t none[1];
+static bool bind_list(td_context *context, const td_parameter *parameter, td_argument *argument) {
+    static const int64_t no_integers[1];
+    static const double no_reals[1];
     const td_value *value = argument->value;
+    bool is_real = parameter->kind == TD_REALS;
+    argument->list = no_integers;
+    argument->reals = no_reals;
     if (value->word && value->word[0] == '\0') {
-        argument->list = none;
         return true;
     }
     if (value->word || !bind_is_list(&value->tensor)) {
-        return refuse(context, value, "a list of integers");
+        return refuse(context, argument, is_real ? "a list of numbers" : "a list of integers");
     }
-    if (value->tensor.count > (size_t)TD_MAX_INTEGERS) {
-        return td_invalid(context, "%s has %zu entries, but a tensor has at most %d axes", value->name,
-                          value->tensor.count, TD_MAX_RANK);
+    if (value->tensor.count > (size_t)(parameter->is_long ? INT_MAX : TD_MAX_INTEGERS)) {
+        return td_invalid(context,
+                          parameter->is_long ? "%s has %zu entries, but a list has at most %d"
+                                             : "%s has %zu entries, but a tensor has at most %d axes",
+                          argument->name, value->tensor.count, parameter->is_long ? INT_MAX : TD_MAX_RANK);
     }
-    if (!bind_read_as(context, value, TD_INT64, &argument->tensor)) {
+    if (!bind_read_as(context, argument->name, value, is_real ? TD_FLOAT64 : TD_INT64, &argument->tensor)) {
         return false;
     }
-    argument->list = argument->tensor.data;
+    if (is_real) {
+        argument->reals = argument->tensor.data;
+    } else {
+        argument->list = argument->tensor.data;
+    }
     argument->length = (int)argument->tensor.count;
     return true;
 }
@@ -74,7 +89,7 @@ static bool bind_word(td_context *context, const td_parameter *parameter, td_arg
         return true;
     }
     if (parameter->kind == TD_DTYPE) {
-        return refuse(context, value,
+        return refuse(context, argument,
                       td_dtype_set_text(parameter->dtypes ? parameter->dtypes : TD_ALL_DTYPES).text);
     }
     td_names choices = {{0}};
@@ -83,7 +98,7 @@ static bool bind_word(td_context *context, const td_parameter *parameter, td_arg
     }
     char wanted[sizeof choices.text + 8];
     (void)snprintf(wanted, sizeof wanted, "one of %s", choices.text);
-    return refuse(context, value, wanted);
+    return refuse(context, argument, wanted);
 }
 
 static bool apply_default(td_context *context, const td_parameter *parameter, td_argument *argument) {
@@ -91,6 +106,9 @@ static bool apply_default(td_context *context, const td_parameter *parameter, td
     if (parameter->kind == TD_WORD || parameter->kind == TD_DTYPE) {
         return find_word(parameter, json + 1, strlen(json) - 2, &argument->integer) ||
                td_fail(context, TD_INTERNAL, "the default of %s is not among its choices", parameter->name);
+    }
+    if (parameter->kind == TD_REAL) {
+        argument->real = strtod(json, NULL);
     }
     argument->integer = strcmp(json, "true") == 0 ? 1 : strtoll(json, NULL, 10);
     return true;
@@ -102,11 +120,14 @@ bool bind_attribute(td_context *context, const td_parameter *parameter, td_argum
     }
     switch (parameter->kind) {
     case TD_INTEGER:
-        return bind_scalar(context, TD_INT64, argument);
+        return bind_scalar(context, TD_INT64, "one integer", argument);
+    case TD_REAL:
+        return bind_scalar(context, TD_FLOAT64, "one number", argument);
     case TD_BOOLEAN:
-        return bind_scalar(context, TD_BOOL, argument);
+        return bind_scalar(context, TD_BOOL, "true or false", argument);
     case TD_LIST:
-        return bind_integers(context, argument);
+    case TD_REALS:
+        return bind_list(context, parameter, argument);
     case TD_WORD:
     case TD_DTYPE:
         return bind_word(context, parameter, argument);

@@ -6,10 +6,9 @@
 
 #define NOT_IN_SERIES SIZE_MAX
 
-// 12 for the name x12 in the series x.
-static size_t place_in_series(const char *series, const char *name) {
-    size_t length = strlen(series);
-    if (strncmp(series, name, length) != 0) {
+size_t bind_place_in_series(const td_parameter *series, const char *name) {
+    size_t length = strlen(series->name);
+    if (strncmp(series->name, name, length) != 0) {
         return NOT_IN_SERIES;
     }
     const char *digits = name + length;
@@ -22,7 +21,7 @@ static size_t place_in_series(const char *series, const char *name) {
 
 static bool takes(const td_parameter *parameter, const char *name) {
     if (parameter->kind == TD_TENSORS) {
-        return place_in_series(parameter->name, name) != NOT_IN_SERIES;
+        return bind_place_in_series(parameter, name) != NOT_IN_SERIES;
     }
     return parameter->kind == TD_ANYTHING || strcmp(parameter->name, name) == 0;
 }
@@ -61,13 +60,17 @@ static bool refuse_name(td_context *context, const td_op *op, const char *proble
                       list.text[0] ? list.text : "none");
 }
 
+bool bind_refuse_missing(td_context *context, const td_op *op, const char *name) {
+    return refuse_name(context, op, "missing", name);
+}
+
 static bool place(td_context *context, const td_op *op, const td_value *value, td_argument *arguments) {
     const td_parameter *parameter = td_op_parameter(op, value->name);
     if (!parameter) {
         return refuse_name(context, op, "unknown", value->name);
     }
     td_argument *argument = &arguments[parameter - op->parameters];
-    bool takes_many = parameter->kind == TD_TENSORS || parameter->kind == TD_ANYTHING;
+    bool takes_many = bind_takes_many(parameter);
     if (takes_many ? td_values_find(&argument->values, value->name) != NULL : argument->present) {
         return refuse_name(context, op, "repeated", value->name);
     }
@@ -83,13 +86,14 @@ static bool place(td_context *context, const td_op *op, const td_value *value, t
     return copy != NULL;
 }
 
-static bool order_series(td_context *context, const td_op *op, const char *series, td_values *values) {
+static bool order_series(td_context *context, const td_op *op, const td_parameter *series,
+                         td_values *values) {
     td_value *ordered = td_allocate_zeroed(context, values->count, sizeof *ordered);
     if (!ordered) {
         return false;
     }
     for (size_t i = 0; i < values->count; i++) {
-        size_t at = place_in_series(series, values->items[i].name);
+        size_t at = bind_place_in_series(series, values->items[i].name);
         if (at < values->count) {
             ordered[at] = values->items[i];
         }
@@ -97,7 +101,7 @@ static bool order_series(td_context *context, const td_op *op, const char *serie
     for (size_t at = 0; at < values->count; at++) {
         if (!ordered[at].name) {
             char gap[64];
-            (void)snprintf(gap, sizeof gap, "%s%zu", series, at);
+            (void)snprintf(gap, sizeof gap, "%s%zu", series->name, at);
             return refuse_name(context, op, "missing", gap);
         }
     }
@@ -113,13 +117,41 @@ bool bind_names(td_context *context, const td_op *op, const td_values *inputs, t
     }
     for (size_t i = 0; op->parameters[i].name; i++) {
         const td_parameter *parameter = &op->parameters[i];
+        arguments[i].name = parameter->name;
         bool is_series = parameter->kind == TD_TENSORS;
         if (!arguments[i].present && !is_optional(parameter)) {
             return refuse_name(context, op, "missing", is_series ? "x0" : parameter->name);
         }
-        if (is_series && !order_series(context, op, parameter->name, &arguments[i].values)) {
+        if (is_series && !order_series(context, op, parameter, &arguments[i].values)) {
             return false;
         }
     }
     return true;
+}
+
+// The caller's name for the op's argument `text`, or NULL if there is no such argument.
+static const char *caller_name(const td_op *op, const td_argument *arguments, const char *text) {
+    const td_parameter *parameter = td_op_parameter(op, text);
+    if (!parameter || parameter->kind == TD_ANYTHING) {
+        return NULL;
+    }
+    const td_argument *argument = &arguments[parameter - op->parameters];
+    if (parameter->kind != TD_TENSORS) {
+        return argument->name;
+    }
+    size_t place = bind_place_in_series(parameter, text);
+    return place < argument->values.count ? argument->values.items[place].name : NULL;
+}
+
+void bind_blame_op(td_error *error, const td_op *op, const td_argument *arguments) {
+    td_error marked = *error;
+    char *rest = marked.message;
+    (void)snprintf(error->message, sizeof error->message, "%s: ", op->name);
+    for (char *open, *close; (open = strchr(rest, '`')) && (close = strchr(open + 1, '`'));
+         rest = close + 1) {
+        *open = *close = '\0';
+        const char *name = arguments ? caller_name(op, arguments, open + 1) : NULL;
+        td_error_append(error, name ? "%s%.64s" : "%s`%s`", rest, name ? name : open + 1);
+    }
+    td_error_append(error, "%s", rest);
 }

@@ -1,8 +1,6 @@
 // Calling an op: bind, run, and keep the results alone.
 #include "ops/core/bind.h"
 
-#include <string.h>
-
 size_t td_op_parameter_count(const td_op *op) {
     size_t count = 0;
     while (op->parameters[count].name) {
@@ -19,20 +17,15 @@ size_t td_op_result_count(const td_op *op) {
     return count;
 }
 
-// The result that TD_MOVES speaks of.
-static size_t moved_result(const td_op *op) {
-    for (size_t i = 0; op->results[i].name; i++) {
-        if (strcmp(op->results[i].name, "values") == 0) {
-            return i;
-        }
+const td_parameter *td_result_source(const td_op *op, const td_result *result) {
+    if (result->dtypes || !op->parameters->name) {
+        return NULL;
     }
-    return 0;
+    return result->like ? td_op_parameter(op, result->like) : op->parameters;
 }
 
-static bool bind_and_run(td_context *context, const td_op *op, const td_values *inputs, td_tensor *tensors,
-                         bool *stays_untyped) {
-    td_argument *arguments = td_allocate_zeroed(context, td_op_parameter_count(op), sizeof *arguments);
-    if (!arguments || !bind_names(context, op, inputs, arguments)) {
+static bool bind_all(td_context *context, const td_op *op, const td_values *inputs, td_argument *arguments) {
+    if (!bind_names(context, op, inputs, arguments)) {
         return false;
     }
     for (size_t i = 0; op->parameters[i].name; i++) {
@@ -40,46 +33,49 @@ static bool bind_and_run(td_context *context, const td_op *op, const td_values *
             return false;
         }
     }
-    if (!bind_tensors(context, op, arguments)) {
-        return false;
-    }
-    *stays_untyped = bind_stays_untyped(op, arguments);
-    const td_op *outer = context->op;
-    context->op = op;
-    bool ran = op->run(context, arguments, tensors);
-    context->op = outer;
-    return ran;
+    return bind_tensors(context, op, arguments);
 }
 
-bool td_op_call(td_context *context, const td_op *op, const td_values *inputs, td_values *results) {
-    bool echoes = op->flags & TD_ECHOES;
-    size_t count = echoes ? inputs->count : td_op_result_count(op);
-    td_tensor *tensors = td_allocate_zeroed(context, count, sizeof *tensors);
-    td_scope scope = td_scope_open(context);
-    bool stays_untyped = false;
-    if (!tensors || !bind_and_run(context, op, inputs, tensors, &stays_untyped)) {
-        td_error_prefix(&context->error, "%s", op->name);
-        return false;
-    }
-    for (size_t i = 0; i < count; i++) {
-        td_retain(tensors[i].buffer);
-    }
-    td_scope_close(context, scope);
-
-    for (size_t i = 0; i < count; i++) {
+static bool keep_results(td_context *context, const td_node *node, const td_values *names,
+                         const td_tensor *tensors, td_values *results) {
+    for (size_t i = 0; i < node->result_count; i++) {
         if (!tensors[i].data) {
             continue;
         }
         td_value *result =
-            td_values_add(context, results, echoes ? inputs->items[i].name : op->results[i].name);
+            td_values_add(context, results, names->count ? names->items[i].name : node->op->results[i].name);
         if (!result) {
             return false;
         }
         result->tensor = tensors[i];
         result->pipeable = true;
-        result->untyped =
-            echoes ? td_value_is_untyped(&inputs->items[i]) : stays_untyped && i == moved_result(op);
+        result->untyped = bind_stays_untyped(node, i);
+        td_retain(tensors[i].buffer);
     }
-    td_free(context, tensors);
+    return true;
+}
+
+static bool run_bound(td_context *context, td_node *node, const td_values *names, td_values *results) {
+    node->result_count = node->op->name_results ? names->count : td_op_result_count(node->op);
+    td_tensor *tensors = td_allocate_zeroed(context, node->result_count, sizeof *tensors);
+    return tensors && node->op->run(context, node, tensors) &&
+           keep_results(context, node, names, tensors, results);
+}
+
+bool td_op_call(td_context *context, const td_op *op, const td_values *inputs, td_values *results) {
+    td_scope scope = td_scope_open(context);
+    td_argument *arguments = td_allocate_zeroed(context, td_op_parameter_count(op), sizeof *arguments);
+    td_values names = {0};
+    if (!arguments || !bind_all(context, op, inputs, arguments) ||
+        (op->name_results && !op->name_results(context, arguments, &names)) ||
+        !run_bound(context, &(td_node){op, arguments, 0}, &names, results)) {
+        bind_blame_op(&context->error, op, arguments);
+        return false;
+    }
+    // The list has grown within the op's scope, and passes to the caller's.
+    td_buffer *list = td_buffer_of(results->items);
+    td_retain(list);
+    td_scope_close(context, scope);
+    td_scope_adopt(context, list);
     return true;
 }

@@ -39,15 +39,3 @@ td_value *td_values_find(const td_values *values, const char *name) {
     }
     return NULL;
 }
-
-bool td_value_read(td_context *context, const td_value *value, td_tensor *tensor) {
-    if (value->word) {
-        return td_invalid(context, "%.64s must be a tensor, not the text \"%.64s\"", value->name,
-                          value->word);
-    }
-    if (value->literal) {
-        return value->literal->read(context, value->literal, value->name, value->tensor.dtype, tensor);
-    }
-    *tensor = value->tensor;
-    return true;
-}

@@ -32,9 +32,9 @@ static bool read_pixels(td_context *context, const td_argument *x, td_tensor *pi
     return converted;
 }
 
-static bool run(td_context *context, const td_argument *arguments, td_tensor *y) {
-    const td_tensor *x = &arguments[0].tensor;
-    if (!check_layout(context, x) || !read_pixels(context, &arguments[0], y)) {
+static bool run(td_context *context, const td_node *node, td_tensor *y) {
+    const td_tensor *x = &node->arguments[0].tensor;
+    if (!check_layout(context, x) || !read_pixels(context, &node->arguments[0], y)) {
         return false;
     }
     int64_t shape[] = {1, 1, 1, 1};
@@ -54,7 +54,9 @@ const td_op td_op_image_batch = {
              .summary = "Integers from 0 to 255, as [H,W], [H,W,C] or [N,H,W,C] with 1 to 4 channels."},
             {0},
         },
-    .results = (const td_result[]){{"y", "uint8 [N,H,W,C], without a copy where x is uint8."}, {0}},
+    .results =
+        (const td_result[]){{.name = "y", .summary = "uint8 [N,H,W,C], without a copy where x is uint8."},
+                            {0}},
     .example_request = "{\"x\":[[0,255]]}",
     .example_reply = "{\"y\":{\"dtype\":\"uint8\",\"shape\":[1,1,2,1],\"data\":[[[[0],[255]]]]}}",
     .run = run,

@@ -5,9 +5,9 @@
 
 enum { X, INDEX_DTYPE };
 
-static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
-    const td_tensor *x = &arguments[X].tensor;
-    td_dtype dtype = (td_dtype)arguments[INDEX_DTYPE].integer;
+static bool run(td_context *context, const td_node *node, td_tensor *results) {
+    const td_tensor *x = &node->arguments[X].tensor;
+    td_dtype dtype = (td_dtype)node->arguments[INDEX_DTYPE].integer;
     for (int axis = 0; dtype == TD_INT32 && axis < x->rank; axis++) {
         if (x->shape[axis] - 1 > INT32_MAX) {
             return td_invalid(context,
@@ -35,7 +35,9 @@ const td_op td_op_argwhere = {
                              .summary = "The dtype of the coordinates."},
             {0},
         },
-    .results = (const td_result[]){{"indices", "One row for each such element: [count, rank]."}, {0}},
+    .results =
+        (const td_result[]){{.name = "indices", .summary = "One row for each such element: [count, rank]."},
+                            {0}},
     .example_request = "{\"x\":[[0,7,0],[5,0,9]]}",
     .example_reply = "{\"indices\":{\"dtype\":\"int32\",\"shape\":[3,2],\"data\":[[0,1],[1,0],[1,2]]}}",
     .run = run,

@@ -59,13 +59,13 @@ static bool choose(td_context *context, const td_tensor *x, const td_tensor *con
            td_lookup_take(context, &lookup, y);
 }
 
-static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
-    td_tensor x = arguments[X].tensor;
-    td_tensor condition = arguments[CONDITION].tensor;
-    bool has_axis = arguments[AXIS].present;
+static bool run(td_context *context, const td_node *node, td_tensor *results) {
+    td_tensor x = node->arguments[X].tensor;
+    td_tensor condition = node->arguments[CONDITION].tensor;
+    bool has_axis = node->arguments[AXIS].present;
     int axis = 0;
     return check_shape(context, &x, &condition, has_axis) && flatten(context, &condition) &&
-           (has_axis ? td_axis_resolve(context, "axis", arguments[AXIS].integer, x.rank, &axis)
+           (has_axis ? td_axis_resolve(context, "axis", node->arguments[AXIS].integer, x.rank, &axis)
                      : flatten(context, &x)) &&
            choose(context, &x, &condition, axis, results);
 }
@@ -89,7 +89,7 @@ const td_op td_op_compress = {
                       .summary = "The axis to choose along. Without it, x is flattened."},
             {0},
         },
-    .results = (const td_result[]){{"y", "The chosen slices, in order."}, {0}},
+    .results = (const td_result[]){{.name = "y", .summary = "The chosen slices, in order."}, {0}},
     .flags = TD_MOVES,
     .example_request = "{\"x\":[[1,2],[3,4],[5,6]],\"condition\":[false,true,true],\"axis\":0}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2,2],\"data\":[[3,4],[5,6]]}}",

@@ -3,12 +3,12 @@
 
 enum { X, INDICES, AXIS };
 
-static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
-    const td_tensor *x = &arguments[X].tensor;
+static bool run(td_context *context, const td_node *node, td_tensor *results) {
+    const td_tensor *x = &node->arguments[X].tensor;
     int axis;
     td_lookup lookup;
-    return td_axis_resolve(context, "axis", arguments[AXIS].integer, x->rank, &axis) &&
-           td_lookup_along(context, x, &arguments[INDICES].tensor, axis, &lookup) &&
+    return td_axis_resolve(context, "axis", node->arguments[AXIS].integer, x->rank, &axis) &&
+           td_lookup_along(context, x, &node->arguments[INDICES].tensor, axis, &lookup) &&
            td_lookup_take(context, &lookup, results);
 }
 
@@ -25,7 +25,9 @@ const td_op td_op_gather = {
             [AXIS] = {.name = "axis", .kind = TD_INTEGER, .fallback = "0", .summary = "The axis to index."},
             {0},
         },
-    .results = (const td_result[]){{"y", "The shape of x, with that of indices in place of the axis."}, {0}},
+    .results =
+        (const td_result[]){
+            {.name = "y", .summary = "The shape of x, with that of indices in place of the axis."}, {0}},
     .flags = TD_MOVES,
     .example_request = "{\"x\":[[1,2],[3,4],[5,6]],\"indices\":[-1,0]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2,2],\"data\":[[5,6],[1,2]]}}",

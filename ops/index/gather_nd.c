@@ -3,11 +3,11 @@
 
 enum { X, INDICES, BATCH_DIMS };
 
-static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
-    const td_tensor *x = &arguments[X].tensor;
-    const td_tensor *indices = &arguments[INDICES].tensor;
+static bool run(td_context *context, const td_node *node, td_tensor *results) {
+    const td_tensor *x = &node->arguments[X].tensor;
+    const td_tensor *indices = &node->arguments[INDICES].tensor;
     td_lookup lookup;
-    if (!td_lookup_tuples(context, x, indices, arguments[BATCH_DIMS].integer, &lookup)) {
+    if (!td_lookup_tuples(context, x, indices, node->arguments[BATCH_DIMS].integer, &lookup)) {
         return false;
     }
     // Otherwise [], meant as no points, would give all of x. Rank 0 takes what argwhere gives for it.
@@ -37,7 +37,9 @@ const td_op td_op_gather_nd = {
             {0},
         },
     .results =
-        (const td_result[]){{"y", "The shape of indices without its last axis, then that of a slice."}, {0}},
+        (const td_result[]){
+            {.name = "y", .summary = "The shape of indices without its last axis, then that of a slice."},
+            {0}},
     .flags = TD_MOVES,
     .example_request = "{\"x\":[[1,2],[3,4]],\"indices\":[[1,0],[0,-1]]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2],\"data\":[3,2]}}",

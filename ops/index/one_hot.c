@@ -157,10 +157,10 @@ static bool read_depth(td_context *context, const td_tensor *given, int64_t *dep
     return *depth >= 0 || td_invalid(context, "depth is %" PRId64 " but must not be negative", *depth);
 }
 
-static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
-    const td_tensor *indices = &arguments[INDICES].tensor;
+static bool run(td_context *context, const td_node *node, td_tensor *results) {
+    const td_tensor *indices = &node->arguments[INDICES].tensor;
     td_tensor fallback = {.dtype = TD_INT64, .rank = 1, .count = 2, .data = (int64_t[]){0, 1}};
-    const td_tensor *values = arguments[VALUES].present ? &arguments[VALUES].tensor : &fallback;
+    const td_tensor *values = node->arguments[VALUES].present ? &node->arguments[VALUES].tensor : &fallback;
     if (values->rank != 1 || values->count != 2) {
         return td_invalid(context, "values has shape %s but must have shape [2], as [off,on]",
                           td_tensor_shape_text(values).text);
@@ -168,9 +168,9 @@ static bool run(td_context *context, const td_argument *arguments, td_tensor *re
     int64_t depth;
     int axis;
     if (!check_no_nan(context, "indices", indices) ||
-        !check_no_nan(context, "depth", &arguments[DEPTH].tensor) ||
-        !read_depth(context, &arguments[DEPTH].tensor, &depth) ||
-        !td_axis_resolve(context, "axis", arguments[AXIS].integer, indices->rank + 1, &axis)) {
+        !check_no_nan(context, "depth", &node->arguments[DEPTH].tensor) ||
+        !read_depth(context, &node->arguments[DEPTH].tensor, &depth) ||
+        !td_axis_resolve(context, "axis", node->arguments[AXIS].integer, indices->rank + 1, &axis)) {
         return false;
     }
     int64_t shape[TD_MAX_RANK + 1];
@@ -207,7 +207,9 @@ const td_op td_op_one_hot = {
                       .summary = "The place of the new axis in the result."},
             {0},
         },
-    .results = (const td_result[]){{"y", "The shape of indices, with a new axis of size depth."}, {0}},
+    .results =
+        (const td_result[]){{.name = "y", .summary = "The shape of indices, with a new axis of size depth."},
+                            {0}},
     .flags = TD_MOVES,
     .example_request = "{\"indices\":[0,-1,5],\"depth\":3}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[3,3],\"data\":[[1,0,0],[0,0,1],[0,0,0]]}}",

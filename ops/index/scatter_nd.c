@@ -116,11 +116,11 @@ static bool has_shape(const td_tensor *updates, int rank, const int64_t *shape) 
     return updates->rank == rank && memcmp(updates->shape, shape, (size_t)rank * sizeof *shape) == 0;
 }
 
-static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
-    const td_tensor *x = &arguments[X].tensor;
-    const td_tensor *updates = &arguments[UPDATES].tensor;
+static bool run(td_context *context, const td_node *node, td_tensor *results) {
+    const td_tensor *x = &node->arguments[X].tensor;
+    const td_tensor *updates = &node->arguments[UPDATES].tensor;
     td_lookup lookup;
-    if (!td_lookup_tuples(context, x, &arguments[INDICES].tensor, 0, &lookup)) {
+    if (!td_lookup_tuples(context, x, &node->arguments[INDICES].tensor, 0, &lookup)) {
         return false;
     }
     if (!has_shape(updates, lookup.rank, lookup.shape)) {
@@ -133,7 +133,7 @@ static bool run(td_context *context, const td_argument *arguments, td_tensor *re
         return td_lookup_locate_all(context, &lookup, NULL);
     }
     return td_tensor_new(context, x->dtype, x->rank, x->shape, results) &&
-           scatter(context, &lookup, updates, arguments[REDUCTION].integer, results);
+           scatter(context, &lookup, updates, node->arguments[REDUCTION].integer, results);
 }
 
 const td_op td_op_scatter_nd = {
@@ -163,7 +163,7 @@ const td_op td_op_scatter_nd = {
                            .summary = "How an update joins the element. With none, the last update stays."},
             {0},
         },
-    .results = (const td_result[]){{"y", "The dtype and shape of x."}, {0}},
+    .results = (const td_result[]){{.name = "y", .summary = "The dtype and shape of x."}, {0}},
     .flags = TD_MOVES,
     .example_request =
         "{\"x\":[1,2,3],\"indices\":[[0],[2],[0]],\"updates\":[10,20,30],\"reduction\":\"add\"}",

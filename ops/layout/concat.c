@@ -146,13 +146,13 @@ static bool joined_shape(td_context *context, const td_values *inputs, int axis,
     return true;
 }
 
-static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
-    const td_values *inputs = &arguments[X].values;
+static bool run(td_context *context, const td_node *node, td_tensor *results) {
+    const td_values *inputs = &node->arguments[X].values;
     const td_tensor *first = &inputs->items[0].tensor;
     td_tensor *y = &results[0];
     int axis;
     int64_t shape[TD_MAX_RANK];
-    if (!td_axis_resolve(context, "axis", arguments[AXIS].integer, first->rank, &axis) ||
+    if (!td_axis_resolve(context, "axis", node->arguments[AXIS].integer, first->rank, &axis) ||
         !joined_shape(context, inputs, axis, shape)) {
         return false;
     }
@@ -176,7 +176,7 @@ const td_op td_op_concat = {
             [AXIS] = {.name = "axis", .kind = TD_INTEGER, .summary = "The axis to join along."},
             {0},
         },
-    .results = (const td_result[]){{"y", "x0, then x1 and so on."}, {0}},
+    .results = (const td_result[]){{.name = "y", .summary = "x0, then x1 and so on."}, {0}},
     .flags = TD_MOVES,
     .example_request = "{\"x0\":[[1,2],[3,4]],\"x1\":[[5],[6]],\"axis\":1}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2,3],\"data\":[[1,2,5],[3,4,6]]}}",

@@ -5,9 +5,9 @@
 enum { X, BLOCKSIZE, MODE };
 enum { DCR, CRD };
 
-static bool space_to_depth(td_context *context, const td_argument *arguments, td_tensor *results) {
-    const td_tensor *x = &arguments[X].tensor;
-    int64_t b = arguments[BLOCKSIZE].integer, shape[TD_IMAGE_RANK];
+static bool space_to_depth(td_context *context, const td_node *node, td_tensor *results) {
+    const td_tensor *x = &node->arguments[X].tensor;
+    int64_t b = node->arguments[BLOCKSIZE].integer, shape[TD_IMAGE_RANK];
     if (!td_blocks_to_depth(context, x, "blocksize", b, shape)) {
         return false;
     }
@@ -15,9 +15,9 @@ static bool space_to_depth(td_context *context, const td_argument *arguments, td
     return td_blocks_move(context, x, &move, shape, results);
 }
 
-static bool depth_to_space(td_context *context, const td_argument *arguments, td_tensor *results) {
-    const td_tensor *x = &arguments[X].tensor;
-    int64_t b = arguments[BLOCKSIZE].integer, shape[TD_IMAGE_RANK];
+static bool depth_to_space(td_context *context, const td_node *node, td_tensor *results) {
+    const td_tensor *x = &node->arguments[X].tensor;
+    int64_t b = node->arguments[BLOCKSIZE].integer, shape[TD_IMAGE_RANK];
     if (!td_blocks_to_space(context, x, "blocksize", b, shape)) {
         return false;
     }
@@ -25,7 +25,7 @@ static bool depth_to_space(td_context *context, const td_argument *arguments, td
         [DCR] = {{shape[TD_N], b, b, shape[TD_C], x->shape[TD_H], x->shape[TD_W]}, {0, 3, 4, 1, 5, 2}},
         [CRD] = {{shape[TD_N], shape[TD_C], b, b, x->shape[TD_H], x->shape[TD_W]}, {0, 1, 4, 2, 5, 3}},
     };
-    return td_blocks_move(context, x, &moves[arguments[MODE].integer], shape, results);
+    return td_blocks_move(context, x, &moves[node->arguments[MODE].integer], shape, results);
 }
 
 const td_op td_op_space_to_depth = {
@@ -39,7 +39,8 @@ const td_op td_op_space_to_depth = {
                            .summary = "The side b of a block. It must divide H and W."},
             {0},
         },
-    .results = (const td_result[]){{"y", "The same elements, in shape [N,C*b*b,H/b,W/b]."}, {0}},
+    .results =
+        (const td_result[]){{.name = "y", .summary = "The same elements, in shape [N,C*b*b,H/b,W/b]."}, {0}},
     .flags = TD_MOVES,
     .example_request = "{\"x\":[[[[1,2,3,4],[5,6,7,8]]]],\"blocksize\":2}",
     .example_reply =
@@ -63,7 +64,9 @@ const td_op td_op_depth_to_space = {
                       .summary = "DCR undoes space_to_depth, and CRD is PyTorch's pixel_shuffle."},
             {0},
         },
-    .results = (const td_result[]){{"y", "The same elements, in shape [N,C/(b*b),H*b,W*b]."}, {0}},
+    .results =
+        (const td_result[]){{.name = "y", .summary = "The same elements, in shape [N,C/(b*b),H*b,W*b]."},
+                            {0}},
     .flags = TD_MOVES,
     .example_request = "{\"x\":[[[[1,3]],[[2,4]],[[5,7]],[[6,8]]]],\"blocksize\":2}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[1,1,2,4],\"data\":[[[[1,2,3,4],[5,6,7,8]]]]}}",

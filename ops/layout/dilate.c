@@ -171,16 +171,16 @@ static bool dilated_shape(td_context *context, const td_tensor *x, const td_argu
     return true;
 }
 
-static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
-    const td_tensor *x = &arguments[X].tensor;
+static bool run(td_context *context, const td_node *node, td_tensor *results) {
+    const td_tensor *x = &node->arguments[X].tensor;
     uint64_t fill;
     td_tensor *y = &results[0];
     int64_t shape[TD_MAX_RANK];
-    if (!td_fill_read(context, &arguments[DILATION_VALUE], &fill)) {
+    if (!td_fill_read(context, &node->arguments[DILATION_VALUE], &fill)) {
         return false;
     }
     *y = *x;
-    if (!dilated_shape(context, x, &arguments[STRIDES], shape) ||
+    if (!dilated_shape(context, x, &node->arguments[STRIDES], shape) ||
         !td_tensor_describe(context, x->dtype, x->rank, shape, y)) {
         return false;
     }
@@ -197,7 +197,7 @@ static bool run(td_context *context, const td_argument *arguments, td_tensor *re
     plan.from = x->data;
     plan.layout.width = td_dtype_size(x->dtype);
     plan.layout.pattern = fill;
-    collect_axes(&plan, x, y, arguments[STRIDES].list);
+    collect_axes(&plan, x, y, node->arguments[STRIDES].list);
     size_t tiles = cut_tiles(&plan);
     list_offsets(&plan);
     return td_parallel(context, tiles, TILES_PER_PIECE, write_tiles, &plan);
@@ -219,7 +219,9 @@ const td_op td_op_dilate = {
                                 .summary = "The number in the gaps. The dtype of x must hold it."},
             {0},
         },
-    .results = (const td_result[]){{"y", "An axis of size n becomes (n-1)*s+1, and 0 stays 0."}, {0}},
+    .results =
+        (const td_result[]){{.name = "y", .summary = "An axis of size n becomes (n-1)*s+1, and 0 stays 0."},
+                            {0}},
     .flags = TD_MOVES,
     .example_request = "{\"x\":[[1,2],[3,4]],\"strides\":[2,2]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[3,3],\"data\":[[1,0,2],[0,0,0],[3,0,4]]}}",

@@ -1,10 +1,20 @@
 #include "tensord/op.h"
 
-static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
+static bool run(td_context *context, const td_node *node, td_tensor *results) {
     (void)context;
-    const td_values *tensors = &arguments[0].values;
+    const td_values *tensors = &node->arguments[0].values;
     for (size_t i = 0; i < tensors->count; i++) {
         results[i] = tensors->items[i].tensor;
+    }
+    return true;
+}
+
+static bool name_results(td_context *context, const td_argument *arguments, td_values *names) {
+    const td_values *tensors = &arguments[0].values;
+    for (size_t i = 0; i < tensors->count; i++) {
+        if (!td_values_add(context, names, tensors->items[i].name)) {
+            return false;
+        }
     }
     return true;
 }
@@ -19,9 +29,10 @@ const td_op td_op_identity = {
              .summary = "Any tensors, under any names. A nameless one is x."},
             {0},
         },
-    .results = (const td_result[]){{"x", "The same tensors, under the same names."}, {0}},
-    .flags = TD_ECHOES,
+    .results = (const td_result[]){{.name = "x", .summary = "The same tensors, under the same names."}, {0}},
+    .flags = TD_MOVES,
     .example_request = "{\"x\":{\"dtype\":\"float32\",\"shape\":[2,2],\"data\":[1,2,3,4.5]}}",
     .example_reply = "{\"x\":{\"dtype\":\"float32\",\"shape\":[2,2],\"data\":[[1.0,2.0],[3.0,4.5]]}}",
     .run = run,
+    .name_results = name_results,
 };

@@ -87,18 +87,18 @@ static bool write_result(td_context *context, const pad_plan *plan, const td_ten
     return td_write_padded(context, plan, x, y);
 }
 
-static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
-    const td_tensor *x = &arguments[X].tensor;
+static bool run(td_context *context, const td_node *node, td_tensor *results) {
+    const td_tensor *x = &node->arguments[X].tensor;
     uint64_t fill;
     td_tensor *y = &results[0];
-    if (!td_fill_read(context, &arguments[CONSTANT_VALUE], &fill)) {
+    if (!td_fill_read(context, &node->arguments[CONSTANT_VALUE], &fill)) {
         return false;
     }
-    pad_plan plan = {.mode = (pad_mode)arguments[MODE].integer, .constant = &fill};
-    if (!read_pads(context, arguments, &plan)) {
+    pad_plan plan = {.mode = (pad_mode)node->arguments[MODE].integer, .constant = &fill};
+    if (!read_pads(context, node->arguments, &plan)) {
         return false;
     }
-    if (changes_nothing(&arguments[PADS])) {
+    if (changes_nothing(&node->arguments[PADS])) {
         *y = *x;
         return true;
     }
@@ -133,7 +133,8 @@ const td_op td_op_pad = {
                                  "element, that element, or the elements at the other end."},
             {0},
         },
-    .results = (const td_result[]){{"y", "Each axis is longer by the sum of its two pads."}, {0}},
+    .results =
+        (const td_result[]){{.name = "y", .summary = "Each axis is longer by the sum of its two pads."}, {0}},
     .flags = TD_MOVES,
     .example_request = "{\"x\":[[1,2],[3,4]],\"pads\":[0,1,1,0]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[3,3],\"data\":[[0,1,2],[0,3,4],[0,0,0]]}}",

@@ -5,10 +5,10 @@
 
 enum { X, STRIDE };
 
-static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
-    const td_tensor *x = &arguments[X].tensor;
+static bool run(td_context *context, const td_node *node, td_tensor *results) {
+    const td_tensor *x = &node->arguments[X].tensor;
     const int64_t *in = x->shape;
-    int64_t s = arguments[STRIDE].integer;
+    int64_t s = node->arguments[STRIDE].integer;
     int64_t shape[TD_IMAGE_RANK];
     if (!td_blocks_to_depth(context, x, "stride", s, shape)) {
         return false;
@@ -36,7 +36,8 @@ const td_op td_op_reorg = {
                         .summary = "The stride s. It must divide H and W, and s*s must divide C."},
             {0},
         },
-    .results = (const td_result[]){{"y", "The same elements, in shape [N,C*s*s,H/s,W/s]."}, {0}},
+    .results =
+        (const td_result[]){{.name = "y", .summary = "The same elements, in shape [N,C*s*s,H/s,W/s]."}, {0}},
     .flags = TD_MOVES,
     .example_request =
         "{\"x\":{\"shape\":[1,4,2,2],\"data\":[0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15]},\"stride\":2}",

@@ -31,12 +31,12 @@ static bool read_shape(td_context *context, const td_argument *arguments, int64_
     return true;
 }
 
-static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
-    const td_tensor *x = &arguments[X].tensor;
-    const td_argument *given = &arguments[SHAPE];
+static bool run(td_context *context, const td_node *node, td_tensor *results) {
+    const td_tensor *x = &node->arguments[X].tensor;
+    const td_argument *given = &node->arguments[SHAPE];
     int64_t shape[TD_MAX_INTEGERS] = {0}, known, count = (int64_t)x->count;
     int inferred = -1;
-    if (!read_shape(context, arguments, shape, &inferred)) {
+    if (!read_shape(context, node->arguments, shape, &inferred)) {
         return false;
     }
     bool fits = td_shape_count(given->length, shape, &known);
@@ -71,7 +71,8 @@ const td_op td_op_reshape = {
                            .summary = "Whether 0 in shape is a size of 0 instead."},
             {0},
         },
-    .results = (const td_result[]){{"y", "The same elements, in the same row-major order."}, {0}},
+    .results =
+        (const td_result[]){{.name = "y", .summary = "The same elements, in the same row-major order."}, {0}},
     .flags = TD_MOVES,
     .example_request = "{\"x\":[1,2,3,4,5,6],\"shape\":[2,-1]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2,3],\"data\":[[1,2,3],[4,5,6]]}}",

@@ -3,11 +3,12 @@
 
 enum { X, START, END };
 
-static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
-    const td_tensor *x = &arguments[X].tensor;
+static bool run(td_context *context, const td_node *node, td_tensor *results) {
+    const td_tensor *x = &node->arguments[X].tensor;
     int64_t rank = x->rank;
-    int64_t start = td_clamp_bound(arguments[START].integer, rank, 0, rank);
-    int64_t end = arguments[END].present ? td_clamp_bound(arguments[END].integer, rank, start, rank) : rank;
+    int64_t start = td_clamp_bound(node->arguments[START].integer, rank, 0, rank);
+    int64_t end =
+        node->arguments[END].present ? td_clamp_bound(node->arguments[END].integer, rank, start, rank) : rank;
     return td_tensor_from(context, TD_INT64, 1, (const int64_t[]){end - start}, x->shape + start, results);
 }
 
@@ -27,7 +28,7 @@ const td_op td_op_shape = {
                      .summary = "The axis to stop before, clamped likewise. Without it, the rank."},
             {0},
         },
-    .results = (const td_result[]){{"y", "The sizes, as int64 of rank 1."}, {0}},
+    .results = (const td_result[]){{.name = "y", .summary = "The sizes, as int64 of rank 1."}, {0}},
     .example_request = "{\"x\":[[1,2,3],[4,5,6]]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2],\"data\":[2,3]}}",
     .run = run,

@@ -68,11 +68,11 @@ static bool copy_ranges(td_context *context, const td_tensor *x, const range *ra
     return td_strided_copy(context, &copy);
 }
 
-static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
-    const td_tensor *x = &arguments[X].tensor;
+static bool run(td_context *context, const td_node *node, td_tensor *results) {
+    const td_tensor *x = &node->arguments[X].tensor;
     td_tensor *y = &results[0];
     range ranges[TD_MAX_RANK] = {0};
-    if (!read_ranges(context, arguments, ranges)) {
+    if (!read_ranges(context, node->arguments, ranges)) {
         return false;
     }
     int64_t shape[TD_MAX_RANK];
@@ -112,7 +112,7 @@ const td_op td_op_slice = {
                        .summary = "The step of each range, which is not 0. Without it, 1."},
             {0},
         },
-    .results = (const td_result[]){{"y", "The chosen elements, with the rank of x."}, {0}},
+    .results = (const td_result[]){{.name = "y", .summary = "The chosen elements, with the rank of x."}, {0}},
     .flags = TD_MOVES,
     .example_request = "{\"x\":[[1,2,3],[4,5,6]],\"starts\":[-1],\"ends\":[-4],\"axes\":[1],\"steps\":[-2]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2,2],\"data\":[[3,1],[6,4]]}}",

@@ -5,17 +5,17 @@
 
 enum { X, AXES };
 
-static bool squeeze(td_context *context, const td_argument *arguments, td_tensor *results) {
-    const td_tensor *x = &arguments[X].tensor;
+static bool squeeze(td_context *context, const td_node *node, td_tensor *results) {
+    const td_tensor *x = &node->arguments[X].tensor;
     td_tensor *y = &results[0];
     td_axes axes;
-    if (!td_axes_resolve(context, "axes", &arguments[AXES], x->rank, &axes)) {
+    if (!td_axes_resolve(context, "axes", &node->arguments[AXES], x->rank, &axes)) {
         return false;
     }
     *y = *x;
     y->rank = 0;
     for (int axis = 0; axis < x->rank; axis++) {
-        bool dropped = arguments[AXES].present ? td_axes_have(&axes, axis) : x->shape[axis] == 1;
+        bool dropped = node->arguments[AXES].present ? td_axes_have(&axes, axis) : x->shape[axis] == 1;
         if (!dropped) {
             y->shape[y->rank++] = x->shape[axis];
         } else if (x->shape[axis] != 1) {
@@ -26,16 +26,16 @@ static bool squeeze(td_context *context, const td_argument *arguments, td_tensor
     return true;
 }
 
-static bool unsqueeze(td_context *context, const td_argument *arguments, td_tensor *results) {
-    const td_tensor *x = &arguments[X].tensor;
+static bool unsqueeze(td_context *context, const td_node *node, td_tensor *results) {
+    const td_tensor *x = &node->arguments[X].tensor;
     td_tensor *y = &results[0];
-    int rank = x->rank + arguments[AXES].length;
+    int rank = x->rank + node->arguments[AXES].length;
     if (rank > TD_MAX_RANK) {
         return td_invalid(context, "axes takes x from rank %d to rank %d, which is above the limit of %d",
                           x->rank, rank, TD_MAX_RANK);
     }
     td_axes axes;
-    if (!td_axes_resolve(context, "axes", &arguments[AXES], rank, &axes)) {
+    if (!td_axes_resolve(context, "axes", &node->arguments[AXES], rank, &axes)) {
         return false;
     }
     *y = *x;
@@ -58,7 +58,7 @@ const td_op td_op_squeeze = {
                       .summary = "The axes to remove. Without it, all of size 1."},
             {0},
         },
-    .results = (const td_result[]){{"y", "The same elements, with fewer axes."}, {0}},
+    .results = (const td_result[]){{.name = "y", .summary = "The same elements, with fewer axes."}, {0}},
     .flags = TD_MOVES,
     .example_request = "{\"x\":[[[1],[2]]],\"axes\":[0]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2,1],\"data\":[[1],[2]]}}",
@@ -74,7 +74,7 @@ const td_op td_op_unsqueeze = {
             [AXES] = {.name = "axes", .kind = TD_LIST, .summary = "Where the new axes stand in the result."},
             {0},
         },
-    .results = (const td_result[]){{"y", "The same elements, with more axes."}, {0}},
+    .results = (const td_result[]){{.name = "y", .summary = "The same elements, with more axes."}, {0}},
     .flags = TD_MOVES,
     .example_request = "{\"x\":[1,2],\"axes\":[0,-1]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[1,2,1],\"data\":[[[1],[2]]]}}",

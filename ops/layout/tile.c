@@ -41,9 +41,9 @@ static bool check_not_negative(td_context *context, const td_argument *list) {
     return true;
 }
 
-static bool tile(td_context *context, const td_argument *arguments, td_tensor *results) {
-    const td_tensor *x = &arguments[X].tensor;
-    const td_argument *repeats = &arguments[REPEATS];
+static bool tile(td_context *context, const td_node *node, td_tensor *results) {
+    const td_tensor *x = &node->arguments[X].tensor;
+    const td_argument *repeats = &node->arguments[REPEATS];
     if (repeats->length != x->rank) {
         return td_invalid(context, "repeats has length %d but x %s has rank %d", repeats->length,
                           td_tensor_shape_text(x).text, x->rank);
@@ -63,9 +63,9 @@ static bool tile(td_context *context, const td_argument *arguments, td_tensor *r
     return repeat_to(context, x, shape, results);
 }
 
-static bool expand(td_context *context, const td_argument *arguments, td_tensor *results) {
-    const td_tensor *x = &arguments[X].tensor;
-    const td_argument *given = &arguments[SHAPE];
+static bool expand(td_context *context, const td_node *node, td_tensor *results) {
+    const td_tensor *x = &node->arguments[X].tensor;
+    const td_argument *given = &node->arguments[SHAPE];
     if (given->length > TD_MAX_RANK) {
         return td_invalid(context, "shape has rank %d, above the limit of %d", given->length, TD_MAX_RANK);
     }
@@ -101,7 +101,7 @@ const td_op td_op_tile = {
             [REPEATS] = {.name = "repeats", .kind = TD_LIST, .summary = "A count for each axis, at least 0."},
             {0},
         },
-    .results = (const td_result[]){{"y", "Each size is that of x times its count."}, {0}},
+    .results = (const td_result[]){{.name = "y", .summary = "Each size is that of x times its count."}, {0}},
     .flags = TD_MOVES,
     .example_request = "{\"x\":[[1,2]],\"repeats\":[2,2]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2,4],\"data\":[[1,2,1,2],[1,2,1,2]]}}",
@@ -119,7 +119,7 @@ const td_op td_op_expand = {
                        .summary = "Sizes, lined up with the last axes of x. A 1 keeps the size of x."},
             {0},
         },
-    .results = (const td_result[]){{"y", "x, with its axes of size 1 repeated."}, {0}},
+    .results = (const td_result[]){{.name = "y", .summary = "x, with its axes of size 1 repeated."}, {0}},
     .flags = TD_MOVES,
     .example_request = "{\"x\":[[1],[2]],\"shape\":[3]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2,3],\"data\":[[1,1,1],[2,2,2]]}}",

@@ -17,10 +17,10 @@ static bool keeps_order(const td_tensor *x, const td_axes *perm) {
     return true;
 }
 
-static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
-    const td_tensor *x = &arguments[X].tensor;
+static bool run(td_context *context, const td_node *node, td_tensor *results) {
+    const td_tensor *x = &node->arguments[X].tensor;
     td_axes perm;
-    if (!td_permutation_resolve(context, "perm", &arguments[PERM], x->rank, &perm)) {
+    if (!td_permutation_resolve(context, "perm", &node->arguments[PERM], x->rank, &perm)) {
         return false;
     }
     if (!keeps_order(x, &perm)) {
@@ -45,7 +45,7 @@ const td_op td_op_transpose = {
                       .summary = "Every axis of x once, in the new order. Without it, they are reversed."},
             {0},
         },
-    .results = (const td_result[]){{"y", "Its axis i is axis perm[i] of x."}, {0}},
+    .results = (const td_result[]){{.name = "y", .summary = "Its axis i is axis perm[i] of x."}, {0}},
     .flags = TD_MOVES,
     .example_request = "{\"x\":[[1,2,3],[4,5,6]],\"perm\":[1,0]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[3,2],\"data\":[[1,4],[2,5],[3,6]]}}",

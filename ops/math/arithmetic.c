@@ -54,46 +54,46 @@ const td_op td_op_add = {
     .name = "add",
     .summary = "Adds element by element. Integers wrap.",
     .parameters = TD_PAIR_PARAMETERS(TD_NUMBERS, "The first term.", "The second term."),
-    .results = (const td_result[]){{"y", "a + b."}, {0}},
+    .results = (const td_result[]){{.name = "y", .summary = "a + b."}, {0}},
     .flags = TD_ARITHMETIC,
     .example_request = "{\"a\":[[1,2],[3,4]],\"b\":[10,20]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2,2],\"data\":[[11,22],[13,24]]}}",
     .run = td_run_map,
-    .map = map_add,
+    .data = &(const td_elementwise){map_add},
 };
 
 const td_op td_op_sub = {
     .name = "sub",
     .summary = "Subtracts element by element. Integers wrap.",
     .parameters = TD_PAIR_PARAMETERS(TD_NUMBERS, "What to subtract from.", "What to subtract."),
-    .results = (const td_result[]){{"y", "a - b."}, {0}},
+    .results = (const td_result[]){{.name = "y", .summary = "a - b."}, {0}},
     .flags = TD_ARITHMETIC,
     .example_request = "{\"a\":[[1,2],[3,4]],\"b\":[1,2]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2,2],\"data\":[[0,0],[2,2]]}}",
     .run = td_run_map,
-    .map = map_sub,
+    .data = &(const td_elementwise){map_sub},
 };
 
 const td_op td_op_mul = {
     .name = "mul",
     .summary = "Multiplies element by element. Integers wrap.",
     .parameters = TD_PAIR_PARAMETERS(TD_NUMBERS, "The first factor.", "The second factor."),
-    .results = (const td_result[]){{"y", "a * b."}, {0}},
+    .results = (const td_result[]){{.name = "y", .summary = "a * b."}, {0}},
     .flags = TD_ARITHMETIC,
     .example_request = "{\"a\":[1,2,3],\"b\":0.5}",
     .example_reply = "{\"y\":{\"dtype\":\"float64\",\"shape\":[3],\"data\":[0.5,1.0,1.5]}}",
     .run = td_run_map,
-    .map = map_mul,
+    .data = &(const td_elementwise){map_mul},
 };
 
 const td_op td_op_div = {
     .name = "div",
     .summary = "Divides element by element. Integer division truncates, and by zero is an error.",
     .parameters = TD_PAIR_PARAMETERS(TD_NUMBERS, "The dividend.", "The divisor."),
-    .results = (const td_result[]){{"y", "a / b."}, {0}},
+    .results = (const td_result[]){{.name = "y", .summary = "a / b."}, {0}},
     .flags = TD_ARITHMETIC | TD_PREFERS_FLOAT,
     .example_request = "{\"a\":[1,2,3],\"b\":2}",
     .example_reply = "{\"y\":{\"dtype\":\"float64\",\"shape\":[3],\"data\":[0.5,1.0,1.5]}}",
     .run = td_run_map,
-    .map = map_div,
+    .data = &(const td_elementwise){map_div},
 };

@@ -23,9 +23,10 @@ const td_op td_op_cast = {
              .summary = "No effect: ONNX applies it only to 8-bit floats."},
             {0},
         },
-    .results = (const td_result[]){{"y", "The converted elements, in the shape of x."}, {0}},
+    .results =
+        (const td_result[]){{.name = "y", .summary = "The converted elements, in the shape of x."}, {0}},
     .example_request = "{\"x\":[-1.5,2.9,300],\"to\":\"uint8\"}",
     .example_reply = "{\"y\":{\"dtype\":\"uint8\",\"shape\":[3],\"data\":[0,2,255]}}",
     .run = td_run_map,
-    .map = map_cast,
+    .data = &(const td_elementwise){map_cast},
 };

@@ -88,10 +88,10 @@ static void append_loop(td_chain *chain, const td_map *map, const td_tensor *y) 
     chain->y = *y;
 }
 
-bool td_chain_add(td_context *context, td_chain *chain, const td_op *op, const td_argument *arguments,
-                  td_tensor *y) {
+bool td_chain_add(td_context *context, td_chain *chain, const td_node *node, td_tensor *y) {
+    const td_elementwise *elementwise = node->op->data;
     td_map map = {0};
-    if (!op->map(context, arguments, &map)) {
+    if (!elementwise->map(context, node->arguments, &map)) {
         return false;
     }
     if (!map.loop && map.dtype == map.operands[0].tensor.dtype) {
@@ -110,8 +110,8 @@ bool td_chain_add(td_context *context, td_chain *chain, const td_op *op, const t
     return true;
 }
 
-bool td_run_map(td_context *context, const td_argument *arguments, td_tensor *results) {
+bool td_run_map(td_context *context, const td_node *node, td_tensor *results) {
     td_chain chain;
     td_chain_start(&chain);
-    return td_chain_add(context, &chain, context->op, arguments, results) && td_chain_finish(context, &chain);
+    return td_chain_add(context, &chain, node, results) && td_chain_finish(context, &chain);
 }

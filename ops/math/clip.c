@@ -65,10 +65,10 @@ const td_op td_op_clip = {
              .summary = "The upper bound, likewise. It wins where it is below min."},
             {0},
         },
-    .results = (const td_result[]){{"y", "min(max(x, min), max)."}, {0}},
+    .results = (const td_result[]){{.name = "y", .summary = "min(max(x, min), max)."}, {0}},
     .flags = TD_COMPARES | TD_MOVES,
     .example_request = "{\"x\":[-5,3,9],\"min\":0,\"max\":6}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[3],\"data\":[0,3,6]}}",
     .run = td_run_map,
-    .map = map_clip,
+    .data = &(const td_elementwise){map_clip},
 };

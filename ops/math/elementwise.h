@@ -49,6 +49,14 @@ static inline void td_map_take_pair(td_map *map, const td_argument *arguments) {
             {0},                                                                                             \
     }
 
-bool td_run_map(td_context *context, const td_argument *arguments, td_tensor *results);
+typedef struct {
+    bool (*map)(td_context *context, const td_argument *arguments, td_map *map);
+} td_elementwise;
+
+td_run_fn td_run_map;
+
+static inline bool td_is_elementwise(const td_op *op) {
+    return op->run == td_run_map;
+}
 
 #endif

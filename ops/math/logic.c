@@ -57,82 +57,82 @@ const td_op td_op_equal = {
     .name = "equal",
     .summary = "Tests a == b element by element. NaN gives false.",
     .parameters = SIDES(0),
-    .results = (const td_result[]){{"y", "True where a == b."}, {0}},
+    .results = (const td_result[]){{.name = "y", .summary = "True where a == b."}, {0}},
     .flags = TD_COMPARES,
     .example_request = "{\"a\":[1,2,3],\"b\":2}",
     .example_reply = "{\"y\":{\"dtype\":\"bool\",\"shape\":[3],\"data\":[false,true,false]}}",
     .run = td_run_map,
-    .map = map_equal,
+    .data = &(const td_elementwise){map_equal},
 };
 
 const td_op td_op_less = {
     .name = "less",
     .summary = "Tests a < b element by element. NaN gives false.",
     .parameters = SIDES(TD_NUMBERS),
-    .results = (const td_result[]){{"y", "True where a < b."}, {0}},
+    .results = (const td_result[]){{.name = "y", .summary = "True where a < b."}, {0}},
     .flags = TD_COMPARES,
     .example_request = "{\"a\":[1,2,3],\"b\":2}",
     .example_reply = "{\"y\":{\"dtype\":\"bool\",\"shape\":[3],\"data\":[true,false,false]}}",
     .run = td_run_map,
-    .map = map_less,
+    .data = &(const td_elementwise){map_less},
 };
 
 const td_op td_op_less_or_equal = {
     .name = "less_or_equal",
     .summary = "Tests a <= b element by element. NaN gives false.",
     .parameters = SIDES(TD_NUMBERS),
-    .results = (const td_result[]){{"y", "True where a <= b."}, {0}},
+    .results = (const td_result[]){{.name = "y", .summary = "True where a <= b."}, {0}},
     .flags = TD_COMPARES,
     .example_request = "{\"a\":[1,2,3],\"b\":2}",
     .example_reply = "{\"y\":{\"dtype\":\"bool\",\"shape\":[3],\"data\":[true,true,false]}}",
     .run = td_run_map,
-    .map = map_less_or_equal,
+    .data = &(const td_elementwise){map_less_or_equal},
 };
 
 const td_op td_op_greater = {
     .name = "greater",
     .summary = "Tests a > b element by element. NaN gives false.",
     .parameters = SIDES(TD_NUMBERS),
-    .results = (const td_result[]){{"y", "True where a > b."}, {0}},
+    .results = (const td_result[]){{.name = "y", .summary = "True where a > b."}, {0}},
     .flags = TD_COMPARES,
     .example_request = "{\"a\":[1,2,3],\"b\":2}",
     .example_reply = "{\"y\":{\"dtype\":\"bool\",\"shape\":[3],\"data\":[false,false,true]}}",
     .run = td_run_map,
-    .map = map_greater,
+    .data = &(const td_elementwise){map_greater},
 };
 
 const td_op td_op_greater_or_equal = {
     .name = "greater_or_equal",
     .summary = "Tests a >= b element by element. NaN gives false.",
     .parameters = SIDES(TD_NUMBERS),
-    .results = (const td_result[]){{"y", "True where a >= b."}, {0}},
+    .results = (const td_result[]){{.name = "y", .summary = "True where a >= b."}, {0}},
     .flags = TD_COMPARES,
     .example_request = "{\"a\":[1,2,3],\"b\":2}",
     .example_reply = "{\"y\":{\"dtype\":\"bool\",\"shape\":[3],\"data\":[false,true,true]}}",
     .run = td_run_map,
-    .map = map_greater_or_equal,
+    .data = &(const td_elementwise){map_greater_or_equal},
 };
 
 const td_op td_op_and = {
     .name = "and",
     .summary = "The logical and of two masks.",
     .parameters = SIDES(TD_SET(TD_BOOL)),
-    .results = (const td_result[]){{"y", "True where both are true."}, {0}},
+    .results = (const td_result[]){{.name = "y", .summary = "True where both are true."}, {0}},
     .example_request = "{\"a\":[true,true,false],\"b\":[true,false,false]}",
     .example_reply = "{\"y\":{\"dtype\":\"bool\",\"shape\":[3],\"data\":[true,false,false]}}",
     .run = td_run_map,
-    .map = map_and,
+    .data = &(const td_elementwise){map_and},
 };
 
 const td_op td_op_or = {
     .name = "or",
     .summary = "The logical or of two masks.",
     .parameters = SIDES(TD_SET(TD_BOOL)),
-    .results = (const td_result[]){{"y", "True where either is true."}, {0}},
+    .results = (const td_result[]){{.name = "y", .summary = "True where either is true."}, {0}},
     .example_request = "{\"a\":[true,true,false],\"b\":[true,false,false]}",
     .example_reply = "{\"y\":{\"dtype\":\"bool\",\"shape\":[3],\"data\":[true,true,false]}}",
     .run = td_run_map,
-    .map = map_or,
+    .data = &(const td_elementwise){map_or},
 };
 
 const td_op td_op_not = {
@@ -147,9 +147,9 @@ const td_op td_op_not = {
              .summary = "The mask."},
             {0},
         },
-    .results = (const td_result[]){{"y", "True where x is false."}, {0}},
+    .results = (const td_result[]){{.name = "y", .summary = "True where x is false."}, {0}},
     .example_request = "{\"x\":[true,false]}",
     .example_reply = "{\"y\":{\"dtype\":\"bool\",\"shape\":[2],\"data\":[false,true]}}",
     .run = td_run_map,
-    .map = map_not,
+    .data = &(const td_elementwise){map_not},
 };

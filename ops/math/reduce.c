@@ -27,8 +27,8 @@ static bool reduce(td_context *context, td_reduction reduction, const td_argumen
 }
 
 #define REDUCE_OP(op, reduction, allowed, op_flags, text, example_dtype, example_result)                     \
-    static bool run_##op(td_context *context, const td_argument *arguments, td_tensor *results) {            \
-        return reduce(context, reduction, arguments, results);                                               \
+    static bool run_##op(td_context *context, const td_node *node, td_tensor *results) {                     \
+        return reduce(context, reduction, node->arguments, results);                                         \
     }                                                                                                        \
     const td_op td_op_##op = {                                                                               \
         .name = #op,                                                                                         \
@@ -54,7 +54,9 @@ static bool reduce(td_context *context, td_reduction reduction, const td_argumen
                                           .summary = "Whether no axes means that x is returned as it is."},  \
                 {0},                                                                                         \
             },                                                                                               \
-        .results = (const td_result[]){{"y", "One element for each position on the other axes."}, {0}},      \
+        .results =                                                                                           \
+            (const td_result[]){                                                                             \
+                {.name = "y", .summary = "One element for each position on the other axes."}, {0}},          \
         .flags = (op_flags),                                                                                 \
         .example_request = "{\"x\":[[1,2,6],[4,8,3]],\"axes\":[1],\"keepdims\":false}",                      \
         .example_reply =                                                                                     \

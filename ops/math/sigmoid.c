@@ -19,10 +19,10 @@ const td_op td_op_sigmoid = {
              .summary = "The logits."},
             {0},
         },
-    .results = (const td_result[]){{"y", "1 / (1 + exp(-x))."}, {0}},
+    .results = (const td_result[]){{.name = "y", .summary = "1 / (1 + exp(-x))."}, {0}},
     .flags = TD_PREFERS_FLOAT,
     .example_request = "{\"x\":[-1000,0,1000]}",
     .example_reply = "{\"y\":{\"dtype\":\"float64\",\"shape\":[3],\"data\":[0.0,0.5,1.0]}}",
     .run = td_run_map,
-    .map = map_sigmoid,
+    .data = &(const td_elementwise){map_sigmoid},
 };

@@ -173,12 +173,12 @@ static bool softmax_of_halves(td_context *context, const td_tensor *x, int axis,
            td_parallel(context, x->count, CONVERSION_GRAIN, narrow, &job);
 }
 
-static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
-    td_tensor logits = td_with_an_axis(&arguments[X].tensor);
+static bool run(td_context *context, const td_node *node, td_tensor *results) {
+    td_tensor logits = td_with_an_axis(&node->arguments[X].tensor);
     const td_tensor *x = &logits;
     int axis;
-    if (!td_axis_resolve(context, "axis", arguments[AXIS].integer, x->rank, &axis) ||
-        !td_tensor_new(context, x->dtype, arguments[X].tensor.rank, x->shape, results)) {
+    if (!td_axis_resolve(context, "axis", node->arguments[AXIS].integer, x->rank, &axis) ||
+        !td_tensor_new(context, x->dtype, node->arguments[X].tensor.rank, x->shape, results)) {
         return false;
     }
     if (x->count == 0) {
@@ -200,7 +200,8 @@ const td_op td_op_softmax = {
                       .summary = "The axis along which the results add up to 1."},
             {0},
         },
-    .results = (const td_result[]){{"y", "The probabilities, in x's shape and dtype."}, {0}},
+    .results =
+        (const td_result[]){{.name = "y", .summary = "The probabilities, in x's shape and dtype."}, {0}},
     .example_request = "{\"x\":[[1000,1000],[0,-1000]]}",
     .example_reply = "{\"y\":{\"dtype\":\"float64\",\"shape\":[2,2],\"data\":[[0.5,0.5],[1.0,0.0]]}}",
     .run = run,

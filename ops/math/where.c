@@ -26,10 +26,10 @@ const td_op td_op_where = {
              .summary = "The values where it is false, in the dtype of a."},
             {0},
         },
-    .results = (const td_result[]){{"y", "The chosen elements."}, {0}},
+    .results = (const td_result[]){{.name = "y", .summary = "The chosen elements."}, {0}},
     .flags = TD_MOVES,
     .example_request = "{\"condition\":[true,false,true],\"a\":[1,2,3],\"b\":0}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[3],\"data\":[1,0,3]}}",
     .run = td_run_map,
-    .map = map_where,
+    .data = &(const td_elementwise){map_where},
 };

@@ -1,4 +1,5 @@
 // From a definition to an op: its arguments, its results, and when each intermediate dies.
+#include "ops/math/elementwise.h"
 #include "ops/pipeline/plan.h"
 
 #include <string.h>
@@ -164,7 +165,7 @@ static bool only_loop_reads(const plan_step *step, size_t slot) {
 static void find_chains(plan *work) {
     for (size_t next = 1; next < work->step_count; next++) {
         plan_step *step = &work->steps[next - 1];
-        step->is_chained = step->op->map && work->steps[next].op->map &&
+        step->is_chained = td_is_elementwise(step->op) && td_is_elementwise(work->steps[next].op) &&
                            work->last_use[step->first_result] == next &&
                            only_loop_reads(&work->steps[next], step->first_result);
     }
@@ -175,7 +176,7 @@ td_op *td_pipeline_compile(td_context *context, const td_pipeline_source *source
     if (!work) {
         return NULL;
     }
-    work->op = (td_op){.name = source->name, .summary = source->summary, .run = plan_run};
+    work->op = (td_op){.name = source->name, .summary = source->summary, .run = plan_run, .data = work};
     bool compiled = add_arguments(context, work, source) && add_steps(context, work, source) &&
                     add_results(context, work, &source->results) && find_last_uses(context, work);
     if (!compiled) {

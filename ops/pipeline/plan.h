@@ -54,6 +54,6 @@ TD_CHECKED bool plan_resolve(td_context *context, const plan *work, const char *
 
 TD_CHECKED bool plan_check_name(td_context *context, const char *role, const char *name);
 
-bool plan_run(td_context *context, const td_argument *arguments, td_tensor *results);
+bool plan_run(td_context *context, const td_node *node, td_tensor *results);
 
 #endif

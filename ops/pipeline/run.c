@@ -5,30 +5,30 @@
 
 #include <string.h>
 
-// An elementwise step's op, changed to join the run's chain.
 typedef struct {
-    // First, so that the running op leads to the rest.
-    td_op op;
+    const td_op *op;
     td_chain *chain;
     bool ends_chain;
-} chained_op;
+} chained_step;
 
-static bool run_chained(td_context *context, const td_argument *arguments, td_tensor *results) {
-    const chained_op *step = (const chained_op *)context->op;
+static bool run_chained(td_context *context, const td_node *wrapped, td_tensor *results) {
+    const chained_step *step = wrapped->op->data;
+    td_node node = {step->op, wrapped->arguments, 1};
     // The next step's binder may convert an untyped result, and so needs its elements.
-    bool ends_chain = step->ends_chain || bind_stays_untyped(&step->op, arguments);
-    return td_chain_add(context, step->chain, &step->op, arguments, results) &&
+    bool ends_chain = step->ends_chain || bind_stays_untyped(&node, 0);
+    return td_chain_add(context, step->chain, &node, results) &&
            (!ends_chain || td_chain_finish(context, step->chain));
 }
 
 static bool call_step(td_context *context, const plan_step *step, td_chain *chain, const td_values *inputs,
                       td_values *results) {
-    if (!step->op->map) {
+    if (!td_is_elementwise(step->op)) {
         return td_op_call(context, step->op, inputs, results);
     }
-    chained_op chained = {*step->op, chain, !step->is_chained};
-    chained.op.run = run_chained;
-    return td_op_call(context, &chained.op, inputs, results);
+    td_op chained = *step->op;
+    chained.run = run_chained;
+    chained.data = &(chained_step){step->op, chain, !step->is_chained};
+    return td_op_call(context, &chained, inputs, results);
 }
 
 static bool gather_inputs(td_context *context, const td_value *slots, plan_links links, td_values *inputs) {
@@ -92,8 +92,9 @@ static bool hand_over(td_context *context, const plan *work, const td_value *slo
     return true;
 }
 
-bool plan_run(td_context *context, const td_argument *arguments, td_tensor *results) {
-    const plan *work = (const plan *)context->op;
+bool plan_run(td_context *context, const td_node *node, td_tensor *results) {
+    const plan *work = node->op->data;
+    const td_argument *arguments = node->arguments;
     td_value *slots = td_allocate(context, work->slots.count, sizeof *slots);
     if (!slots) {
         return false;

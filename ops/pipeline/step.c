@@ -133,7 +133,7 @@ static bool check_inputs(td_context *context, const plan *work, const plan_step 
 }
 
 static bool add_result_slots(td_context *context, plan *work, plan_step *step) {
-    bool echoes = step->op->flags & TD_ECHOES;
+    bool echoes = step->op->name_results != NULL;
     step->first_result = work->slots.count;
     step->result_count = echoes ? step->inputs.count : td_op_result_count(step->op);
     for (size_t i = 0; i < step->result_count; i++) {

@@ -7,8 +7,6 @@
 
 enum { X, AXIS, KEEPDIMS, SELECT_LAST_INDEX };
 
-extern const td_op td_op_argmin;
-
 typedef struct {
     slices all;
     int64_t *indices;
@@ -95,13 +93,14 @@ static bool search_all(td_context *context, search *work) {
             td_parallel(context, slice_count(all), SEARCH_PIECE / all->segments, merge_segments, work));
 }
 
-static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
-    const td_tensor *x = &arguments[X].tensor;
-    ranking order = {.smallest_is_best = context->op == &td_op_argmin,
+// The op's data says whether it seeks the smallest element.
+static bool run(td_context *context, const td_node *node, td_tensor *results) {
+    const td_tensor *x = &node->arguments[X].tensor;
+    ranking order = {.smallest_is_best = *(const bool *)node->op->data,
                      .nan_is_best = true,
-                     .last_is_best = arguments[SELECT_LAST_INDEX].integer};
+                     .last_is_best = node->arguments[SELECT_LAST_INDEX].integer};
     search work = {0};
-    if (!slices_of(context, x, arguments[AXIS].integer, order, &work.all)) {
+    if (!slices_of(context, x, node->arguments[AXIS].integer, order, &work.all)) {
         return false;
     }
     if (work.all.around.length == 0) {
@@ -111,7 +110,7 @@ static bool run(td_context *context, const td_argument *arguments, td_tensor *re
     int64_t shape[TD_MAX_RANK];
     int rank = 0;
     for (int axis = 0; axis < x->rank; axis++) {
-        if (axis != work.all.axis || arguments[KEEPDIMS].integer) {
+        if (axis != work.all.axis || node->arguments[KEEPDIMS].integer) {
             shape[rank++] = axis == work.all.axis ? 1 : x->shape[axis];
         }
     }
@@ -136,7 +135,8 @@ static const td_parameter parameters[] = {
     {0},
 };
 
-static const td_result result_list[] = {{"y", "The indices along the axis, as int64."}, {0}};
+static const td_result result_list[] = {{.name = "y", .summary = "The indices along the axis, as int64."},
+                                        {0}};
 
 const td_op td_op_argmax = {
     .name = "argmax",
@@ -146,6 +146,7 @@ const td_op td_op_argmax = {
     .example_request = "{\"x\":[[1,9,3],[7,2,7]],\"axis\":1,\"keepdims\":false}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2],\"data\":[1,0]}}",
     .run = run,
+    .data = &(const bool){false},
 };
 
 const td_op td_op_argmin = {
@@ -156,4 +157,5 @@ const td_op td_op_argmin = {
     .example_request = "{\"x\":[[1,9,3],[7,2,7]]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[1,3],\"data\":[[0,1,0]]}}",
     .run = run,
+    .data = &(const bool){true},
 };

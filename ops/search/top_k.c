@@ -168,16 +168,16 @@ static bool select_by_sort(td_context *context, selection *work) {
     return td_parallel(context, work->results[VALUES].count, SEARCH_PIECE, emit_sorted, work);
 }
 
-static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
-    const td_tensor *x = &arguments[X].tensor;
-    int64_t k = arguments[K].integer;
-    ranking order = {.smallest_is_best = !arguments[LARGEST].integer,
-                     .nan_is_best = arguments[LARGEST].integer};
+static bool run(td_context *context, const td_node *node, td_tensor *results) {
+    const td_tensor *x = &node->arguments[X].tensor;
+    int64_t k = node->arguments[K].integer;
+    ranking order = {.smallest_is_best = !node->arguments[LARGEST].integer,
+                     .nan_is_best = node->arguments[LARGEST].integer};
     selection work = {.results = results};
-    if (!slices_of(context, x, arguments[AXIS].integer, order, &work.all)) {
+    if (!slices_of(context, x, node->arguments[AXIS].integer, order, &work.all)) {
         return false;
     }
-    k = arguments[ALLOW_FEWER].integer ? TD_MIN(k, (int64_t)work.all.around.length) : k;
+    k = node->arguments[ALLOW_FEWER].integer ? TD_MIN(k, (int64_t)work.all.around.length) : k;
     work.k = (size_t)k;
     if (k < 0 || work.k > work.all.around.length) {
         return td_invalid(context, "k is %" PRId64 " but must be from 0 to %zu, the size of axis %d of x %s",
@@ -223,8 +223,9 @@ const td_op td_op_top_k = {
         },
     .results =
         (const td_result[]){
-            {"values", "The elements, with k on the axis."},
-            {"indices", "Their int64 indices along the axis; the lower comes first among equals."},
+            {.name = "values", .summary = "The elements, with k on the axis."},
+            {.name = "indices",
+             .summary = "Their int64 indices along the axis; the lower comes first among equals."},
             {0}},
     .flags = TD_MOVES,
     .example_request = "{\"x\":[3,9,1,9,5],\"k\":3}",

@@ -22,12 +22,12 @@ static bool add_entries(td_context *context, sparse_triple *all, const sparse_tr
            td_sparse_append(context, &all->indices, part->indices.rows, part->indices.count);
 }
 
-static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
+static bool run(td_context *context, const td_node *node, td_tensor *results) {
     sparse_triple old, added;
-    if (!sparse_triple_read(context, arguments, &old) ||
-        !sparse_triple_read_pair(context, "new_", &arguments[NEW_INDICES], &arguments[SPARSE_SHAPE],
-                                 &added) ||
-        !check_room(context, &arguments[MAX_INDICES], old.indices.count, added.indices.count) ||
+    if (!sparse_triple_read(context, node->arguments, &old) ||
+        !sparse_triple_read_pair(context, "new_", &node->arguments[NEW_INDICES],
+                                 &node->arguments[SPARSE_SHAPE], &added) ||
+        !check_room(context, &node->arguments[MAX_INDICES], old.indices.count, added.indices.count) ||
         !td_sparse_validate(context, &old.indices, "indices", old.shape) ||
         !td_sparse_validate(context, &added.indices, "new_indices", old.shape)) {
         return false;

@@ -6,10 +6,10 @@ static const char *const reductions[] = {
     [SPARSE_SUM] = "sum",     [SPARSE_MIN] = "min",   [SPARSE_MAX] = "max",
     [SPARSE_FIRST] = "first", [SPARSE_LAST] = "last", NULL};
 
-static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
+static bool run(td_context *context, const td_node *node, td_tensor *results) {
     sparse_triple triple;
-    return sparse_triple_read(context, arguments, &triple) &&
-           sparse_triple_coalesce(context, &triple, (sparse_reduction)arguments[REDUCTION].integer) &&
+    return sparse_triple_read(context, node->arguments, &triple) &&
+           sparse_triple_coalesce(context, &triple, (sparse_reduction)node->arguments[REDUCTION].integer) &&
            sparse_triple_write(context, &triple, results);
 }
 

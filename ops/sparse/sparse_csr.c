@@ -11,9 +11,9 @@ enum { INDPTR, COLUMNS, VALUES, SHAPE };
     "Row i has the entries from indptr[i] up to indptr[i+1]: [rows + 1], from 0 to the number of entries."
 #define COLUMNS_SUMMARY "The column of each entry."
 
-static bool compress_rows(td_context *context, const td_argument *arguments, td_tensor *results) {
+static bool compress_rows(td_context *context, const td_node *node, td_tensor *results) {
     sparse_triple triple;
-    if (!sparse_matrix_read(context, arguments, &triple) ||
+    if (!sparse_matrix_read(context, node->arguments, &triple) ||
         !sparse_triple_coalesce(context, &triple, SPARSE_SUM)) {
         return false;
     }
@@ -94,14 +94,15 @@ static void expand_piece(void *argument, size_t begin, size_t end) {
     }
 }
 
-static bool expand_rows(td_context *context, const td_argument *arguments, td_tensor *results) {
-    if (!sparse_check_matrix(context, &arguments[SHAPE]) || !check_lengths(context, arguments)) {
+static bool expand_rows(td_context *context, const td_node *node, td_tensor *results) {
+    if (!sparse_check_matrix(context, &node->arguments[SHAPE]) || !check_lengths(context, node->arguments)) {
         return false;
     }
-    sparse_triple triple = {.values = arguments[VALUES].tensor, .shape = arguments[SHAPE].list};
+    sparse_triple triple = {.values = node->arguments[VALUES].tensor, .shape = node->arguments[SHAPE].list};
     size_t count = triple.values.count;
-    expansion work = {.indptr = td_sparse_view(&arguments[INDPTR].tensor, (size_t)triple.shape[0] + 1, 1),
-                      .columns = td_sparse_view(&arguments[COLUMNS].tensor, count, 1)};
+    expansion work = {.indptr =
+                          td_sparse_view(&node->arguments[INDPTR].tensor, (size_t)triple.shape[0] + 1, 1),
+                      .columns = td_sparse_view(&node->arguments[COLUMNS].tensor, count, 1)};
     if (!check_indptr(context, &work.indptr, count) || !check_columns(context, &work, triple.shape) ||
         !sparse_rows_new(context, count, 2, &triple.indices)) {
         return false;
@@ -124,10 +125,10 @@ const td_op td_op_sparse_to_csr = {
         },
     .results =
         (const td_result[]){
-            {"indptr", INDPTR_SUMMARY},
-            {"columns", COLUMNS_SUMMARY},
-            {"values", "One value for each entry."},
-            {"shape", "The dense shape, int64 [2]."},
+            {.name = "indptr", .summary = INDPTR_SUMMARY},
+            {.name = "columns", .summary = COLUMNS_SUMMARY},
+            {.name = "values", .summary = "One value for each entry."},
+            {.name = "shape", .summary = "The dense shape, int64 [2]."},
             {0},
         },
     .flags = TD_MOVES,

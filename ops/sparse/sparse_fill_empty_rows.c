@@ -102,10 +102,10 @@ static bool fill_rows(td_context *context, filling *work) {
            sparse_for_entries(context, &work->given.indices, move_piece, work);
 }
 
-static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
+static bool run(td_context *context, const td_node *node, td_tensor *results) {
     filling work = {0};
-    if (!sparse_matrix_read(context, arguments, &work.given) ||
-        !td_fill_read(context, &arguments[DEFAULT_VALUE], &work.fill)) {
+    if (!sparse_matrix_read(context, node->arguments, &work.given) ||
+        !td_fill_read(context, &node->arguments[DEFAULT_VALUE], &work.fill)) {
         return false;
     }
     const int64_t *shape = work.given.shape;
@@ -138,9 +138,10 @@ const td_op td_op_sparse_fill_empty_rows = {
              .summary = "The value of the new entries. The dtype of values must hold it."},
             {0},
         },
-    .results = (const td_result[]){SPARSE_WHOLE_RESULTS,
-                                   {"empty_rows", "Whether each row was empty, bool [rows]."},
-                                   {0}},
+    .results =
+        (const td_result[]){SPARSE_WHOLE_RESULTS,
+                            {.name = "empty_rows", .summary = "Whether each row was empty, bool [rows]."},
+                            {0}},
     .flags = TD_MOVES,
     .example_request = "{\"indices\":[[2,1],[0,1]],\"values\":[7,8],\"shape\":[3,2],\"default_value\":-1}",
     .example_reply = "{\"indices\":{\"dtype\":\"int64\",\"shape\":[3,2],\"data\":[[0,1],[1,0],[2,1]]},"

@@ -1,8 +1,8 @@
 #include "ops/index/nonzero.h"
 #include "ops/sparse/triple.h"
 
-static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
-    const td_tensor *x = &arguments[0].tensor;
+static bool run(td_context *context, const td_node *node, td_tensor *results) {
+    const td_tensor *x = &node->arguments[0].tensor;
     td_tensor *values = &results[SPARSE_VALUES];
     td_nonzero found;
     return td_nonzero_find(context, x, &found) &&

@@ -137,12 +137,12 @@ static bool multiply(td_context *context, sparse_triple *triple, const td_tensor
                : sparse_triple_sort(context, triple) && try_by_rows(context, &work, triple);
 }
 
-static bool run(td_context *context, const td_argument *arguments, td_tensor *y) {
+static bool run(td_context *context, const td_node *node, td_tensor *y) {
     sparse_triple triple;
-    if (!sparse_matrix_read(context, arguments, &triple)) {
+    if (!sparse_matrix_read(context, node->arguments, &triple)) {
         return false;
     }
-    const td_tensor *b = &arguments[B].tensor;
+    const td_tensor *b = &node->arguments[B].tensor;
     int64_t depth = triple.shape[1];
     if (b->rank < 1 || b->rank > 2 || b->shape[0] != depth) {
         return td_invalid(context,
@@ -172,7 +172,7 @@ const td_op td_op_sparse_matmul = {
              .summary = "[columns] or [columns, n], in the dtype of values."},
             {0},
         },
-    .results = (const td_result[]){{"y", "[rows] or [rows, n]."}, {0}},
+    .results = (const td_result[]){{.name = "y", .summary = "[rows] or [rows, n]."}, {0}},
     .flags = TD_PREFERS_FLOAT,
     .example_request = "{\"indices\":[[0,1],[1,0]],\"values\":[2,3],\"shape\":[2,2],\"b\":[10,20]}",
     .example_reply = "{\"y\":{\"dtype\":\"float64\",\"shape\":[2],\"data\":[40.0,30.0]}}",

@@ -69,16 +69,16 @@ static bool remap(td_context *context, const sparse_triple *old, int64_t size, i
            (!work.outside || td_sparse_validate(context, from, "indices", old->shape));
 }
 
-static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
+static bool run(td_context *context, const td_node *node, td_tensor *results) {
     sparse_triple old;
     int64_t size, shape[TD_MAX_RANK];
-    if (!sparse_triple_read(context, arguments, &old) ||
-        !sparse_check_shape(context, "new_shape", &arguments[NEW_SHAPE], -1) ||
+    if (!sparse_triple_read(context, node->arguments, &old) ||
+        !sparse_check_shape(context, "new_shape", &node->arguments[NEW_SHAPE], -1) ||
         !dense_size(context, "shape", old.indices.rank, old.shape, &size) ||
-        !resolve_shape(context, &old, size, &arguments[NEW_SHAPE], shape)) {
+        !resolve_shape(context, &old, size, &node->arguments[NEW_SHAPE], shape)) {
         return false;
     }
-    int rank = arguments[NEW_SHAPE].length;
+    int rank = node->arguments[NEW_SHAPE].length;
     sparse_triple reshaped = {old.indices, old.values, shape};
     bool unchanged = rank == old.indices.rank && memcmp(shape, old.shape, (size_t)rank * sizeof *shape) == 0;
     bool moved = unchanged ? td_sparse_validate(context, &old.indices, "indices", shape)

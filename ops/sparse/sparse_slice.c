@@ -43,20 +43,20 @@ static bool check_list(td_context *context, const char *name, const td_argument 
     return true;
 }
 
-static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
+static bool run(td_context *context, const td_node *node, td_tensor *results) {
     sparse_triple triple;
     td_tensor inside;
-    if (!sparse_triple_read(context, arguments, &triple) ||
-        !check_list(context, "start", &arguments[START], triple.indices.rank) ||
-        !check_list(context, "size", &arguments[SIZE], triple.indices.rank) ||
+    if (!sparse_triple_read(context, node->arguments, &triple) ||
+        !check_list(context, "start", &node->arguments[START], triple.indices.rank) ||
+        !check_list(context, "size", &node->arguments[SIZE], triple.indices.rank) ||
         !td_sparse_validate(context, &triple.indices, "indices", triple.shape) ||
         !td_tensor_new(context, TD_BOOL, 1, triple.values.shape, &inside)) {
         return false;
     }
-    window work = {.array = &triple.indices, .start = arguments[START].list, .inside = inside.data};
+    window work = {.array = &triple.indices, .start = node->arguments[START].list, .inside = inside.data};
     for (int axis = 0; axis < triple.indices.rank; axis++) {
         int64_t room = TD_MAX(triple.shape[axis] - work.start[axis], 0);
-        work.size[axis] = TD_MIN(arguments[SIZE].list[axis], room);
+        work.size[axis] = TD_MIN(node->arguments[SIZE].list[axis], room);
     }
     triple.shape = work.size;
     td_nonzero kept;

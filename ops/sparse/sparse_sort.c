@@ -1,8 +1,8 @@
 #include "ops/sparse/triple.h"
 
-static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
+static bool run(td_context *context, const td_node *node, td_tensor *results) {
     sparse_triple triple;
-    return sparse_triple_read(context, arguments, &triple) && sparse_triple_sort(context, &triple) &&
+    return sparse_triple_read(context, node->arguments, &triple) && sparse_triple_sort(context, &triple) &&
            sparse_triple_write(context, &triple, results);
 }
 

@@ -35,11 +35,11 @@ static bool sort_and_place(td_context *context, sparse_triple *triple, uint64_t 
            sparse_for_entries(context, &triple->indices, place_piece, &(placement){*triple, y->data});
 }
 
-static bool run(td_context *context, const td_argument *arguments, td_tensor *y) {
+static bool run(td_context *context, const td_node *node, td_tensor *y) {
     sparse_triple triple;
     uint64_t fill;
-    return sparse_triple_read(context, arguments, &triple) &&
-           td_fill_read(context, &arguments[DEFAULT_VALUE], &fill) &&
+    return sparse_triple_read(context, node->arguments, &triple) &&
+           td_fill_read(context, &node->arguments[DEFAULT_VALUE], &fill) &&
            sparse_try_dense_sums(context, &triple, fill, y) &&
            (y->data || sort_and_place(context, &triple, fill, y));
 }
@@ -56,7 +56,8 @@ const td_op td_op_sparse_to_dense = {
              .summary = "The number where there is no entry. The dtype of values must hold it."},
             {0},
         },
-    .results = (const td_result[]){{"y", "The dense tensor, in the dtype of values."}, {0}},
+    .results =
+        (const td_result[]){{.name = "y", .summary = "The dense tensor, in the dtype of values."}, {0}},
     .flags = TD_MOVES,
     .example_request = "{\"indices\":[[0,1],[1,0],[0,1]],\"values\":[3,5,4],\"shape\":[2,2]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2,2],\"data\":[[0,7],[5,0]]}}",

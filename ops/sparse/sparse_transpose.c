@@ -22,11 +22,11 @@ static void permute_piece(void *argument, size_t begin, size_t end) {
     SPARSE_WITH_RANK(work->perm.count, permute_rows(work, begin, end, rank))
 }
 
-static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
+static bool run(td_context *context, const td_node *node, td_tensor *results) {
     sparse_triple given;
     permutation work;
-    if (!sparse_triple_read(context, arguments, &given) ||
-        !td_permutation_resolve(context, "perm", &arguments[PERM], given.indices.rank, &work.perm) ||
+    if (!sparse_triple_read(context, node->arguments, &given) ||
+        !td_permutation_resolve(context, "perm", &node->arguments[PERM], given.indices.rank, &work.perm) ||
         !td_sparse_validate(context, &given.indices, "indices", given.shape)) {
         return false;
     }

@@ -84,9 +84,10 @@ static bool write_report(td_context *context, const report *seen, size_t count, 
     return td_tensor_from(context, TD_INT64, 0, NULL, &first, &results[FIRST_INVALID]);
 }
 
-static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
-    td_argument widened[] = {arguments[SPARSE_INDICES], arguments[SPARSE_VALUES], arguments[SPARSE_SHAPE]};
-    const td_tensor *given = &arguments[SPARSE_INDICES].tensor;
+static bool run(td_context *context, const td_node *node, td_tensor *results) {
+    td_argument widened[] = {node->arguments[SPARSE_INDICES], node->arguments[SPARSE_VALUES],
+                             node->arguments[SPARSE_SHAPE]};
+    const td_tensor *given = &node->arguments[SPARSE_INDICES].tensor;
     bool is_uint64 = given->dtype == TD_UINT64;
     sparse_triple triple;
     if ((!is_uint64 &&
@@ -115,11 +116,13 @@ const td_op td_op_sparse_validate = {
         },
     .results =
         (const td_result[]){
-            {"valid", "Whether in_bounds, sorted and unique all hold."},
-            {"in_bounds", "Whether every coordinate is inside the shape."},
-            {"sorted", "Whether the rows are in lexicographic order. Equal neighbours are allowed."},
-            {"unique", "Whether no two rows are equal, neighbours or not."},
-            {"first_invalid", "The first row that is out of bounds or not above the one before it, else -1."},
+            {.name = "valid", .summary = "Whether in_bounds, sorted and unique all hold."},
+            {.name = "in_bounds", .summary = "Whether every coordinate is inside the shape."},
+            {.name = "sorted",
+             .summary = "Whether the rows are in lexicographic order. Equal neighbours are allowed."},
+            {.name = "unique", .summary = "Whether no two rows are equal, neighbours or not."},
+            {.name = "first_invalid",
+             .summary = "The first row that is out of bounds or not above the one before it, else -1."},
             {0},
         },
     .example_request = "{\"indices\":[[0,1],[1,2],[1,0]],\"shape\":[2,3]}",

@@ -24,15 +24,15 @@ enum { SPARSE_INDICES, SPARSE_VALUES, SPARSE_SHAPE, SPARSE_TRIPLE };
 
 // clang-format off
 #define SPARSE_TRIPLE_RESULTS                                                                                \
-    {"indices", "The entries' coordinates, int64 [entries, rank]."},                                         \
-    {"values", "One value for each entry, where values were given."},                                        \
-    {"shape", "The dense shape, int64 [rank], where a shape was given."}
+    {.name = "indices", .summary = "The entries' coordinates, int64 [entries, rank]."},                                         \
+    {.name = "values", .summary = "One value for each entry, where values were given."},                                        \
+    {.name = "shape", .summary = "The dense shape, int64 [rank], where a shape was given."}
 
 // The same, of an op that always gives all three.
 #define SPARSE_WHOLE_RESULTS                                                                                 \
-    {"indices", "The entries' coordinates, int64 [entries, rank]."},                                         \
-    {"values", "One value for each entry."},                                                                 \
-    {"shape", "The dense shape, int64 [rank]."}
+    {.name = "indices", .summary = "The entries' coordinates, int64 [entries, rank]."},                                         \
+    {.name = "values", .summary = "One value for each entry."},                                                                 \
+    {.name = "shape", .summary = "The dense shape, int64 [rank]."}
 // clang-format on
 
 typedef struct {

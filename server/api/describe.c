@@ -7,9 +7,9 @@
 #include <stdlib.h>
 
 static const char *const kind_names[] = {
-    [TD_TENSOR] = "tensor", [TD_TENSORS] = "tensors",  [TD_INTEGER] = "integer",
-    [TD_LIST] = "integers", [TD_BOOLEAN] = "boolean",  [TD_WORD] = "word",
-    [TD_DTYPE] = "dtype",   [TD_ANYTHING] = "tensors", [TD_UNBOUND] = "tensor",
+    [TD_TENSOR] = "tensor",   [TD_TENSORS] = "tensors", [TD_INTEGER] = "integer", [TD_LIST] = "integers",
+    [TD_BOOLEAN] = "boolean", [TD_WORD] = "word",       [TD_DTYPE] = "dtype",     [TD_ANYTHING] = "tensors",
+    [TD_UNBOUND] = "tensor",  [TD_REAL] = "number",     [TD_REALS] = "numbers",
 };
 
 json_t *describe_dtypes(td_dtype_set set) {

@@ -34,6 +34,11 @@ static json_t *value_schema(const td_parameter *parameter) {
         return integer_schema();
     case TD_LIST:
         return json_pack("{s[oo]}", "anyOf", list_schema(), integer_schema());
+    case TD_REAL:
+        return json_pack("{ss}", "type", "number");
+    case TD_REALS:
+        return json_pack("{s[{ss s{ss}} {ss}]}", "anyOf", "type", "array", "items", "type", "number", "type",
+                         "number");
     case TD_BOOLEAN:
         return json_pack("{ss}", "type", "boolean");
     case TD_WORD:
@@ -92,7 +97,7 @@ static json_t *reply_schema(const td_op *op) {
         named = with_member(named, result->name,
                             described(openapi_reference("schemas", "Result"), result->summary));
     }
-    json_t *others = op->flags & TD_ECHOES ? openapi_reference("schemas", "Result") : json_false();
+    json_t *others = op->name_results ? openapi_reference("schemas", "Result") : json_false();
     return json_pack("{ss so so}", "type", "object", "properties", named, "additionalProperties", others);
 }
 

@@ -35,11 +35,11 @@ typedef struct {
     reply *out;
 } call;
 
-// The results of an op that echoes are known only once it has its inputs.
+// Results that depend on the arguments are known only once the op has them.
 static bool check_declared(td_context *context, const td_op *op, const char *name) {
     td_names list = {{0}};
     for (const td_result *result = op->results; result->name; result++) {
-        if ((op->flags & TD_ECHOES) || strcmp(result->name, name) == 0) {
+        if (op->name_results || strcmp(result->name, name) == 0) {
             return true;
         }
         td_names_add(&list, result->name);
@@ -229,7 +229,7 @@ static bool encode(call *job) {
     td_buffer *list = td_buffer_of(job->results.items);
     td_retain(list);
     // The inputs make room for the reply, unless the results borrow their names.
-    if (job->request->op && !(job->op->flags & TD_ECHOES)) {
+    if (job->request->op && !job->op->name_results) {
         td_scope_close(context, job->scope);
     }
     if (!write_results(job)) {

@@ -7,11 +7,12 @@ enum { A, B, FILL, INDICES, SERIES, COUNT, AXES, FLAG, MODE, TO, PARAMETER_COUNT
 
 static td_argument seen[PARAMETER_COUNT];
 
-static bool record(td_context *context, const td_argument *arguments, td_tensor *results) {
+static bool record(td_context *context, const td_node *node, td_tensor *results) {
     (void)context;
-    memcpy(seen, arguments, sizeof seen);
-    results[0] = arguments[FILL].tensor;
-    results[1] = arguments[SERIES].present ? arguments[SERIES].values.items[0].tensor : results[1];
+    memcpy(seen, node->arguments, sizeof seen);
+    results[0] = node->arguments[FILL].tensor;
+    results[1] =
+        node->arguments[SERIES].present ? node->arguments[SERIES].values.items[0].tensor : results[1];
     return true;
 }
 
@@ -32,7 +33,7 @@ static const td_op probe = {
                                 .words = (const char *const[]){"wrap", "edge", NULL}},
                                {.name = "to", .kind = TD_DTYPE, .dtypes = TD_FLOATS, .optional = true},
                                {0}},
-    .results = (const td_result[]){{"fill", ""}, {"first", ""}, {0}},
+    .results = (const td_result[]){{.name = "fill", .summary = ""}, {.name = "first", .summary = ""}, {0}},
     .flags = TD_ARITHMETIC,
     .run = record,
 };

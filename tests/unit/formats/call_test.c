@@ -13,10 +13,10 @@
 #define SAFETENSORS "application/x-safetensors"
 #define RAW "application/octet-stream"
 
-static bool run_pair(td_context *context, const td_argument *arguments, td_tensor *results) {
+static bool run_pair(td_context *context, const td_node *node, td_tensor *results) {
     (void)context;
-    results[0] = arguments[0].tensor;
-    results[1] = arguments[1].tensor;
+    results[0] = node->arguments[0].tensor;
+    results[1] = node->arguments[1].tensor;
     return true;
 }
 

@@ -67,7 +67,7 @@ static void every_example_survives_failing_allocations_in_every_reply_format(voi
         for (const td_op *const *op = td_ops; *op; op++) {
             query_text query = asking_for(*entry, NULL);
             call_request request = text_request((*op)->name, query.text, (*op)->example_request);
-            if (!fail_each_allocation(&request) && !((*op)->flags & TD_ECHOES)) {
+            if (!fail_each_allocation(&request) && !(*op)->name_results) {
                 query_text first = asking_for(*entry, (*op)->results[0].name);
                 request.query = first.text;
                 (void)fail_each_allocation(&request);

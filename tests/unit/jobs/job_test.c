@@ -10,11 +10,12 @@ static void do_nothing(void *argument, size_t begin, size_t end) {
 }
 
 // The result starts just before the body, as one does that is merged with its neighbour in memory.
-static bool run(td_context *context, const td_argument *arguments, td_tensor *results) {
-    *results = arguments[X].tensor;
+static bool run(td_context *context, const td_node *node, td_tensor *results) {
+    *results = node->arguments[X].tensor;
     results->data = (char *)results->data - 1;
-    return td_tensor_describe(context, TD_UINT8, 1, (int64_t[]){1 + arguments[OVERLAP].integer}, results) &&
-           td_parallel(context, (size_t)arguments[PIECES].integer, 1, do_nothing, NULL);
+    return td_tensor_describe(context, TD_UINT8, 1, (int64_t[]){1 + node->arguments[OVERLAP].integer},
+                              results) &&
+           td_parallel(context, (size_t)node->arguments[PIECES].integer, 1, do_nothing, NULL);
 }
 
 static const td_op probe = {
@@ -23,7 +24,7 @@ static const td_op probe = {
                                          {.name = "overlap", .kind = TD_INTEGER, .fallback = "0"},
                                          {.name = "pieces", .kind = TD_INTEGER, .fallback = "0"},
                                          {0}},
-    .results = (const td_result[]){{"y", ""}, {0}},
+    .results = (const td_result[]){{.name = "y", .summary = ""}, {0}},
     .run = run,
 };
 

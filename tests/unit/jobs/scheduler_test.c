@@ -17,9 +17,9 @@ static struct {
 } rig;
 
 // Takes `mib` MiB one by one, which makes it a large job, and holds them until the gate opens.
-static bool hold(td_context *context, const td_argument *arguments, td_tensor *results) {
-    bool is_large = arguments[1].integer > 0;
-    for (int64_t i = 0; i < arguments[1].integer; i++) {
+static bool hold(td_context *context, const td_node *node, td_tensor *results) {
+    bool is_large = node->arguments[1].integer > 0;
+    for (int64_t i = 0; i < node->arguments[1].integer; i++) {
         if (!td_allocate(context, 1, MIB - TD_ALIGNMENT)) {
             return false;
         }
@@ -38,7 +38,7 @@ static const td_op holder = {
     .parameters = (const td_parameter[]){{.name = "x", .optional = true},
                                          {.name = "mib", .kind = TD_INTEGER, .fallback = "0"},
                                          {0}},
-    .results = (const td_result[]){{"y", ""}, {0}},
+    .results = (const td_result[]){{.name = "y", .summary = ""}, {0}},
     .run = hold,
 };
 

@@ -17,7 +17,7 @@ static const td_op sample = {
             {.name = "to", .kind = TD_DTYPE, .dtypes = TD_SET(TD_INT64)},
             {0},
         },
-    .results = (const td_result[]){{"y", "Out."}, {0}},
+    .results = (const td_result[]){{.name = "y", .summary = "Out."}, {0}},
     .example_request = "{\"x\":[1.24,2.0]}",
     .example_reply = "{\"y\":18446744073709551615}",
 };

@@ -5,6 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+static bool name_no_results(td_context *context, const td_argument *arguments, td_values *names) {
+    (void)context, (void)arguments, (void)names;
+    return true;
+}
+
 static const td_op sample = {
     .name = "sample",
     .summary = "Says \"hi\".",
@@ -20,7 +25,7 @@ static const td_op sample = {
             {.name = "free", .kind = TD_UNBOUND, .summary = "Anything."},
             {0},
         },
-    .results = (const td_result[]){{"y", "Out."}, {0}},
+    .results = (const td_result[]){{.name = "y", .summary = "Out."}, {0}},
     .example_request = "{\"x0\":[1.24,2.0]}",
     .example_reply = "{\"y\":18446744073709551615}",
 };
@@ -29,7 +34,7 @@ static const td_op echo = {
     .name = "echo",
     .parameters = (const td_parameter[]){{.name = "x", .kind = TD_ANYTHING}, {0}},
     .results = (const td_result[]){{0}},
-    .flags = TD_ECHOES,
+    .name_results = name_no_results,
 };
 
 static const td_op *const ops[] = {&sample, &echo, NULL};
