@@ -2,10 +2,10 @@
 #ifndef SERVER_SERVER_H
 #define SERVER_SERVER_H
 
+#include "server/api/metrics.h"
 #include "server/api/tokens.h"
-#include "server/catalogue.h"
+#include "server/catalogue/catalogue.h"
 #include "server/http/http.h"
-#include "server/metrics.h"
 
 #define EXIT_USAGE 2
 

@@ -1,7 +1,7 @@
 #include "server/api/describe.h"
 
 #include "server/api/json_tree.h"
-#include "server/spelling.h"
+#include "server/text/spelling.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #include "server/api/describe.h"
 #include "server/api/origin.h"
 #include "server/api/routes.h"
-#include "server/formats/inference/inference.h"
+#include "server/call/inference/inference.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 // The playground for a browser, and a few lines of usage for anyone else.
 #include "server/api/routes.h"
-#include "server/formats/choice.h"
+#include "server/call/choice.h"
 #include "server/playground/files.h"
 #include "server/version.h"
 

@@ -1,5 +1,5 @@
 // The routes of the Open Inference Protocol, in which each op is a model.
-#include "server/formats/inference/inference.h"
+#include "server/call/inference/inference.h"
 
 #include "server/api/json_tree.h"
 #include "server/api/routes.h"

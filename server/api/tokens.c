@@ -1,7 +1,7 @@
 #include "server/api/tokens.h"
 
-#include "server/formats/text/encoding.h"
-#include "server/read_file.h"
+#include "server/text/encoding.h"
+#include "server/text/read_file.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "server/formats/foreign.h"
 
 #include "server/formats/binary/binary.h"
-#include "server/formats/text/encoding.h"
-#include "server/formats/text/words.h"
+#include "server/text/encoding.h"
+#include "server/text/words.h"
 
 #include <ctype.h>
 #include <fnmatch.h>

@@ -2,7 +2,7 @@
 #ifndef SERVER_FORMATS_FORMAT_H
 #define SERVER_FORMATS_FORMAT_H
 
-#include "server/formats/call.h"
+#include "server/call/call.h"
 
 #include <string.h>
 

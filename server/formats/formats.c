@@ -1,8 +1,8 @@
 #include "server/formats/formats.h"
 
+#include "server/call/multipart/multipart.h"
 #include "server/formats/foreign.h"
 #include "server/formats/gzip.h"
-#include "server/formats/multipart/multipart.h"
 #include "tensord/names.h"
 
 // safetensors comes first, since the length that it starts with can look like the start of any other.

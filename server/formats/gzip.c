@@ -1,7 +1,7 @@
 #include "server/formats/gzip.h"
 
 #include "server/formats/binary/binary.h"
-#include "server/formats/text/words.h"
+#include "server/text/words.h"
 
 #define ZLIB_CONST
 #include <zlib.h>

@@ -1,8 +1,8 @@
 #include "server/http/connection.h"
 #include "server/http/listener.h"
 #include "server/http/protocol.h"
-#include "server/log.h"
-#include "server/read_file.h"
+#include "server/log/log.h"
+#include "server/text/read_file.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "server/http/listener.h"
 
 #include "server/http/connection.h"
-#include "server/log.h"
+#include "server/log/log.h"
 
 #include <errno.h>
 #include <stdio.h>

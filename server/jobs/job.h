@@ -5,10 +5,10 @@
 #ifndef SERVER_JOBS_JOB_H
 #define SERVER_JOBS_JOB_H
 
-#include "server/formats/call.h"
+#include "server/call/call.h"
 #include "server/jobs/budget.h"
+#include "server/jobs/refusal.h"
 #include "server/jobs/team.h"
-#include "server/refusal.h"
 
 // A job is small while its body, the sum of its allocations and its pieces of split work stay within these.
 #define SMALL_BODY ((size_t)64 << 10)

@@ -2,7 +2,7 @@
 #ifndef SERVER_LOG_LINE_H
 #define SERVER_LOG_LINE_H
 
-#include "server/log.h"
+#include "server/log/log.h"
 
 #include <stddef.h>
 

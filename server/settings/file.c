@@ -1,8 +1,8 @@
 // The JSON file given with --config.
-#include "server/read_file.h"
 #include "server/settings/table.h"
+#include "server/text/read_file.h"
 
-#include "server/formats/text/encoding.h"
+#include "server/text/encoding.h"
 
 #include <errno.h>
 #include <jansson.h>

@@ -2,7 +2,7 @@
 #ifndef SERVER_SETTINGS_SETTINGS_H
 #define SERVER_SETTINGS_SETTINGS_H
 
-#include "server/log.h"
+#include "server/log/log.h"
 
 #include <stddef.h>
 

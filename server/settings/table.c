@@ -1,6 +1,6 @@
 #include "server/settings/table.h"
 
-#include "server/spelling.h"
+#include "server/text/spelling.h"
 #include "tensord/context.h"
 
 #include <ctype.h>

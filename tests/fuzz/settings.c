@@ -1,9 +1,9 @@
 // What the operator and the machine supply, and the log's escaping. The input's first line names the parser.
 #include "server/api/tokens.h"
 #include "server/log/line.h"
-#include "server/read_file.h"
 #include "server/settings/machine.h"
 #include "server/settings/table.h"
+#include "server/text/read_file.h"
 #include "tests/fuzz/support/scratch_files.h"
 #include "tests/unit/support/host.h"
 

@@ -1,6 +1,6 @@
 #include "server/formats/binary/header_text.h"
 
-#include "server/formats/text/words.h"
+#include "server/text/words.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 // One argument: a value of a JSON body, or text as in a query.
 #include "server/formats/json/array.h"
 #include "server/formats/json/json.h"
-#include "server/formats/text/words.h"
+#include "server/text/words.h"
 
 bool json_keep_word(td_context *context, json_text text, td_value *value) {
     value->word = json_copy_text(context, text);

@@ -3,8 +3,8 @@
 #ifndef SERVER_FORMATS_JSON_ARRAY_H
 #define SERVER_FORMATS_JSON_ARRAY_H
 
-#include "server/formats/json/cursor.h"
-#include "server/formats/text/element.h"
+#include "server/text/element.h"
+#include "server/text/json_cursor.h"
 #include "tensord/op.h"
 
 // The length of an axis that the first pass could not measure, which happens only in faulty text.

@@ -1,6 +1,6 @@
 #include "server/formats/json/census.h"
 
-#include "server/formats/text/element.h"
+#include "server/text/element.h"
 #include "tensord/context.h"
 
 #define INT64_DIGITS 19

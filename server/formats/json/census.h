@@ -3,7 +3,7 @@
 #ifndef SERVER_FORMATS_JSON_CENSUS_H
 #define SERVER_FORMATS_JSON_CENSUS_H
 
-#include "server/formats/text/lanes.h"
+#include "server/text/lanes.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -2,7 +2,7 @@
 #ifndef SERVER_FORMATS_JSON_FIELDS_H
 #define SERVER_FORMATS_JSON_FIELDS_H
 
-#include "server/formats/json/cursor.h"
+#include "server/text/json_cursor.h"
 
 // `read` is not called for a null. It gets the address `offset` bytes into the object's state.
 typedef struct {

@@ -1,8 +1,8 @@
 #include "server/formats/json/plain.h"
 
-#include "server/formats/json/cursor.h"
-#include "server/formats/text/element.h"
-#include "server/formats/text/lanes.h"
+#include "server/text/element.h"
+#include "server/text/json_cursor.h"
+#include "server/text/lanes.h"
 
 #define WINDOW 32
 #define NIBBLES 0x0F0F0F0F0F0F0F0F

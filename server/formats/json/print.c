@@ -2,8 +2,8 @@
 #include "server/formats/json/print.h"
 
 #include "server/formats/json/json.h"
-#include "server/formats/text/encoding.h"
-#include "server/formats/text/number.h"
+#include "server/text/encoding.h"
+#include "server/text/number.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 // A tensor's elements as JSON.
 #include "server/formats/json/print.h"
 
-#include "server/formats/text/number.h"
-#include "server/formats/text/waves.h"
+#include "server/formats/waves.h"
+#include "server/text/number.h"
 
 #include <string.h>
 

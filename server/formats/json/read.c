@@ -1,8 +1,8 @@
 // A JSON body as named values.
-#include "server/formats/definition/definition.h"
+#include "server/call/query.h"
+#include "server/catalogue/definition/definition.h"
 #include "server/formats/json/array.h"
 #include "server/formats/json/print.h"
-#include "server/formats/query.h"
 #include "server/formats/values.h"
 
 // Every name is compared with every other, so their length must be bounded too.

@@ -3,7 +3,7 @@
 #define SERVER_FORMATS_MTX_ENTRY_H
 
 #include "server/formats/mtx/lines.h"
-#include "server/formats/text/element.h"
+#include "server/text/element.h"
 
 typedef enum {
     MTX_SOUND,

@@ -1,6 +1,6 @@
 // The banner and the size line.
 #include "server/formats/mtx/lines.h"
-#include "server/formats/text/words.h"
+#include "server/text/words.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "server/formats/mtx/lines.h"
 
 #include "server/formats/binary/binary.h"
-#include "server/formats/text/words.h"
+#include "server/text/words.h"
 
 #include <stdio.h>
 

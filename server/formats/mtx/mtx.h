@@ -4,7 +4,7 @@
 #define SERVER_FORMATS_MTX_MTX_H
 
 #include "server/formats/format.h"
-#include "server/formats/text/encoding.h"
+#include "server/text/encoding.h"
 
 typedef enum { MTX_COORDINATE, MTX_ARRAY } mtx_layout;
 typedef enum { MTX_REAL, MTX_INTEGER, MTX_UNSIGNED, MTX_PATTERN } mtx_field;

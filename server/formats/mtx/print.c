@@ -1,7 +1,7 @@
 // Results as a general Matrix Market file.
 #include "server/formats/mtx/mtx.h"
-#include "server/formats/text/number.h"
-#include "server/formats/text/waves.h"
+#include "server/formats/waves.h"
+#include "server/text/number.h"
 #include "tensord/half.h"
 #include "tensord/sparse.h"
 

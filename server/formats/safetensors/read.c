@@ -1,8 +1,8 @@
 #include "server/formats/binary/header_text.h"
-#include "server/formats/json/cursor.h"
 #include "server/formats/safetensors/safetensors.h"
-#include "server/formats/text/words.h"
 #include "server/formats/values.h"
+#include "server/text/json_cursor.h"
+#include "server/text/words.h"
 
 #include <stdlib.h>
 

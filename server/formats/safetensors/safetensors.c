@@ -2,8 +2,8 @@
 #include "server/formats/safetensors/safetensors.h"
 
 #include "server/formats/binary/header_text.h"
-#include "server/formats/json/cursor.h"
 #include "server/formats/json/json.h"
+#include "server/text/json_cursor.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 #include "tests/fuzz/support/examples.h"
 
-#include "server/read_file.h"
+#include "server/text/read_file.h"
 #include "tests/fuzz/support/requests.h"
 #include "tests/unit/support/calls.h"
 

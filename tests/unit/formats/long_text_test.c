@@ -1,6 +1,6 @@
 // Bodies that are one long run of something: it meets a limit, or its scan stops soon after a cancel.
 #include "server/formats/mtx/lines.h"
-#include "server/formats/text/bounds.h"
+#include "server/text/bounds.h"
 #include "tests/unit/support/uploads.h"
 
 #include <signal.h>

@@ -1,4 +1,4 @@
-#include "server/formats/definition/definition.h"
+#include "server/catalogue/definition/definition.h"
 #include "tests/unit/support/calls.h"
 #include "tests/unit/support/support.h"
 

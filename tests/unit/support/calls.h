@@ -2,7 +2,7 @@
 #ifndef TESTS_UNIT_SUPPORT_CALLS_H
 #define TESTS_UNIT_SUPPORT_CALLS_H
 
-#include "server/formats/call.h"
+#include "server/call/call.h"
 
 // A request with generous limits and no headers.
 call_request text_request(const char *op, const char *query, const char *body);

@@ -1,7 +1,7 @@
 #include "server/formats/json/print.h"
 
 #include "server/formats/json/json.h"
-#include "server/formats/text/number.h"
+#include "server/text/number.h"
 #include "tests/unit/support/calls.h"
 #include "tests/unit/support/support.h"
 

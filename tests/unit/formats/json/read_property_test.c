@@ -1,5 +1,5 @@
 #include "server/formats/json/array.h"
-#include "server/formats/text/number.h"
+#include "server/text/number.h"
 #include "tests/unit/formats/json/read_support.h"
 
 #include <inttypes.h>

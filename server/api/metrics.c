@@ -1,0 +1,174 @@
+#include "server/api/metrics.h"
+
+#include "server/http/request.h"
+#include "server/version.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+// A failed write shows in ferror at the end.
+#define print(...) (void)fprintf(__VA_ARGS__)
+
+// The last stands for any other.
+static const unsigned statuses[] = {200, 204, 400, 401, 403, 404, 405, 406, 413, 415, STATUS_CLIENT_GONE,
+                                    503, 504, 500};
+static const char *const phase_names[METRICS_PHASES] = {"queue", "decode", "compute", "encode"};
+static const uint64_t bounds_us[METRICS_BUCKETS] = {
+    10, 100, 250, 1000, 2500, 10000, 25000, 100000, 250000, 1000000, 2500000, 10000000, 25000000, 60000000};
+
+bool metrics_init(metrics *counters, const td_op *const *ops) {
+    size_t op_count = 0;
+    while (ops[op_count]) {
+        op_count++;
+    }
+    *counters = (metrics){.ops = ops,
+                          .op_count = op_count,
+                          .requests = calloc(op_count + 2, TD_COUNT(statuses) * sizeof(uint64_t))};
+    return counters->requests != NULL;
+}
+
+void metrics_free(metrics *counters) {
+    free(counters->requests);
+}
+
+static void observe(histogram *phase, uint64_t ns) {
+    size_t bucket = 0;
+    while (bucket < METRICS_BUCKETS && ns > bounds_us[bucket] * 1000) {
+        bucket++;
+    }
+    phase->counts[bucket]++;
+    phase->sum_ns += ns;
+}
+
+static refusal refusal_of(const request *done) {
+    static const refusal by_code[TD_CODE_COUNT] = {[TD_TOO_LARGE] = REFUSED_TOO_LARGE,
+                                                   [TD_OVERLOADED] = REFUSED_MEMORY,
+                                                   [TD_UNAUTHORIZED] = REFUSED_UNAUTHORIZED,
+                                                   [TD_FORBIDDEN] = REFUSED_FORBIDDEN};
+    return done->work.refusal != NOT_REFUSED ? done->work.refusal : by_code[request_error(done)->code];
+}
+
+void metrics_count_request(metrics *counters, const request *done) {
+    size_t status = 0;
+    while (status + 1 < TD_COUNT(statuses) && statuses[status] != done->status) {
+        status++;
+    }
+    counters->requests[done->tag * TD_COUNT(statuses) + status]++;
+    counters->request_count++;
+    counters->bytes_in += done->bytes_in;
+    counters->bytes_out += done->bytes_out;
+    counters->refusals[refusal_of(done)]++;
+
+    const job *work = &done->work;
+    const uint64_t times[METRICS_PHASES] = {work->queue_ns, work->times.decode_ns, work->times.compute_ns,
+                                            work->times.encode_ns};
+    for (size_t phase = 0; phase < METRICS_PHASES; phase++) {
+        // A phase that was not reached took no time at all.
+        if (times[phase] > 0) {
+            observe(&counters->phases[phase], times[phase]);
+        }
+    }
+}
+
+static void print_heading(FILE *out, const char *name, const char *type, const char *help) {
+    print(out, "# HELP tensord_%s %s\n# TYPE tensord_%s %s\n", name, help, name, type);
+}
+
+static const char *op_label(const metrics *counters, size_t tag) {
+    if (tag < counters->op_count) {
+        return counters->ops[tag]->name;
+    }
+    return tag == counters->op_count ? "none" : "/v1/pipeline";
+}
+
+static void print_requests(FILE *out, const metrics *counters) {
+    print_heading(out, "requests_total", "counter",
+                  "Finished requests. The op is none where the path names none.");
+    for (size_t op = 0; op <= metrics_pipeline_tag(counters); op++) {
+        for (size_t status = 0; status < TD_COUNT(statuses); status++) {
+            uint64_t count = counters->requests[op * TD_COUNT(statuses) + status];
+            if (count > 0) {
+                print(out, "tensord_requests_total{op=\"%s\",status=\"%u\"} %" PRIu64 "\n",
+                      op_label(counters, op), statuses[status], count);
+            }
+        }
+    }
+}
+
+static void print_phase(FILE *out, const char *name, const histogram *phase) {
+    uint64_t count = 0;
+    for (size_t bucket = 0; bucket < METRICS_BUCKETS; bucket++) {
+        count += phase->counts[bucket];
+        print(out, "tensord_phase_duration_seconds_bucket{phase=\"%s\",le=\"%g\"} %" PRIu64 "\n", name,
+              (double)bounds_us[bucket] / 1e6, count);
+    }
+    count += phase->counts[METRICS_BUCKETS];
+    print(out, "tensord_phase_duration_seconds_bucket{phase=\"%s\",le=\"+Inf\"} %" PRIu64 "\n", name, count);
+    print(out, "tensord_phase_duration_seconds_sum{phase=\"%s\"} %.9f\n", name, (double)phase->sum_ns / 1e9);
+    print(out, "tensord_phase_duration_seconds_count{phase=\"%s\"} %" PRIu64 "\n", name, count);
+}
+
+static void print_refusals(FILE *out, const metrics *counters) {
+    static const char *const reasons[REFUSAL_COUNT] = {
+#define X(constant, name) [constant] = (name),
+        REFUSALS(X)
+#undef X
+    };
+    print_heading(out, "refusals_total", "counter",
+                  "Requests and connections that were turned away or cut off.");
+    for (size_t reason = NOT_REFUSED + 1; reason < REFUSAL_COUNT; reason++) {
+        print(out, "tensord_refusals_total{reason=\"%s\"} %" PRIu64 "\n", reasons[reason],
+              counters->refusals[reason]);
+    }
+}
+
+static void print_plain(FILE *out, const metrics *counters, const http_server *http) {
+    const scheduler *jobs = http->jobs;
+    const struct {
+        const char *name, *type, *help;
+        uint64_t value;
+    } plain[] = {
+        {"queue_depth", "gauge", "Jobs that wait for a worker.", jobs->counts[JOB_QUEUED]},
+        {"jobs_waiting_for_memory", "gauge", "Uploads and jobs that wait for memory.",
+         jobs->counts[JOB_UPLOAD_PAUSED] + jobs->counts[JOB_SHORT_OF_MEMORY]},
+        {"jobs_running", "gauge", "Jobs on the worker pool.", jobs->counts[JOB_RUNNING]},
+        {"workers", "gauge", "The setting workers.", jobs->settings->workers},
+        {"connections", "gauge", "Open connections.", http->connection_count},
+        {"memory_used_bytes", "gauge", "Memory that requests in flight hold.", jobs->memory.used},
+        {"memory_kept_bytes", "gauge", "Memory that is kept for reuse.", jobs->memory.cache.bytes},
+        {"memory_limit_bytes", "gauge", "The setting max_memory.", jobs->memory.limit},
+        {"received_bytes_total", "counter", "Bytes of request bodies.", counters->bytes_in},
+        {"sent_bytes_total", "counter", "Bytes of reply bodies.", counters->bytes_out},
+        {"log_dropped_lines_total", "counter", "Log lines lost to a stalled reader.", log_dropped()},
+    };
+    for (size_t i = 0; i < TD_COUNT(plain); i++) {
+        print_heading(out, plain[i].name, plain[i].type, plain[i].help);
+        print(out, "tensord_%s %" PRIu64 "\n", plain[i].name, plain[i].value);
+    }
+    print_heading(out, "build_info", "gauge", "The version, and the kernels in use.");
+    print(out, "tensord_build_info{version=\"" TENSORD_VERSION "\",simd=\"%s\"} 1\n",
+          jobs->simd ? "avx2" : "off");
+}
+
+char *metrics_text(const metrics *counters, const http_server *http) {
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    if (!out) {
+        return NULL;
+    }
+    print_requests(out, counters);
+    print_heading(out, "phase_duration_seconds", "histogram", "The time that jobs spend in each phase.");
+    for (size_t phase = 0; phase < METRICS_PHASES; phase++) {
+        print_phase(out, phase_names[phase], &counters->phases[phase]);
+    }
+    print_refusals(out, counters);
+    print_plain(out, counters, http);
+    bool failed = ferror(out);
+    if (fclose(out) != 0 || failed) {
+        free(text);
+        return NULL;
+    }
+    return text;
+}

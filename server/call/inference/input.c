@@ -1,0 +1,156 @@
+// One item of `inputs`, with its data in the JSON or after it.
+#include "server/call/inference/reader.h"
+#include "server/formats/binary/binary.h"
+#include "server/formats/json/array.h"
+#include "server/formats/values.h"
+#include "tensord/names.h"
+
+#include <inttypes.h>
+
+// The keys may come in any order, so nothing is converted before the object ends.
+typedef struct {
+    const char *name;
+    json_text datatype;
+    td_tensor declared;
+    bool has_data;
+    // The data starts with a string, so only its `source` is set.
+    bool is_text;
+    json_array data;
+    bool is_binary;
+    uint64_t binary_size;
+} input_object;
+
+static bool read_datatype(json_cursor *cursor, void *state) {
+    return json_read_one_string(cursor, "a datatype such as \"FP32\"", &((input_object *)state)->datatype);
+}
+
+static bool read_shape(json_cursor *cursor, void *state) {
+    input_object *input = state;
+    return json_read_shape(cursor, input->name, &input->declared);
+}
+
+static bool starts_with_string(json_cursor cursor) {
+    for (int depth = 0; depth < TD_MAX_RANK && json_take(&cursor, "["); depth++) {
+    }
+    return json_peek(&cursor) == '"';
+}
+
+// Strings are passed over, so that BYTES is refused for its datatype and not for its first element.
+static bool read_data(json_cursor *cursor, void *state) {
+    input_object *input = state;
+    input->has_data = true;
+    input->is_text = starts_with_string(*cursor);
+    input->data.source = *cursor;
+    return input->is_text ? inference_skip(cursor, NULL)
+                          : json_array_survey(cursor, input->name, &input->data);
+}
+
+static bool read_binary_size(json_cursor *cursor, void *state) {
+    input_object *input = state;
+    element token;
+    if (input->is_binary || !element_scan(cursor->at, cursor->end, &token) || token.kind != ELEMENT_NUMBER ||
+        element_store(&token, TD_UINT64, &input->binary_size, 0) != ELEMENT_FITS) {
+        return json_expected(cursor, "one binary_data_size, a whole number of bytes");
+    }
+    cursor->at = token.end;
+    input->is_binary = true;
+    return true;
+}
+
+static bool read_parameter(json_cursor *cursor, json_text key, void *input) {
+    if (!json_text_is(key, "binary_data_size")) {
+        return inference_skip_parameter(cursor, key);
+    }
+    return json_take(cursor, "null") || json_one_item(cursor, read_binary_size, input);
+}
+
+static bool read_parameters(json_cursor *cursor, void *state) {
+    return json_each_member(cursor, read_parameter, state);
+}
+
+static bool refuse_datatype(td_context *context, const input_object *input) {
+    td_names known = {{0}};
+    for (td_dtype each = 0; each < TD_DTYPE_COUNT; each++) {
+        td_names_add(&known, td_dtype_protocol_name(each));
+    }
+    return td_fail(context, TD_UNSUPPORTED_FORMAT,
+                   "%.64s has the datatype \"%.*s\", which is not supported; use one of %s%s", input->name,
+                   JSON_SHOWN(input->datatype), known.text,
+                   json_text_is(input->datatype, "BYTES") ? ", and give a word in \"parameters\"" : "");
+}
+
+static bool take_binary(inference_reader *reader, uint64_t size, td_tensor *tensor) {
+    td_context *context = reader->in->context;
+    if (size != td_tensor_bytes(tensor)) {
+        return td_fail(context, TD_MALFORMED_BODY,
+                       "binary_data_size is %" PRIu64 ", but %s %s takes %zu bytes", size,
+                       td_dtype_protocol_name(tensor->dtype), td_tensor_shape_text(tensor).text,
+                       td_tensor_bytes(tensor));
+    }
+    if (size > 0 && !reader->in->request->headers[HEADER_INFERENCE_LENGTH]) {
+        return td_fail(context, TD_MALFORMED_BODY,
+                       "binary data needs the header " INFERENCE_LENGTH_HEADER
+                       ", with the length of the JSON");
+    }
+    size_t offset = reader->binary_at;
+    byte_span bytes = span_from(reader->body, offset);
+    bytes.size = TD_MIN(bytes.size, size);
+    reader->binary_at += bytes.size;
+    return binary_read(context, bytes, offset, BINARY_LITTLE_ENDIAN, tensor);
+}
+
+// An input of an unknown datatype may be unused, and then those after it must still find their bytes.
+static bool pass_over(inference_reader *reader, const input_object *input) {
+    size_t left = reader->body.size - reader->binary_at;
+    if (input->binary_size > left) {
+        return td_fail(reader->in->context, TD_MALFORMED_BODY,
+                       "%.64s: binary_data_size is %" PRIu64 ", but only %zu bytes are left", input->name,
+                       input->binary_size, left);
+    }
+    reader->binary_at += input->binary_size;
+    return true;
+}
+
+static bool convert(inference_reader *reader, input_object *input, td_dtype dtype, td_value *value) {
+    td_context *context = reader->in->context;
+    if (input->has_data == input->is_binary) {
+        return td_fail(context, TD_MALFORMED_BODY,
+                       "%.64s needs either \"data\" or the parameter \"binary_data_size\", but has %s",
+                       input->name, input->has_data ? "both" : "neither");
+    }
+    if (input->has_data) {
+        json_cursor cursor = input->data.source;
+        return (!input->is_text || json_array_survey(&cursor, input->name, &input->data)) &&
+               json_array_to_value(&input->data, &dtype, &input->declared, value);
+    }
+    if (!td_tensor_describe(context, dtype, input->declared.rank, input->declared.shape, &value->tensor) ||
+        !take_binary(reader, input->binary_size, &value->tensor)) {
+        td_error_prefix(&context->error, "%.64s", input->name);
+        return false;
+    }
+    return true;
+}
+
+bool inference_read_input(json_cursor *cursor, void *reader) {
+    static const json_field fields[] = {
+        {"name", inference_read_name, offsetof(input_object, name), true},
+        {"shape", read_shape, 0, true},
+        {"datatype", read_datatype, 0, true},
+        {"data", read_data, 0, false},
+        {"parameters", read_parameters, 0, false},
+        {0},
+    };
+    input_object input = {.name = "an input"};
+    if (!json_read_fields(cursor, "an input", fields, &input)) {
+        return false;
+    }
+    decoder *in = ((inference_reader *)reader)->in;
+    td_dtype dtype;
+    if (!td_dtype_parse(input.datatype.data, input.datatype.size, &dtype)) {
+        refuse_datatype(in->context, &input);
+        return values_add_refusal(in, input.name) && pass_over(reader, &input);
+    }
+    td_value value = {.name = input.name, .pipeable = true};
+    return convert(reader, &input, dtype, &value) &&
+           values_add_as(in->context, &in->values, &value, input.name);
+}

@@ -1,0 +1,102 @@
+// The reply: its JSON, and then the bytes of the binary outputs, sent from the tensors themselves.
+#include "server/call/inference/inference.h"
+#include "server/formats/binary/binary.h"
+#include "server/formats/json/print.h"
+#include "server/text/number.h"
+
+typedef struct {
+    td_context *context;
+    const call_request *request;
+    const inference_call *call;
+    const td_values *results;
+    reply *out;
+} writer;
+
+typedef struct {
+    char text[NUMBER_MAX_TEXT + NUMBER_ROOM];
+} size_text;
+
+static size_text text_of_size(size_t size) {
+    size_text number;
+    *number_print_int64(number.text, (int64_t)size) = '\0';
+    return number;
+}
+
+// An empty tensor is no exception, since Triton's C++ client aborts on a form that it did not ask for.
+static bool is_binary(const writer *to, size_t index) {
+    inference_form form = to->call->forms ? to->call->forms[index] : INFERENCE_UNSAID;
+    return (form == INFERENCE_UNSAID ? to->call->usual_form : form) == INFERENCE_AS_BINARY;
+}
+
+static bool put(const writer *to, const char *text) {
+    return reply_text(to->context, to->out, text);
+}
+
+static bool put_string(const writer *to, const char *before, const char *text) {
+    return put(to, before) && json_print_string(to->context, text, to->out);
+}
+
+static bool check_text_size(const writer *to) {
+    size_t least_size = 0;
+    for (size_t i = 0; i < to->results->count; i++) {
+        if (!is_binary(to, i) && !json_count_least_size(to->context, &to->results->items[i].tensor, JSON_FLAT,
+                                                        to->request->max_memory, &least_size)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool put_output(const writer *to, size_t index) {
+    const td_value *result = &to->results->items[index];
+    const td_tensor *tensor = &result->tensor;
+    if (!put_string(to, index > 0 ? ",{\"name\":" : "{\"name\":", result->name) ||
+        !put_string(to, ",\"datatype\":", td_dtype_protocol_name(tensor->dtype)) || !put(to, ",\"shape\":") ||
+        !json_print_shape(to->context, tensor, to->out)) {
+        return false;
+    }
+    if (is_binary(to, index)) {
+        return put(to, ",\"parameters\":{\"binary_data_size\":") &&
+               put(to, text_of_size(td_tensor_bytes(tensor)).text) && put(to, "}}");
+    }
+    return put(to, ",\"data\":") &&
+           json_print_data(to->context, tensor, JSON_FLAT, to->request->max_memory, to->out) && put(to, "}");
+}
+
+static bool put_json(const writer *to) {
+    if (!put_string(to, "{\"model_name\":", to->request->op->name) ||
+        !put_string(to, ",\"model_version\":", INFERENCE_VERSION) ||
+        (to->call->id && !put_string(to, ",\"id\":", to->call->id)) || !put(to, ",\"outputs\":[")) {
+        return false;
+    }
+    for (size_t i = 0; i < to->results->count; i++) {
+        if (!put_output(to, i)) {
+            return false;
+        }
+    }
+    return put(to, "]}\n");
+}
+
+static bool put_binary_data(const writer *to) {
+    reply *out = to->out;
+    size_t json_size = out->size;
+    bool is_all_json = true;
+    for (size_t i = 0; i < to->results->count; i++) {
+        is_all_json = is_all_json && !is_binary(to, i);
+        if (is_binary(to, i) && !binary_write(to->context, &to->results->items[i].tensor, out)) {
+            return false;
+        }
+    }
+    out->media_type = is_all_json ? format_json.media_type : format_raw.media_type;
+    return is_all_json ||
+           reply_add_header(to->context, out, INFERENCE_LENGTH_HEADER, text_of_size(json_size).text);
+}
+
+bool inference_encode(td_context *context, const call_request *request, const inference_call *call,
+                      const td_values *results, reply *out) {
+    writer to = {context, request, call, results, out};
+    bool written = check_text_size(&to) && put_json(&to) && put_binary_data(&to);
+    td_release(context, td_buffer_of(call->id));
+    td_release(context, td_buffer_of(call->forms));
+    return written;
+}

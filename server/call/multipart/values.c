@@ -1,0 +1,124 @@
+// A part's content as arguments.
+#include "server/formats/values.h"
+#include "server/call/multipart/part.h"
+#include "server/catalogue/definition/definition.h"
+#include "server/formats/foreign.h"
+#include "server/formats/formats.h"
+#include "server/formats/gzip.h"
+#include "server/formats/json/json.h"
+#include "server/text/json_cursor.h"
+
+#include <strings.h>
+
+// The most that is taken as `2,2` or `edge` although it has a file name, which Python's clients make up.
+#define MAX_TEXT_FILE 256
+// A line that is longer is no Matrix Market banner or table's heading, so it is taken for a list of numbers.
+#define MAX_FIRST_LINE ((size_t)1 << 20)
+
+static byte_span without_final_space(byte_span bytes) {
+    for (size_t i = 0; i < MAX_TEXT_FILE && bytes.size > 0 && json_is_space((char)bytes.data[bytes.size - 1]);
+         i++) {
+        bytes.size--;
+    }
+    return bytes;
+}
+
+// A file may come with no file name too, as from `curl -F 'x=<x.npy'`, so the bytes decide.
+static bool is_text_value(const form_part *part, byte_span text) {
+    if (text.size == 0) {
+        return !part->filename;
+    }
+    uint8_t first = text.data[0];
+    if (part->filename && (text.size > MAX_TEXT_FILE || first == '[' || foreign_identify(text).name)) {
+        return false;
+    }
+    return first < 0x80 && first != '{' && foreign_is_text(text) &&
+           !memchr(text.data, '\n', TD_MIN(text.size, MAX_FIRST_LINE));
+}
+
+static bool add_file_values(decoder *in, const form_part *part, const td_values *found) {
+    for (size_t i = 0; i < found->count; i++) {
+        td_value value = found->items[i];
+        if (found->count == 1 && !value.word) {
+            value.name = part->name;
+            value.pipeable |= part->filename != NULL;
+        }
+        if (!values_add_as(in->context, &in->values, &value, value.name)) {
+            return false;
+        }
+    }
+    td_free(in->context, found->items);
+    return true;
+}
+
+static bool add_text(decoder *in, const char *name, byte_span text) {
+    size_t count = in->values.count;
+    if (json_add_text_value(in->context, &in->values, name, text)) {
+        return true;
+    }
+    in->values.count = count;
+    return values_add_unreadable(in, name);
+}
+
+// Damage to a file that may hold arguments by name stays an error, or the call might run without them.
+static bool add_unread_file(decoder *in, const decoder *inner, const char *name) {
+    bool is_nameless = !inner->own_format || td_values_find(&inner->values, "");
+    return is_nameless ? values_add_unreadable(in, name) : values_add_refusal(in, name);
+}
+
+// `inner` reads the part as if it were a request of its own.
+static bool decode_part(decoder *in, decoder *inner, const form_part *part) {
+    byte_span content = part->content;
+    if (!gzip_unpack_body(inner, &content)) {
+        return false;
+    }
+    if (part->headers[HEADER_TENSOR_DTYPE]) {
+        inner->own_format = &format_raw;
+        return format_raw.decode(inner, content) && add_file_values(in, part, &inner->values);
+    }
+    if (!gzip_unpack_file(inner, &content)) {
+        return false;
+    }
+    if (in->takes_definition && strcmp(part->name, DEFINITION_ARGUMENT) == 0) {
+        return definition_add(in, content);
+    }
+    byte_span text = without_final_space(content);
+    if (is_text_value(part, text)) {
+        return add_text(in, part->name, text);
+    }
+    if (content.size == 0) {
+        // A browser sends a file input that was left alone with an empty file name.
+        return !part->filename || !*part->filename ||
+               td_fail(in->context, TD_MALFORMED_BODY, "the file \"%.64s\" is empty", part->filename) ||
+               values_add_unreadable(in, part->name);
+    }
+    return formats_decode_file(inner, content) ? add_file_values(in, part, &inner->values)
+                                               : add_unread_file(in, inner, part->name);
+}
+
+bool part_add_values(decoder *in, const form_part *part, const format **first_format) {
+    // A browser fills a field of this name with the form's encoding.
+    if (strcasecmp(part->name, "_charset_") == 0) {
+        return true;
+    }
+    call_request request = *in->request;
+    memcpy(request.headers, part->headers, sizeof request.headers);
+    decoder inner = {.context = in->context,
+                     .request = &request,
+                     .op = in->op,
+                     .unpack_allowance = in->unpack_allowance,
+                     .takes_definition = in->takes_definition,
+                     .picker = in->picker,
+                     .is_part = true};
+    size_t count = in->values.count;
+    if (!decode_part(in, &inner, part)) {
+        return false;
+    }
+    in->unpack_allowance = inner.unpack_allowance;
+    bool was_read = in->values.count != count + 1 || !values_is_stand_in(&in->values.items[count]);
+    // A file that could not be read, and is unused, has no say in the reply.
+    if (!*first_format && was_read && (part->filename || inner.own_format != &format_json)) {
+        *first_format = inner.own_format;
+    }
+    return true;
+}

@@ -1,0 +1,84 @@
+// Where a request keeps its pipeline: a key of the body, a part of a form, or a query value.
+#include "server/catalogue/definition/definition.h"
+
+bool definition_add(decoder *in, byte_span file) {
+    json_cursor cursor;
+    json_text text;
+    if (!json_open(in->context, file.data, file.size, &cursor) || !json_skip_value(&cursor, &text) ||
+        !json_finish(&cursor)) {
+        return false;
+    }
+    td_value *value = td_values_add(in->context, &in->values, DEFINITION_ARGUMENT);
+    if (value) {
+        value->word = json_copy_text(in->context, text);
+    }
+    return value && value->word;
+}
+
+// Ends the walk at a list of objects under "steps", which no tensor is.
+static bool seek_steps(json_cursor *cursor, json_text key, void *state) {
+    bool *found = state;
+    json_cursor ahead = *cursor;
+    *found = json_text_is(key, "steps") && json_take(&ahead, "[") && json_take(&ahead, "{");
+    return !*found && json_skip_value(cursor, &(json_text){0});
+}
+
+void definition_explain_bare(json_cursor object) {
+    td_error *error = &object.context->error;
+    bool found = false;
+    if (error->code == TD_MALFORMED_BODY && !json_each_member(&object, seek_steps, &found) && found) {
+        *error = (td_error){0};
+        td_error_set(error, TD_INVALID_ARGUMENT,
+                     "a definition goes under the name \"pipeline\", beside its arguments: send "
+                     "{\"pipeline\":{\"steps\":[...]},\"x\":...}, or a form with curl -F pipeline=@FILE");
+    }
+}
+
+typedef struct {
+    size_t count;
+    const char *text;
+} sightings;
+
+static bool is_definition(const char *name, const char *text, sightings *seen) {
+    if (strcmp(name, DEFINITION_ARGUMENT) != 0) {
+        return false;
+    }
+    *seen = (sightings){seen->count + 1, text};
+    return true;
+}
+
+static sightings remove_definitions(td_values *values, parsed_query *query) {
+    sightings seen = {0};
+    size_t kept = 0;
+    for (size_t i = 0; i < values->count; i++) {
+        if (!is_definition(values->items[i].name, values->items[i].word, &seen)) {
+            values->items[kept++] = values->items[i];
+        }
+    }
+    values->count = kept;
+    kept = 0;
+    for (size_t i = 0; i < query->argument_count; i++) {
+        if (!is_definition(query->arguments[i].name, query->arguments[i].text, &seen)) {
+            query->arguments[kept++] = query->arguments[i];
+        }
+    }
+    query->argument_count = kept;
+    return seen;
+}
+
+const td_op *definition_take(td_context *context, td_values *values, parsed_query *query) {
+    sightings seen = remove_definitions(values, query);
+    if (seen.count != 1 || !seen.text) {
+        td_error_set(&context->error, TD_INVALID_ARGUMENT,
+                     "%s argument \"pipeline\"; give one object with \"steps\" as a key of the body, a part "
+                     "of a form or a query value",
+                     seen.count > 1 ? "repeated" : "missing");
+        return NULL;
+    }
+    const td_op *op =
+        definition_read(context, DEFINITION_ARGUMENT, span_of_text(seen.text, strlen(seen.text)));
+    if (!op) {
+        td_error_prefix(&context->error, DEFINITION_ARGUMENT);
+    }
+    return op;
+}

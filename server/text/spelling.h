@@ -1,0 +1,17 @@
+// Finds the name that a mistyped one stands for.
+#ifndef SERVER_TEXT_SPELLING_H
+#define SERVER_TEXT_SPELLING_H
+
+#include <stddef.h>
+
+// Start with `{.typed = text}` and offer each known name. `best` stays NULL unless one is close.
+typedef struct {
+    const char *typed;
+    const char *best;
+    size_t cost;
+} spelling;
+
+// Letter case and the difference between `-` and `_` count for nothing. The first of equals wins.
+void spelling_offer(spelling *guess, const char *known);
+
+#endif
