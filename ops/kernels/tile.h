@@ -1,4 +1,4 @@
-// A part of a tensor that is seen as [outer, length, inner]. ops/math/tiling.h cuts a tensor into them.
+// A part of a tensor that is seen as [outer, length, inner]. ops/reduce/tiling.h cuts a tensor into them.
 #ifndef OPS_KERNELS_TILE_H
 #define OPS_KERNELS_TILE_H
 

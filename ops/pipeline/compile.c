@@ -1,5 +1,5 @@
 // From a definition to an op: its arguments, its results, and when each intermediate dies.
-#include "ops/math/elementwise.h"
+#include "ops/elementwise/elementwise.h"
 #include "ops/pipeline/plan.h"
 
 #include <string.h>

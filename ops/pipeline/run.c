@@ -1,6 +1,6 @@
 // Running a plan. A slot that is empty, such as an optional result that was left out, is an absent argument.
 #include "ops/core/bind.h"
-#include "ops/math/chain.h"
+#include "ops/elementwise/chain.h"
 #include "ops/pipeline/plan.h"
 
 #include <string.h>

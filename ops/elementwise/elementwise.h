@@ -1,6 +1,6 @@
 // An elementwise op has a `map` function, which describes its loop, and td_run_map as its `run`.
-#ifndef OPS_MATH_ELEMENTWISE_H
-#define OPS_MATH_ELEMENTWISE_H
+#ifndef OPS_ELEMENTWISE_ELEMENTWISE_H
+#define OPS_ELEMENTWISE_ELEMENTWISE_H
 
 #include "ops/kernels/map.h"
 #include "tensord/op.h"

@@ -1,4 +1,4 @@
-#include "ops/math/chain.h"
+#include "ops/elementwise/chain.h"
 
 #include "ops/core/axes.h"
 

@@ -1,4 +1,4 @@
-#include "ops/math/elementwise.h"
+#include "ops/elementwise/elementwise.h"
 
 static bool map_sigmoid(td_context *context, const td_argument *arguments, td_map *map) {
     map->dtype = arguments[0].tensor.dtype;

@@ -1,6 +1,6 @@
 // Runs a series of elementwise loops over operands that broadcast, a block at a time.
-#ifndef OPS_MATH_BROADCAST_H
-#define OPS_MATH_BROADCAST_H
+#ifndef OPS_ELEMENTWISE_BROADCAST_H
+#define OPS_ELEMENTWISE_BROADCAST_H
 
 #include "ops/kernels/map.h"
 #include "tensord/tensor.h"

@@ -1,8 +1,8 @@
 // The engine under the reduce ops and softmax. The order of its operations depends on the shapes alone.
-#ifndef OPS_MATH_REDUCTION_H
-#define OPS_MATH_REDUCTION_H
+#ifndef OPS_REDUCE_REDUCTION_H
+#define OPS_REDUCE_REDUCTION_H
 
-#include "ops/math/reducer.h"
+#include "ops/reduce/reducer.h"
 
 // Reduces the axes whose bits are set, and leaves them with size 1. The result may be a view of `x`.
 // The mean of no integers is an error, and so is an integer sum that td_reduced_dtype cannot hold.

@@ -1,4 +1,4 @@
-#include "ops/math/tiling.h"
+#include "ops/reduce/tiling.h"
 
 #define PIECE_ELEMENTS ((size_t)1 << 17)
 

@@ -1,10 +1,10 @@
 // Elementwise ops in a row, each of which feeds only the next. They are checked one by one but computed
 // together, in cache, so only the last result reaches memory.
-#ifndef OPS_MATH_CHAIN_H
-#define OPS_MATH_CHAIN_H
+#ifndef OPS_ELEMENTWISE_CHAIN_H
+#define OPS_ELEMENTWISE_CHAIN_H
 
-#include "ops/math/broadcast.h"
-#include "ops/math/elementwise.h"
+#include "ops/elementwise/broadcast.h"
+#include "ops/elementwise/elementwise.h"
 
 // The loops that are still to run. It retains their sources.
 typedef broadcast_series td_chain;

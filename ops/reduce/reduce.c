@@ -1,5 +1,5 @@
 // reduce_sum, reduce_mean, reduce_min and reduce_max.
-#include "ops/math/reduction.h"
+#include "ops/reduce/reduction.h"
 
 enum { X, AXES, KEEPDIMS, NOOP_WITH_EMPTY_AXES };
 

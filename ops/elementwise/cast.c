@@ -1,4 +1,4 @@
-#include "ops/math/elementwise.h"
+#include "ops/elementwise/elementwise.h"
 
 enum { X, TO };
 

@@ -1,7 +1,7 @@
 // The result is cut into blocks: whole inner axes, and some rows of the next one, the cut axis. An operand
 // that repeats within a block is spelled out in L1, and kept while it stays the same. So every loop is long
 // and contiguous, however short the last axis is. A block takes all the loops in turn.
-#include "ops/math/broadcast.h"
+#include "ops/elementwise/broadcast.h"
 
 #include "ops/core/axes.h"
 #include "ops/kernels/move.h"

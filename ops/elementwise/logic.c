@@ -1,5 +1,5 @@
 // The ops that give bools: comparisons, and, or and not.
-#include "ops/math/elementwise.h"
+#include "ops/elementwise/elementwise.h"
 
 static bool test(const map_family loops, td_map *map) {
     map->dtype = TD_BOOL;

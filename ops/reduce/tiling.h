@@ -1,6 +1,6 @@
 // Cuts a tensor, seen as [outer, length, inner], into tiles for work along its middle axis.
-#ifndef OPS_MATH_TILING_H
-#define OPS_MATH_TILING_H
+#ifndef OPS_REDUCE_TILING_H
+#define OPS_REDUCE_TILING_H
 
 #include "ops/core/axes.h"
 #include "ops/kernels/tile.h"

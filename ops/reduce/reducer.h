@@ -1,9 +1,9 @@
 // One reduction of one dtype, applied to a tile at a time, on any thread.
-#ifndef OPS_MATH_REDUCER_H
-#define OPS_MATH_REDUCER_H
+#ifndef OPS_REDUCE_REDUCER_H
+#define OPS_REDUCE_REDUCER_H
 
 #include "ops/kernels/fold.h"
-#include "ops/math/tiling.h"
+#include "ops/reduce/tiling.h"
 
 // The most slices in a tile.
 #define TD_REDUCER_SLICES 2048

@@ -1,4 +1,4 @@
-#include "ops/math/reducer.h"
+#include "ops/reduce/reducer.h"
 
 // Rows narrower than half of this are folded several abreast.
 #define WIDE_ROW 256

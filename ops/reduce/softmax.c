@@ -1,7 +1,7 @@
 // exp(x - max) / sum. Slices that fit the cache take all steps a tile at a time. Longer ones take each step
 // over the whole tensor, so that one slice can use every core.
 #include "ops/kernels/softmax.h"
-#include "ops/math/reduction.h"
+#include "ops/reduce/reduction.h"
 
 enum { X, AXIS };
 

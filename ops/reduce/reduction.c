@@ -1,6 +1,6 @@
 // Each pass folds one group of neighbouring axes. It leaves a total for each band of a long group, so that
 // the bands can run side by side, and a later pass folds those. The last pass turns totals into results.
-#include "ops/math/reduction.h"
+#include "ops/reduce/reduction.h"
 
 #include "ops/core/sums.h"
 

@@ -1,5 +1,5 @@
 // add, sub, mul and div.
-#include "ops/math/elementwise.h"
+#include "ops/elementwise/elementwise.h"
 
 #include <string.h>
 
