@@ -9,24 +9,26 @@
 #define CENTURY_MS ((uint64_t)100 * 365 * 24 * 3600 * 1000)
 
 static void keep_house(uv_timer_t *timer) {
-    server *daemon = timer->data;
+    process *self = timer->data;
+    server *daemon = &self->daemon;
     budget_give_back(&daemon->jobs.memory);
 #ifdef __GLIBC__
     // The heap holds only what connections need, so trimming it is quick even under load.
-    if (daemon->requests_at_housekeeping != daemon->metrics.request_count ||
-        daemon->connections_at_housekeeping != daemon->http.connection_count) {
+    if (self->requests_at_housekeeping != daemon->metrics.request_count ||
+        self->connections_at_housekeeping != daemon->http.connection_count) {
         malloc_trim(0);
     }
 #endif
-    daemon->connections_at_housekeeping = daemon->http.connection_count;
-    daemon->requests_at_housekeeping = daemon->metrics.request_count;
+    self->connections_at_housekeeping = daemon->http.connection_count;
+    self->requests_at_housekeeping = daemon->metrics.request_count;
 }
 
-static bool start(server *daemon, td_error *error) {
+static bool start(process *self, td_error *error) {
+    server *daemon = &self->daemon;
     const settings *config = &daemon->settings;
-    if (!scheduler_start(&daemon->jobs, &daemon->loop, config, http_job_events) ||
-        !catalogue_load(&daemon->served, config->pipelines, &daemon->jobs.crew, error) ||
-        !metrics_init(&daemon->metrics, daemon->served.ops) || !server_watch_signals(daemon)) {
+    if (!scheduler_start(&daemon->jobs, &self->loop, config, http_job_events) ||
+        !catalogue_load(&daemon->served, config->pipelines, &daemon->jobs.crew, call_example, error) ||
+        !metrics_init(&daemon->metrics, daemon->served.ops) || !server_watch_signals(self)) {
         td_error_set(error, TD_INTERNAL, "the system refused the threads or the memory to start with");
         return false;
     }
@@ -34,14 +36,14 @@ static bool start(server *daemon, td_error *error) {
         return false;
     }
     daemon->http = (http_server){
-        .loop = &daemon->loop, .settings = config, .jobs = &daemon->jobs, .handler = api_handler(daemon)};
+        .loop = &self->loop, .settings = config, .jobs = &daemon->jobs, .handler = api_handler(daemon)};
     http_address address;
     if (!http_start(&daemon->http, &address, error)) {
         return false;
     }
-    uv_timer_init(&daemon->loop, &daemon->housekeeping_timer);
-    daemon->housekeeping_timer.data = daemon;
-    uv_timer_start(&daemon->housekeeping_timer, keep_house, HOUSEKEEPING_MS, HOUSEKEEPING_MS);
+    uv_timer_init(&self->loop, &self->housekeeping_timer);
+    self->housekeeping_timer.data = self;
+    uv_timer_start(&self->housekeeping_timer, keep_house, HOUSEKEEPING_MS, HOUSEKEEPING_MS);
     daemon->is_on_loopback = address.is_loopback;
     if (!address.is_loopback && !config->token_file) {
         log_message(LOG_LEVEL_WARN,
@@ -59,13 +61,14 @@ static void close_handle(uv_handle_t *handle, void *unused) {
     }
 }
 
-static void stop(server *daemon) {
+static void stop(process *self) {
+    server *daemon = &self->daemon;
     if (daemon->http.loop) {
         http_stop(&daemon->http);
     }
-    uv_walk(&daemon->loop, close_handle, NULL);
-    uv_run(&daemon->loop, UV_RUN_DEFAULT);
-    uv_loop_close(&daemon->loop);
+    uv_walk(&self->loop, close_handle, NULL);
+    uv_run(&self->loop, UV_RUN_DEFAULT);
+    uv_loop_close(&self->loop);
     scheduler_stop(&daemon->jobs);
     free(daemon->ops_text);
     free(daemon->openapi_text);
@@ -74,27 +77,27 @@ static void stop(server *daemon) {
     metrics_free(&daemon->metrics);
 }
 
-// A limit of 0 means none. A century keeps that from being a special case, and sums from overflowing.
+// A limit of 0 means none. It becomes a century, which needs no special case and cannot overflow a sum.
 static uint64_t finite_limit(uint64_t ms) {
     return ms == 0 ? CENTURY_MS : TD_MIN(ms, CENTURY_MS);
 }
 
 int server_run(const settings *config) {
-    server daemon = {.settings = *config};
-    daemon.settings.job_timeout_ms = finite_limit(config->job_timeout_ms);
-    daemon.settings.idle_timeout_ms = finite_limit(config->idle_timeout_ms);
-    int failure = uv_loop_init(&daemon.loop);
+    process self = {.daemon.settings = *config};
+    self.daemon.settings.job_timeout_ms = finite_limit(config->job_timeout_ms);
+    self.daemon.settings.idle_timeout_ms = finite_limit(config->idle_timeout_ms);
+    int failure = uv_loop_init(&self.loop);
     if (failure) {
         log_message(LOG_LEVEL_ERROR, "cannot make the event loop: %s", uv_strerror(failure));
         return EXIT_FAILURE;
     }
     td_error error = {0};
-    if (start(&daemon, &error)) {
-        uv_run(&daemon.loop, UV_RUN_DEFAULT);
+    if (start(&self, &error)) {
+        uv_run(&self.loop, UV_RUN_DEFAULT);
     } else {
         log_message(LOG_LEVEL_ERROR, "%s", error.message);
     }
-    stop(&daemon);
+    stop(&self);
     if (error.code == TD_OK) {
         return EXIT_SUCCESS;
     }

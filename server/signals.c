@@ -8,18 +8,19 @@
 #define IDLE_GRACE_MS 200
 #define FLUSH_MS 1000
 
-static void enter(server *daemon, server_phase phase) {
-    daemon->phase = phase;
-    daemon->phase_began_ms = uv_now(&daemon->loop);
+static void enter(process *self, server_phase phase) {
+    self->daemon.phase = phase;
+    self->phase_began_ms = uv_now(&self->loop);
 }
 
 static void advance_stop(uv_timer_t *timer) {
-    server *daemon = timer->data;
-    uint64_t elapsed_ms = uv_now(&daemon->loop) - daemon->phase_began_ms;
+    process *self = timer->data;
+    server *daemon = &self->daemon;
+    uint64_t elapsed_ms = uv_now(&self->loop) - self->phase_began_ms;
     if (daemon->phase == ANNOUNCING_STOP) {
         if (elapsed_ms >= daemon->settings.drain_delay_ms) {
             http_stop_accepting(&daemon->http);
-            enter(daemon, DRAINING);
+            enter(self, DRAINING);
         }
         return;
     }
@@ -27,7 +28,7 @@ static void advance_stop(uv_timer_t *timer) {
         http_close_idle(&daemon->http);
     }
     if (daemon->phase == DRAINING && elapsed_ms >= daemon->settings.drain_timeout_ms) {
-        enter(daemon, CUTTING_OFF);
+        enter(self, CUTTING_OFF);
         elapsed_ms = 0;
     }
     if (daemon->phase == CUTTING_OFF) {
@@ -37,26 +38,28 @@ static void advance_stop(uv_timer_t *timer) {
     if (daemon->jobs.counts[JOB_RUNNING] == 0 && (daemon->http.connection_count == 0 || is_past_waiting)) {
         // No job may be submitted in what is left of this turn of the loop.
         uv_check_stop(&daemon->http.runner);
-        uv_stop(&daemon->loop);
+        uv_stop(&self->loop);
         log_message(LOG_LEVEL_INFO, "stopped");
     }
 }
 
 static void on_stop_signal(uv_signal_t *handle, int number) {
-    server *daemon = handle->data;
+    process *self = handle->data;
+    server *daemon = &self->daemon;
     if (daemon->phase != SERVING) {
         _exit(128 + number);
     }
     log_message(LOG_LEVEL_INFO, "draining after %s; a second signal stops at once",
                 number == SIGINT ? "SIGINT" : "SIGTERM");
-    enter(daemon, ANNOUNCING_STOP);
+    enter(self, ANNOUNCING_STOP);
     daemon->http.is_closing = true;
-    uv_timer_start(&daemon->stop_timer, advance_stop, 0, TICK_MS);
+    uv_timer_start(&self->stop_timer, advance_stop, 0, TICK_MS);
 }
 
 static void on_hangup(uv_signal_t *handle, int number) {
     (void)number;
-    server *daemon = handle->data;
+    process *self = handle->data;
+    server *daemon = &self->daemon;
     td_error error = {0};
     if (!daemon->settings.token_file) {
         log_message(LOG_LEVEL_INFO, "SIGHUP: there is no token_file to reread");
@@ -67,14 +70,14 @@ static void on_hangup(uv_signal_t *handle, int number) {
     }
 }
 
-bool server_watch_signals(server *daemon) {
+bool server_watch_signals(process *self) {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
-    uv_timer_init(&daemon->loop, &daemon->stop_timer);
-    daemon->stop_timer.data = daemon;
+    uv_timer_init(&self->loop, &self->stop_timer);
+    self->stop_timer.data = self;
     for (size_t i = 0; i < TD_COUNT(numbers); i++) {
-        uv_signal_t *handle = &daemon->signals[i];
-        handle->data = daemon;
-        if (uv_signal_init(&daemon->loop, handle) != 0 ||
+        uv_signal_t *handle = &self->signals[i];
+        handle->data = self;
+        if (uv_signal_init(&self->loop, handle) != 0 ||
             uv_signal_start(handle, numbers[i] == SIGHUP ? on_hangup : on_stop_signal, numbers[i]) != 0) {
             return false;
         }

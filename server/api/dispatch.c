@@ -105,11 +105,12 @@ static bool authorize(const server *daemon, request *incoming) {
 
 // The op's place in the list is the request's tag. That of the final NULL stands for no op.
 static const td_op *find_op(const server *daemon, request *incoming, const char *name) {
-    incoming->tag = 0;
-    while (daemon->served.ops[incoming->tag] && strcmp(daemon->served.ops[incoming->tag]->name, name) != 0) {
-        incoming->tag++;
+    exchange_of(incoming)->tag = 0;
+    while (daemon->served.ops[exchange_of(incoming)->tag] &&
+           strcmp(daemon->served.ops[exchange_of(incoming)->tag]->name, name) != 0) {
+        exchange_of(incoming)->tag++;
     }
-    return daemon->served.ops[incoming->tag];
+    return daemon->served.ops[exchange_of(incoming)->tag];
 }
 
 static void begin(void *data, request *incoming) {
@@ -135,7 +136,7 @@ static void begin(void *data, request *incoming) {
     }
 }
 
-static void finished(void *data, const request *done) {
+static void finished(void *data, request *done) {
     server *daemon = data;
     const td_error *error = request_error(done);
     metrics_count_request(&daemon->metrics, done);
@@ -150,6 +151,7 @@ static void finished(void *data, const request *done) {
         .bytes_out = done->bytes_out,
         .duration_ns = uv_hrtime() - done->began_ns,
     });
+    exchange_end(exchange_of(done));
 }
 
 static void refused(void *data, refusal reason) {
@@ -158,5 +160,5 @@ static void refused(void *data, refusal reason) {
 }
 
 http_handler api_handler(server *daemon) {
-    return (http_handler){begin, finished, refused, daemon};
+    return (http_handler){begin, exchange_add_timing, finished, refused, daemon, sizeof(exchange)};
 }

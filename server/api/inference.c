@@ -74,7 +74,7 @@ static void answer_tree(request *incoming, json_t *tree) {
 }
 
 void answer_infer(server *daemon, request *incoming, const td_op *op) {
-    incoming->work.call.protocol = CALL_INFERENCE;
+    exchange_of(incoming)->call.protocol = CALL_INFERENCE;
     answer_run_op(daemon, incoming, op);
 }
 

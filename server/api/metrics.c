@@ -1,6 +1,6 @@
 #include "server/api/metrics.h"
 
-#include "server/http/request.h"
+#include "server/api/exchange.h"
 #include "server/version.h"
 
 #include <inttypes.h>
@@ -46,7 +46,7 @@ static refusal refusal_of(const request *done) {
                                                    [TD_OVERLOADED] = REFUSED_MEMORY,
                                                    [TD_UNAUTHORIZED] = REFUSED_UNAUTHORIZED,
                                                    [TD_FORBIDDEN] = REFUSED_FORBIDDEN};
-    return done->work.refusal != NOT_REFUSED ? done->work.refusal : by_code[request_error(done)->code];
+    return done->job.refusal != NOT_REFUSED ? done->job.refusal : by_code[request_error(done)->code];
 }
 
 void metrics_count_request(metrics *counters, const request *done) {
@@ -54,15 +54,15 @@ void metrics_count_request(metrics *counters, const request *done) {
     while (status + 1 < TD_COUNT(statuses) && statuses[status] != done->status) {
         status++;
     }
-    counters->requests[done->tag * TD_COUNT(statuses) + status]++;
+    counters->requests[exchange_of(done)->tag * TD_COUNT(statuses) + status]++;
     counters->request_count++;
     counters->bytes_in += done->bytes_in;
     counters->bytes_out += done->bytes_out;
     counters->refusals[refusal_of(done)]++;
 
-    const job *work = &done->work;
-    const uint64_t times[METRICS_PHASES] = {work->queue_ns, work->times.decode_ns, work->times.compute_ns,
-                                            work->times.encode_ns};
+    const call_times *call = &exchange_of(done)->times;
+    const uint64_t times[METRICS_PHASES] = {done->job.queue_ns, call->decode_ns, call->compute_ns,
+                                            call->encode_ns};
     for (size_t phase = 0; phase < METRICS_PHASES; phase++) {
         // A phase that was not reached took no time at all.
         if (times[phase] > 0) {

@@ -3,6 +3,7 @@
 #define SERVER_API_METRICS_H
 
 #include "server/http/http.h"
+#include "tensord/op.h"
 
 #define METRICS_PHASES 4
 #define METRICS_BUCKETS 14

@@ -7,13 +7,13 @@ void answer_run_op(server *daemon, request *incoming, const td_op *op) {
     if (daemon->phase == CUTTING_OFF) {
         request_fail(incoming, TD_SHUTTING_DOWN, "the server is shutting down; try again");
     } else {
-        request_start_job(incoming, op);
+        exchange_start_call(incoming, op);
     }
 }
 
 void answer_run_pipeline(server *daemon, request *incoming, const td_op *op) {
     (void)op;
-    incoming->tag = metrics_pipeline_tag(&daemon->metrics);
+    exchange_of(incoming)->tag = metrics_pipeline_tag(&daemon->metrics);
     answer_run_op(daemon, incoming, NULL);
 }
 

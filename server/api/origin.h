@@ -2,8 +2,8 @@
 #ifndef SERVER_API_ORIGIN_H
 #define SERVER_API_ORIGIN_H
 
+#include "server/api/state.h"
 #include "server/http/request.h"
-#include "server/server.h"
 
 // Whether `cors_origin`, which may be NULL or "*", takes in this origin.
 bool origin_is_allowed(const char *cors_origin, const char *origin);

@@ -2,8 +2,8 @@
 #ifndef SERVER_API_ROUTES_H
 #define SERVER_API_ROUTES_H
 
-#include "server/http/request.h"
-#include "server/server.h"
+#include "server/api/exchange.h"
+#include "server/api/state.h"
 
 #define MEDIA_JSON "application/json"
 #define OP_MARK "{op}"

@@ -1,10 +1,10 @@
 #include "server/call/call.h"
 
+#include "server/call/body.h"
 #include "server/call/choice.h"
 #include "server/call/inference/inference.h"
+#include "server/call/posted.h"
 #include "server/call/query.h"
-#include "server/catalogue/definition/definition.h"
-#include "server/formats/formats.h"
 #include "server/formats/values.h"
 #include "server/text/encoding.h"
 #include "tensord/names.h"
@@ -33,7 +33,7 @@ typedef struct {
     // Each one's buffer is retained.
     td_values results;
     reply *out;
-} call;
+} call_state;
 
 // Results that depend on the arguments are known only once the op has them.
 static bool check_declared(td_context *context, const td_op *op, const char *name) {
@@ -47,17 +47,17 @@ static bool check_declared(td_context *context, const td_op *op, const char *nam
     return td_invalid(context, "%s: unknown result \"%.64s\"; the op returns %s", op->name, name, list.text);
 }
 
-static bool want(call *job, const char *source, const char *name) {
-    if (td_values_find(&job->wanted, name)) {
-        return td_invalid(job->context, "%s names \"%.64s\" more than once", source, name);
+static bool want(call_state *call, const char *source, const char *name) {
+    if (td_values_find(&call->wanted, name)) {
+        return td_invalid(call->context, "%s names \"%.64s\" more than once", source, name);
     }
-    return check_declared(job->context, job->op, name) && td_values_add(job->context, &job->wanted, name);
+    return check_declared(call->context, call->op, name) && td_values_add(call->context, &call->wanted, name);
 }
 
-static bool read_wanted(call *job, char *list) {
+static bool read_wanted(call_state *call, char *list) {
     while (list) {
         const char *name = strsep(&list, ",");
-        if (!want(job, "results", name + strspn(name, " "))) {
+        if (!want(call, "results", name + strspn(name, " "))) {
             return false;
         }
     }
@@ -72,17 +72,18 @@ static bool check_name(td_context *context, const char *name) {
                       name, sound, (uint8_t)name[sound]);
 }
 
-// A tensor in a file may have any name, and so may one that the op echoes.
+// Whether a value named like a control key is a mistake. It is none in a file, or for an op that takes the
+// name.
 static bool may_be_control(const td_op *op, const td_value *value) {
     return value->word || (!value->pipeable && !td_op_parameter(op, value->name));
 }
 
-static bool check_inputs(const call *job) {
-    td_context *context = job->context;
-    for (size_t i = 0; i < job->inputs.count; i++) {
-        const td_value *value = &job->inputs.items[i];
+static bool check_inputs(const call_state *call) {
+    td_context *context = call->context;
+    for (size_t i = 0; i < call->inputs.count; i++) {
+        const td_value *value = &call->inputs.items[i];
         if (!check_name(context, value->name) || !values_check_supported(context, value) ||
-            (may_be_control(job->op, value) && !query_check_not_control(context, value->name)) ||
+            (may_be_control(call->op, value) && !query_check_not_control(context, value->name)) ||
             !td_keep_going(context)) {
             return false;
         }
@@ -90,19 +91,19 @@ static bool check_inputs(const call *job) {
     return true;
 }
 
-static bool decode_native(call *job, parsed_query *query, decoder *in) {
-    const format *asked = query->format ? choice_by_name(job->context, query->format) : NULL;
-    if ((query->format && !asked) || !formats_decode_body(in)) {
+static bool decode_native(call_state *call, parsed_query *query, decoder *in) {
+    const format *asked = query->format ? choice_by_name(call->context, query->format) : NULL;
+    if ((query->format && !asked) || !body_decode(in, call->request)) {
         return false;
     }
-    job->wishes = (format_wishes){asked, job->request->headers[HEADER_ACCEPT], in->own_format};
-    if (in->takes_definition) {
-        job->op = definition_take(job->context, &in->values, query);
-        if (!job->op || !read_wanted(job, query->results)) {
+    call->wishes = (format_wishes){asked, call->request->headers[HEADER_ACCEPT], in->own_format};
+    if (!call->op) {
+        call->op = posted_take(call->context, &in->values, query);
+        if (!call->op || !read_wanted(call, query->results)) {
             return false;
         }
     }
-    return query_merge(job->context, query, job->op, &in->values);
+    return query_merge(call->context, query, call->op, &in->values);
 }
 
 static bool append_values(td_context *context, td_values *values, const td_values *more) {
@@ -114,47 +115,43 @@ static bool append_values(td_context *context, td_values *values, const td_value
     return true;
 }
 
-static bool decode_inference(call *job, const parsed_query *query, decoder *in) {
-    td_context *context = job->context;
+static bool decode_inference(call_state *call, const parsed_query *query, decoder *in) {
+    td_context *context = call->context;
     if (query->format) {
         return td_fail(
             context, TD_NOT_ACCEPTABLE,
             "format= is for /v1; here the parameter binary_data_output chooses binary data or JSON");
     }
-    if (!inference_decode(in, &job->inference)) {
+    if (!inference_decode(in, call->request, &call->inference)) {
         return false;
     }
-    const td_values *outputs = &job->inference.outputs;
+    const td_values *outputs = &call->inference.outputs;
     if (query->results && outputs->count > 0) {
         return td_invalid(context, "both results= and \"outputs\" choose the results; give one of them");
     }
     for (size_t i = 0; i < outputs->count; i++) {
-        if (!want(job, "outputs", outputs->items[i].name)) {
+        if (!want(call, "outputs", outputs->items[i].name)) {
             return false;
         }
     }
     // The parameters join last, so that a lone input is still alone when it gets its name.
-    return query_merge(context, query, job->op, &in->values) &&
-           append_values(context, &in->values, &job->inference.parameters);
+    return query_merge(context, query, call->op, &in->values) &&
+           append_values(context, &in->values, &call->inference.parameters);
 }
 
-static bool decode(call *job) {
-    td_context *context = job->context;
-    const call_request *request = job->request;
+static bool decode(call_state *call) {
+    td_context *context = call->context;
+    const call_request *request = call->request;
     parsed_query query;
-    if (!query_parse(context, request->query, &query) || (job->op && !read_wanted(job, query.results))) {
+    if (!query_parse(context, request->query, &query) || (call->op && !read_wanted(call, query.results))) {
         return false;
     }
-    decoder in = {.context = context,
-                  .request = request,
-                  .op = job->op,
-                  .unpack_allowance = request->max_body,
-                  .takes_definition = !job->op,
-                  .picker = query_has_references(&query) ? &query : NULL};
-    bool decoded = request->protocol == CALL_INFERENCE ? decode_inference(job, &query, &in)
-                                                       : decode_native(job, &query, &in);
-    job->inputs = in.values;
-    return decoded && check_inputs(job);
+    query_picker picker;
+    decoder in = body_decoder(context, request, &query, &picker);
+    bool decoded = request->protocol == CALL_INFERENCE ? decode_inference(call, &query, &in)
+                                                       : decode_native(call, &query, &in);
+    call->inputs = in.values;
+    return decoded && check_inputs(call);
 }
 
 static void release_tensors(td_context *context, const td_values *values) {
@@ -163,19 +160,19 @@ static void release_tensors(td_context *context, const td_values *values) {
     }
 }
 
-static bool keep_wanted(call *job) {
-    for (size_t i = 0; i < job->wanted.count; i++) {
-        td_value *wanted = &job->wanted.items[i];
-        const td_value *result = td_values_find(&job->results, wanted->name);
+static bool keep_wanted(call_state *call) {
+    for (size_t i = 0; i < call->wanted.count; i++) {
+        td_value *wanted = &call->wanted.items[i];
+        const td_value *result = td_values_find(&call->results, wanted->name);
         if (!result) {
-            return td_invalid(job->context, "%s: there is no result \"%.64s\"; this call returns %s",
-                              job->op->name, wanted->name, td_names_of(&job->results).text);
+            return td_invalid(call->context, "%s: there is no result \"%.64s\"; this call returns %s",
+                              call->op->name, wanted->name, td_names_of(&call->results).text);
         }
         *wanted = *result;
         td_retain(wanted->tensor.buffer);
     }
-    release_tensors(job->context, &job->results);
-    job->results = job->wanted;
+    release_tensors(call->context, &call->results);
+    call->results = call->wanted;
     return true;
 }
 
@@ -184,58 +181,58 @@ static bool is_stray_tensor(const td_op *op, const td_value *value) {
 }
 
 // The caller never wrote the names within a file, so an unknown one needs more than the list of arguments.
-static void explain_stray_tensor(const call *job) {
-    td_error *error = &job->context->error;
-    const td_values *inputs = &job->inputs;
+static void explain_stray_tensor(const call_state *call) {
+    td_error *error = &call->context->error;
+    const td_values *inputs = &call->inputs;
     const td_value *stray = NULL;
     for (size_t i = 0; !stray && i < inputs->count; i++) {
-        stray = is_stray_tensor(job->op, &inputs->items[i]) ? &inputs->items[i] : NULL;
+        stray = is_stray_tensor(call->op, &inputs->items[i]) ? &inputs->items[i] : NULL;
     }
     if (!stray || error->code != TD_INVALID_ARGUMENT) {
         return;
     }
-    if (is_stray_tensor(job->op, td_values_find(inputs, "indices")) && td_values_find(inputs, "shape")) {
+    if (is_stray_tensor(call->op, td_values_find(inputs, "indices")) && td_values_find(inputs, "shape")) {
         td_error_append(
             error, "; the body is a sparse tensor in coordinate form, which sparse_to_dense makes dense");
     } else {
         td_error_append(error,
                         "; a query such as %s=@%.64s picks from the body's tensors and ignores the rest",
-                        td_op_first_name(job->op), stray->name);
+                        td_op_first_name(call->op), stray->name);
     }
 }
 
-static bool compute(call *job) {
-    if (!td_op_call(job->context, job->op, &job->inputs, &job->results)) {
-        explain_stray_tensor(job);
+static bool compute(call_state *call) {
+    if (!td_op_call(call->context, call->op, &call->inputs, &call->results)) {
+        explain_stray_tensor(call);
         return false;
     }
-    return job->wanted.count == 0 || keep_wanted(job);
+    return call->wanted.count == 0 || keep_wanted(call);
 }
 
-static bool write_results(call *job) {
-    if (job->request->protocol == CALL_INFERENCE) {
-        return inference_encode(job->context, job->request, &job->inference, &job->results, job->out);
+static bool write_results(call_state *call) {
+    if (call->request->protocol == CALL_INFERENCE) {
+        return inference_encode(call->context, call->request, &call->inference, &call->results, call->out);
     }
-    const format *chosen = choice_for_results(job->context, job->wishes, &job->results);
-    if (!chosen || !chosen->encode(job->context, job->request, &job->results, job->out)) {
+    const format *chosen = choice_for_results(call->context, call->wishes, &call->results);
+    if (!chosen || !chosen->encode(call->context, call->request->max_memory, &call->results, call->out)) {
         return false;
     }
-    job->out->media_type = chosen->media_type;
+    call->out->media_type = chosen->media_type;
     return true;
 }
 
-static bool encode(call *job) {
-    td_context *context = job->context;
-    td_buffer *list = td_buffer_of(job->results.items);
+static bool encode(call_state *call) {
+    td_context *context = call->context;
+    td_buffer *list = td_buffer_of(call->results.items);
     td_retain(list);
-    // The inputs make room for the reply, unless the results borrow their names.
-    if (job->request->op && !job->op->name_results) {
-        td_scope_close(context, job->scope);
+    // Free the inputs to make room for the reply, unless the results' names point into them.
+    if (call->request->op && !call->op->name_results) {
+        td_scope_close(context, call->scope);
     }
-    if (!write_results(job)) {
+    if (!write_results(call)) {
         return false;
     }
-    release_tensors(context, &job->results);
+    release_tensors(context, &call->results);
     td_release(context, list);
     return true;
 }
@@ -246,25 +243,40 @@ static uint64_t now_ns(void) {
     return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
 }
 
-static bool run_stage(call *job, bool (*stage)(call *), uint64_t *elapsed_ns) {
+static bool run_stage(call_state *call, bool (*stage)(call_state *), uint64_t *elapsed_ns) {
     uint64_t start = now_ns();
-    bool done = td_keep_going(job->context) && stage(job);
+    bool done = td_keep_going(call->context) && stage(call);
     *elapsed_ns = now_ns() - start;
     return done;
 }
 
 bool call_run(td_context *context, const call_request *request, reply *out, call_times *times) {
-    call job = {.context = context,
-                .request = request,
-                .op = request->op,
-                .scope = td_scope_open(context),
-                .out = out};
-    if (run_stage(&job, decode, &times->decode_ns) && run_stage(&job, compute, &times->compute_ns) &&
-        run_stage(&job, encode, &times->encode_ns)) {
-        td_scope_close(context, job.scope);
+    call_state call = {.context = context,
+                       .request = request,
+                       .op = request->op,
+                       .scope = td_scope_open(context),
+                       .out = out};
+    if (run_stage(&call, decode, &times->decode_ns) && run_stage(&call, compute, &times->compute_ns) &&
+        run_stage(&call, encode, &times->encode_ns)) {
+        td_scope_close(context, call.scope);
         return true;
     }
-    td_scope_discard(context, job.scope);
+    td_scope_discard(context, call.scope);
     *out = (reply){0};
     return false;
+}
+
+const char *call_example(td_context *context, const td_op *op, size_t max_memory) {
+    call_request request = {.op = op,
+                            .query = "format=json",
+                            .body = (const uint8_t *)op->example_request,
+                            .body_size = strlen(op->example_request),
+                            .max_body = max_memory,
+                            .max_memory = max_memory};
+    reply out = {0};
+    char *text = call_run(context, &request, &out, &(call_times){0}) ? reply_joined(context, &out) : NULL;
+    if (text) {
+        text[out.size - 1] = '\0';
+    }
+    return text;
 }

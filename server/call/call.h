@@ -1,4 +1,4 @@
-// A job's work, from the request's bytes to the reply's: decode, compute, encode. It knows nothing of
+// One call, from the request's bytes to the reply's: decode, compute, encode. It knows nothing of
 // sockets.
 #ifndef SERVER_CALL_CALL_H
 #define SERVER_CALL_CALL_H
@@ -53,5 +53,8 @@ typedef struct {
 
 // `out` and `times` start zeroed. On success, only the buffers that `out` is sent from stay allocated.
 TD_CHECKED bool call_run(td_context *context, const call_request *request, reply *out, call_times *times);
+
+// The JSON reply to the op's example request, without the final newline. NULL with the error set.
+TD_CHECKED const char *call_example(td_context *context, const td_op *op, size_t max_memory);
 
 #endif

@@ -1,7 +1,8 @@
-// Where a request keeps its pipeline: a key of the body, a part of a form, or a query value.
+#include "server/call/posted.h"
+
 #include "server/catalogue/definition/definition.h"
 
-bool definition_add(decoder *in, byte_span file) {
+bool posted_add_file(decoder *in, byte_span file) {
     json_cursor cursor;
     json_text text;
     if (!json_open(in->context, file.data, file.size, &cursor) || !json_skip_value(&cursor, &text) ||
@@ -23,7 +24,7 @@ static bool seek_steps(json_cursor *cursor, json_text key, void *state) {
     return !*found && json_skip_value(cursor, &(json_text){0});
 }
 
-void definition_explain_bare(json_cursor object) {
+void posted_explain_bare(json_cursor object) {
     td_error *error = &object.context->error;
     bool found = false;
     if (error->code == TD_MALFORMED_BODY && !json_each_member(&object, seek_steps, &found) && found) {
@@ -66,7 +67,7 @@ static sightings remove_definitions(td_values *values, parsed_query *query) {
     return seen;
 }
 
-const td_op *definition_take(td_context *context, td_values *values, parsed_query *query) {
+const td_op *posted_take(td_context *context, td_values *values, parsed_query *query) {
     sightings seen = remove_definitions(values, query);
     if (seen.count != 1 || !seen.text) {
         td_error_set(&context->error, TD_INVALID_ARGUMENT,

@@ -20,24 +20,6 @@ static int is_pipeline_file(const struct dirent *entry) {
     return entry->d_name[0] != '.' && suffix && strcmp(suffix, SUFFIX) == 0;
 }
 
-static bool run_example(td_context *context, td_op *op) {
-    call_request call = {.op = op,
-                         .query = "format=json",
-                         .body = (const uint8_t *)op->example_request,
-                         .body_size = strlen(op->example_request),
-                         .max_body = MAX_MEMORY,
-                         .max_memory = MAX_MEMORY};
-    reply out = {0};
-    char *text = call_run(context, &call, &out, &(call_times){0}) ? reply_joined(context, &out) : NULL;
-    if (!text) {
-        td_error_prefix(&context->error, "its example fails");
-        return false;
-    }
-    text[out.size - 1] = '\0'; // A descriptor's example has no final newline.
-    op->example_reply = text;
-    return true;
-}
-
 static td_op *read_pipeline(td_context *context, const char *path, const char *name) {
     size_t size;
     char *content = read_file(path, &size);
@@ -76,7 +58,11 @@ static bool add_pipeline(catalogue *served, const char *path, const char *file) 
     }
     td_pipeline_share(op);
     serve(served, op, path);
-    return !op->example_request || run_example(context, op);
+    if (op->example_request && !(op->example_reply = served->run_example(context, op, MAX_MEMORY))) {
+        td_error_prefix(&context->error, "its example fails");
+        return false;
+    }
+    return true;
 }
 
 static bool add_all(catalogue *served, const char *folder, struct dirent **files, size_t file_count) {
@@ -101,7 +87,9 @@ static bool add_all(catalogue *served, const char *folder, struct dirent **files
     return true;
 }
 
-bool catalogue_load(catalogue *served, const char *folder, team *crew, td_error *error) {
+bool catalogue_load(catalogue *served, const char *folder, team *crew, example_fn *run_example,
+                    td_error *error) {
+    served->run_example = run_example;
     budget_init(&served->memory, MAX_MEMORY);
     job_init(&served->owner, &served->memory, crew, false);
     served->owner.account.is_small = false;

@@ -2,7 +2,8 @@
 #ifndef SERVER_FORMATS_FORMAT_H
 #define SERVER_FORMATS_FORMAT_H
 
-#include "server/call/call.h"
+#include "server/formats/reply.h"
+#include "tensord/op.h"
 
 #include <string.h>
 
@@ -33,19 +34,25 @@ static inline void format_recode_error(td_context *context, td_code code) {
 }
 
 typedef struct format format;
-struct parsed_query;
+struct json_rules;
 
+// A caller's choice among the named values of a file.
+typedef struct value_picker {
+    // False where the value may go unused.
+    bool (*uses)(const struct value_picker *picker, const char *name);
+} value_picker;
+
+// The state of reading one body or file. Only `context` and the two limits must be set.
 typedef struct {
     td_context *context;
-    const call_request *request;
-    // NULL where it is not known yet.
-    const td_op *op;
-    // How many more bytes may be unpacked.
+    // The most that may be unpacked over all layers and members, and how much of that is left.
+    size_t max_body;
     size_t unpack_allowance;
-    // The request brings its own pipeline, whose definition is to be kept as a word.
-    bool takes_definition;
-    // The query, where it picks tensors with `x=@name`, or else NULL. What cannot be read may then be unused.
-    const struct parsed_query *picker;
+    // The op that the values are for, where it is known.
+    const td_op *op;
+    // With a picker, a value that cannot be read is an error only if it is used.
+    const value_picker *picker;
+    const struct json_rules *json_rules;
     // The bytes are a part of a form, whose name a lone tensor takes.
     bool is_part;
     // What has been read so far. A nameless tensor has the name "".
@@ -59,13 +66,17 @@ struct format {
     const char *media_type;
     // NULL for a format that cannot be told from its bytes.
     bool (*recognise)(byte_span bytes);
-    // NULL for a format whose files another reads.
+    // NULL for scipy, whose files npz reads, and for raw, which needs raw_decode.
     bool (*decode)(decoder *in, byte_span bytes);
     // Why it cannot hold these results ("holds one tensor"), or NULL where it can. The function may be NULL.
     const char *(*objection)(const td_values *results);
-    // The caller sets the media type.
-    bool (*encode)(td_context *context, const call_request *request, const td_values *results, reply *out);
+    // The caller sets the media type. A reply that cannot fit in `max_memory` is refused before it is
+    // printed.
+    bool (*encode)(td_context *context, size_t max_memory, const td_values *results, reply *out);
 };
+
+// Adds one tensor's little-endian bytes. The texts are the headers Tensor-Dtype and Tensor-Shape, or NULL.
+TD_CHECKED bool raw_decode(decoder *in, byte_span bytes, const char *dtype_text, const char *shape_text);
 
 extern const format format_json, format_mtx, format_npy, format_npz, format_raw, format_safetensors,
     format_scipy;

@@ -1,6 +1,5 @@
 #include "server/formats/formats.h"
 
-#include "server/call/multipart/multipart.h"
 #include "server/formats/foreign.h"
 #include "server/formats/gzip.h"
 #include "tensord/names.h"
@@ -27,11 +26,6 @@ static const format *recognise(byte_span bytes) {
     }
     // Other text is most likely mistyped JSON, and that reader says where the mistake is.
     return foreign_is_text(bytes) ? &format_json : NULL;
-}
-
-static bool decode_as(decoder *in, const format *chosen, byte_span bytes) {
-    in->own_format = chosen;
-    return chosen->decode(in, bytes);
 }
 
 static bool refuse(td_context *context, foreign_format foreign) {
@@ -64,22 +58,6 @@ bool formats_decode_file(decoder *in, byte_span bytes) {
             in->context, TD_MALFORMED_BODY,
             "a JSON list needs brackets and commas, as in [1,2,3], and CSV is not read (at byte 0)");
     }
-    return decode_as(in, found, bytes);
-}
-
-bool formats_decode_body(decoder *in) {
-    const call_request *request = in->request;
-    byte_span body = {request->body, request->body_size, NULL};
-    if (!gzip_unpack_body(in, &body)) {
-        return false;
-    }
-    if (multipart_is_declared(request)) {
-        return multipart_decode(in, body);
-    }
-    if (request->headers[HEADER_TENSOR_DTYPE]) {
-        return decode_as(in, &format_raw, body);
-    }
-    in->own_format = &format_json;
-    return body.size == 0 ||
-           (multipart_refuse_undeclared(in->context, body) && formats_decode_file(in, body));
+    in->own_format = found;
+    return found->decode(in, bytes);
 }

@@ -10,7 +10,4 @@ extern const format *const formats[];
 // Adds the values of a file in any format that can be told from its bytes.
 TD_CHECKED bool formats_decode_file(decoder *in, byte_span bytes);
 
-// Adds the values of the request's body, as its headers and its bytes describe it.
-TD_CHECKED bool formats_decode_body(decoder *in);
-
 #endif

@@ -82,7 +82,7 @@ static bool inflate_member(inflater *work) {
             return td_fail(
                 in->context, TD_TOO_LARGE,
                 "it unpacks to more than the %zu bytes that are left of the limit of %zu (max_body)",
-                in->unpack_allowance, in->request->max_body);
+                in->unpack_allowance, in->max_body);
         }
     }
     return status == Z_STREAM_END || report(work, status);
@@ -171,10 +171,10 @@ static bool undo_coding(decoder *in, const char *coding, byte_span *body) {
     return unpack_layer(in, FRAME_GZIP, body);
 }
 
-bool gzip_unpack_body(decoder *in, byte_span *body) {
+bool gzip_unpack_body(decoder *in, const char *encoding, byte_span *body) {
     const char *codings[MAX_LAYERS];
     size_t count = 0;
-    const char *list = in->request->headers[HEADER_CONTENT_ENCODING];
+    const char *list = encoding;
     while (list && *(list += strspn(list, ", \t"))) {
         if (count == MAX_LAYERS) {
             return td_fail(in->context, TD_UNSUPPORTED_FORMAT,

@@ -4,9 +4,9 @@
 
 #include "server/formats/format.h"
 
-// Undoes the request's Content-Encoding, if it has one: gzip, x-gzip, or deflate with or without zlib's
+// Undoes a Content-Encoding, which may be NULL: gzip, x-gzip, or deflate with or without zlib's
 // frame.
-TD_CHECKED bool gzip_unpack_body(decoder *in, byte_span *body);
+TD_CHECKED bool gzip_unpack_body(decoder *in, const char *encoding, byte_span *body);
 
 // Unpacks a .gz file, and leaves any other as it is.
 TD_CHECKED bool gzip_unpack_file(decoder *in, byte_span *file);

@@ -31,13 +31,13 @@ static bool read_shape(td_context *context, const char *text, header_shape *shap
                    text, cursor.at - text);
 }
 
-static bool decode(decoder *in, byte_span bytes) {
+bool raw_decode(decoder *in, byte_span bytes, const char *dtype_text, const char *shape_text) {
     td_context *context = in->context;
     td_dtype dtype;
     header_shape shape;
     td_tensor tensor;
-    if (!read_dtype(context, in->request->headers[HEADER_TENSOR_DTYPE], &dtype) ||
-        !read_shape(context, in->request->headers[HEADER_TENSOR_SHAPE], &shape)) {
+    in->own_format = &format_raw;
+    if (!read_dtype(context, dtype_text, &dtype) || !read_shape(context, shape_text, &shape)) {
         return false;
     }
     if (!td_tensor_describe(context, dtype, shape.rank, shape.sizes, &tensor) ||
@@ -48,8 +48,8 @@ static bool decode(decoder *in, byte_span bytes) {
     return values_add_tensor(in, "", &tensor);
 }
 
-static bool encode(td_context *context, const call_request *request, const td_values *results, reply *out) {
-    (void)request;
+static bool encode(td_context *context, size_t max_memory, const td_values *results, reply *out) {
+    (void)max_memory;
     const td_tensor *tensor = &results->items[0].tensor;
     header_sizes sizes = header_sizes_text(tensor, ",");
     return reply_add_header(context, out, "Tensor-Dtype", td_dtype_name(tensor->dtype)) &&
@@ -60,7 +60,6 @@ static bool encode(td_context *context, const call_request *request, const td_va
 const format format_raw = {
     .name = "raw",
     .media_type = "application/octet-stream",
-    .decode = decode,
     .objection = binary_single_objection,
     .encode = encode,
 };

@@ -11,7 +11,7 @@ TD_CHECKED bool values_add_as(td_context *context, td_values *values, const td_v
 // Adds a tensor that came in a file.
 TD_CHECKED bool values_add_tensor(decoder *in, const char *name, const td_tensor *tensor);
 
-// For a value that could not be read. Where the query picks tensors and the error is about the value's
+// For a value that could not be read. Where there is a picker and the error is about the value's
 // content, it moves the error into a stand-in of that name. Any other error stays, and gives false.
 TD_CHECKED bool values_add_unreadable(decoder *in, const char *name);
 

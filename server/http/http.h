@@ -9,10 +9,14 @@ typedef struct request request;
 typedef struct {
     // The headers have arrived. It must answer the request, fail it or start its job.
     void (*begin)(void *data, request *incoming);
+    // The request's job is over and its reply is about to be sent. This is the last chance to add headers.
+    void (*replying)(request *answered);
     // The reply has been sent, or the client is gone.
-    void (*finished)(void *data, const request *done);
+    void (*finished)(void *data, request *done);
     void (*refused)(void *data, refusal reason);
     void *data;
+    // The size of `handler_state` in each request.
+    size_t state_size;
 } http_handler;
 
 typedef struct {

@@ -22,14 +22,17 @@ static const char *skip_authority(const char *target) {
     return strncmp(scheme_end, "://", 3) == 0 ? scheme_end + 3 + strcspn(scheme_end + 3, "/?") : target;
 }
 
-static request *new_request(const char *target) {
+static request *new_request(const char *target, size_t state_size) {
     size_t length = strlen(target);
     size_t path_length = strcspn(target, "?");
-    request *incoming = malloc(sizeof *incoming + length + 1 + path_length + 1 + REQUEST_LENT_BYTES);
+    size_t own_size = sizeof(request) + length + 1 + path_length + 1 + REQUEST_LENT_BYTES;
+    size_t state_at = td_piece_count(own_size, sizeof(max_align_t)) * sizeof(max_align_t);
+    request *incoming = malloc(state_at + state_size);
     if (!incoming) {
         return NULL;
     }
     memset(incoming, 0, sizeof *incoming);
+    incoming->handler_state = memset((char *)incoming + state_at, 0, state_size);
     char *path = mempcpy(incoming->uri, target, length + 1);
     incoming->uri[path_length] = '\0';
     incoming->query = incoming->uri + TD_MIN(path_length + 1, length);
@@ -50,13 +53,14 @@ static void keep_library_from_parsing(struct MHD_Connection *library, const char
 }
 
 void *protocol_on_uri(void *data, const char *uri, struct MHD_Connection *library) {
+    http_server *http = data;
     connection *client = MHD_get_connection_info(library, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
-    request *incoming = client && uri ? new_request(skip_authority(uri)) : NULL;
+    request *incoming = client && uri ? new_request(skip_authority(uri), http->handler.state_size) : NULL;
     if (!incoming) {
         return NULL;
     }
     keep_library_from_parsing(library, uri);
-    incoming->http = data;
+    incoming->http = http;
     incoming->connection = client;
     connection_enter(client, CONNECTION_READING_HEADERS);
     return incoming;
@@ -103,7 +107,7 @@ static enum MHD_Result read_framing_header(void *data, enum MHD_ValueKind kind, 
     value = value ? value : "";
     if (strcasecmp(name, MHD_HTTP_HEADER_CONTENT_LENGTH) == 0) {
         frame->statements++;
-        frame->incoming->work.declared_size = strtoull(value, NULL, 10);
+        frame->incoming->job.declared_size = strtoull(value, NULL, 10);
     } else if (strcasecmp(name, MHD_HTTP_HEADER_TRANSFER_ENCODING) == 0) {
         frame->statements++;
         frame->is_chunked = true;
@@ -156,7 +160,7 @@ static enum MHD_Result on_headers(http_server *http, request *incoming, const ch
     framing frame = read_framing(incoming);
     bool is_well_framed = request_error(incoming)->code == TD_OK;
     http->handler.begin(http->handler.data, incoming);
-    size_t size = incoming->work.declared_size;
+    size_t size = incoming->job.declared_size;
     bool would_wait = frame.is_chunked || size > MAX_DISCARDED_AHEAD ||
                       (size > 0 && request_header(incoming, MHD_HTTP_HEADER_EXPECT));
     if (!is_well_framed || (!incoming->has_job && would_wait)) {
@@ -167,8 +171,8 @@ static enum MHD_Result on_headers(http_server *http, request *incoming, const ch
 }
 
 static enum MHD_Result on_upload(http_server *http, request *incoming, const char *upload, size_t *size) {
-    bool is_stored = incoming->has_job && incoming->work.state == JOB_UPLOADING;
-    if (is_stored && !scheduler_upload(http->jobs, &incoming->work, upload, *size)) {
+    bool is_stored = incoming->has_job && incoming->job.state == JOB_UPLOADING;
+    if (is_stored && !scheduler_upload(http->jobs, &incoming->job, upload, *size)) {
         waiting_pause_upload(incoming);
         return MHD_YES;
     }
@@ -176,11 +180,11 @@ static enum MHD_Result on_upload(http_server *http, request *incoming, const cha
     connection_count_moved(incoming->connection, *size);
     *size = 0;
     // The rest may be waiting in the socket, and must not have to wait for a polled job too.
-    if (incoming->bytes_in != incoming->work.declared_size) {
+    if (incoming->bytes_in != incoming->job.declared_size) {
         http_wake(http);
     }
     if (is_stored) {
-        incoming->connection->held_bytes = incoming->work.call.body_size;
+        incoming->connection->held_bytes = incoming->job.body_size;
         return MHD_YES;
     }
     uint64_t now_ms = uv_now(http->loop);
@@ -188,7 +192,7 @@ static enum MHD_Result on_upload(http_server *http, request *incoming, const cha
     if (incoming->discarding_since_ms == 0) {
         incoming->discarding_since_ms = now_ms;
     }
-    return incoming->work.declared_size > 0 || now_ms - incoming->discarding_since_ms < MAX_DISCARD_MS
+    return incoming->job.declared_size > 0 || now_ms - incoming->discarding_since_ms < MAX_DISCARD_MS
                ? MHD_YES
                : MHD_NO;
 }
@@ -209,7 +213,7 @@ enum MHD_Result protocol_on_access(void *data, struct MHD_Connection *library, c
     if (*upload_size > 0) {
         return on_upload(http, incoming, upload, upload_size);
     }
-    if (!incoming->has_job || incoming->work.state == JOB_DONE) {
+    if (!incoming->has_job || incoming->job.state == JOB_DONE) {
         return protocol_respond(incoming);
     }
     waiting_continue(incoming);
@@ -223,7 +227,7 @@ void protocol_on_completed(void *data, struct MHD_Connection *library, void **sl
     if (!done) {
         return;
     }
-    if (reason != MHD_REQUEST_TERMINATED_COMPLETED_OK || done->work.refusal == REFUSED_DISCONNECT) {
+    if (reason != MHD_REQUEST_TERMINATED_COMPLETED_OK || done->job.refusal == REFUSED_DISCONNECT) {
         done->status = STATUS_CLIENT_GONE;
     }
     connection_enter(done->connection, CONNECTION_IDLE);

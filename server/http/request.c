@@ -33,30 +33,7 @@ void request_answer_owned(request *incoming, const char *media_type, char *text)
     }
 }
 
-// A job holds no pointer into libmicrohttpd.
-static bool copy_headers(request *incoming) {
-    const char **values = incoming->work.call.headers;
-    size_t size = 1;
-    for (size_t i = 0; i < CALL_HEADER_COUNT; i++) {
-        values[i] = request_header(incoming, call_header_names[i]);
-        size += values[i] ? strlen(values[i]) + 1 : 0;
-    }
-    char *at = incoming->header_copies = malloc(size);
-    if (!at) {
-        request_fail(incoming, TD_OVERLOADED, "the system has no memory for the request; try again");
-        return false;
-    }
-    for (size_t i = 0; i < CALL_HEADER_COUNT; i++) {
-        const char *value = values[i];
-        if (value) {
-            values[i] = at;
-            at = stpcpy(at, value) + 1;
-        }
-    }
-    return true;
-}
-
-// Cuts off what does not fit, which is longer than any key or number that is looked for.
+// Longer text is cut off. No key or number that is looked for here is that long.
 static const char *decode_query_text(const char *text, size_t length, char (*decoded)[256]) {
     *(char *)mempcpy(*decoded, text, TD_MIN(length, sizeof *decoded - 1)) = '\0';
     MHD_http_unescape(*decoded);
@@ -94,41 +71,39 @@ static bool read_timeout(request *incoming, uint64_t *timeout_ms) {
 }
 
 static bool check_declared_size(request *incoming, const char *setting, uint64_t limit) {
-    if (incoming->work.declared_size > limit) {
+    if (incoming->job.declared_size > limit) {
         request_fail(incoming, TD_TOO_LARGE, "the body has %zu bytes, but %s is %" PRIu64,
-                     incoming->work.declared_size, setting, limit);
+                     incoming->job.declared_size, setting, limit);
         return false;
     }
     return true;
 }
 
-void request_start_job(request *incoming, const td_op *op) {
+void request_start_job(request *incoming, job_fn *run) {
     http_server *http = incoming->http;
-    job *work = &incoming->work;
+    struct job *job = &incoming->job;
     uint64_t timeout_ms;
     if (!check_declared_size(incoming, "max_body", http->settings->max_body) ||
         !check_declared_size(incoming, "max_memory", http->settings->max_memory) ||
-        !read_timeout(incoming, &timeout_ms) || !copy_headers(incoming)) {
+        !read_timeout(incoming, &timeout_ms)) {
         return;
     }
-    scheduler_begin(http->jobs, work);
-    account_borrow(&work->account, incoming->lent_memory, REQUEST_LENT_BYTES);
+    scheduler_begin(http->jobs, job);
+    account_borrow(&job->account, incoming->lent_memory, REQUEST_LENT_BYTES);
     incoming->has_job = true;
-    work->owner = incoming;
-    work->call.op = op;
-    work->call.query = incoming->query;
-    work->timeout_ms = TD_MIN(work->timeout_ms, timeout_ms);
+    job->owner = incoming;
+    job->run = run;
+    job->timeout_ms = TD_MIN(job->timeout_ms, timeout_ms);
 }
 
 void request_end(request *done) {
     http_server *http = done->http;
     if (done->has_job) {
-        scheduler_end(http->jobs, &done->work);
+        scheduler_end(http->jobs, &done->job);
     }
     if (done->began_ns != 0) {
         http->handler.finished(http->handler.data, done);
     }
-    free(done->header_copies);
     free(done->owned_text);
     free(done);
 }

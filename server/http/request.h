@@ -4,7 +4,7 @@
 
 #include "server/http/http.h"
 
-#define REQUEST_MAX_HEADERS 8
+#define REQUEST_MAX_HEADERS 9
 // Memory that comes with the request, for its job's first blocks. It is outside the budget.
 #define REQUEST_LENT_BYTES ((size_t)16 << 10)
 // As nginx logs it: the client left before the reply.
@@ -20,17 +20,16 @@ struct request {
     char method[16];
     // Decoded.
     const char *path;
-    // The handler's own, for its `finished`.
-    size_t tag;
+    // Zeroed memory for the handler's own use.
+    void *handler_state;
     uint64_t began_ns;
     uint64_t bytes_in;
     uint64_t bytes_out;
 
     // Its context holds the error of any request, with a job or without.
-    job work;
+    struct job job;
     bool has_job;
     char *lent_memory;
-    char *header_copies;
     request_wait wait;
     uint64_t polled_since_ms;
     uv_poll_t *disconnect_watcher;
@@ -47,16 +46,16 @@ struct request {
     size_t sending_part;
     size_t sending_part_start;
 
-    // As it was sent: the path, a zero in place of any `?`, and the query. The decoded path and the memory
-    // that the job borrows follow.
+    // As it was sent: the path, a zero in place of any `?`, and the query. The decoded path, the memory
+    // that the job borrows and the handler's state follow.
     const char *query;
     char uri[];
 };
 
-#define request_fail(incoming, code, ...) td_error_set(&(incoming)->work.context.error, code, __VA_ARGS__)
+#define request_fail(incoming, code, ...) td_error_set(&(incoming)->job.context.error, code, __VA_ARGS__)
 
 static inline const td_error *request_error(const request *incoming) {
-    return &incoming->work.context.error;
+    return &incoming->job.context.error;
 }
 
 // NULL where absent.
@@ -71,8 +70,9 @@ void request_answer(request *incoming, unsigned status, const char *media_type, 
 // `text` came from malloc, or is NULL if that failed.
 void request_answer_owned(request *incoming, const char *media_type, char *text);
 
-// The body goes to a job that runs the op, and the job's outcome is the answer.
-void request_start_job(request *incoming, const td_op *op);
+// The body goes to a job that runs the function, and the job's outcome is the answer. The job's owner is
+// the request.
+void request_start_job(request *incoming, job_fn *run);
 
 // Counts, logs and frees the request. Its job may not be running.
 void request_end(request *done);

@@ -1,8 +1,8 @@
 // From a request's outcome to a response. The request owns the bytes until it completes.
 #include "server/http/protocol.h"
 
-#include "server/formats/json/json.h"
 #include "server/http/connection.h"
+#include "server/text/json_quote.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -32,8 +32,8 @@ static struct MHD_Response *from_error(request *answered) {
 static ssize_t read_block(void *data, uint64_t position, char *block, size_t room) {
     request *answered = data;
     size_t filled = 0;
-    while (filled < room && position + filled < answered->work.reply.size) {
-        const reply_part *part = &answered->work.reply.parts[answered->sending_part];
+    while (filled < room && position + filled < answered->job.reply.size) {
+        const reply_part *part = &answered->job.reply.parts[answered->sending_part];
         size_t skipped = position + filled - answered->sending_part_start;
         size_t size = TD_MIN(room - filled, part->size - skipped);
         memcpy(block + filled, (const char *)part->data + skipped, size);
@@ -48,7 +48,7 @@ static ssize_t read_block(void *data, uint64_t position, char *block, size_t roo
 }
 
 static struct MHD_Response *from_reply(request *answered) {
-    const reply *out = &answered->work.reply;
+    const reply *out = &answered->job.reply;
     request_answer(answered, MHD_HTTP_OK, out->media_type, NULL);
     for (size_t i = 0; i < out->header_count; i++) {
         request_add_header(answered, out->headers[i].name, out->headers[i].value);
@@ -56,7 +56,7 @@ static struct MHD_Response *from_reply(request *answered) {
     answered->bytes_out = out->size;
     if (out->part_count > MAX_VECTOR_PARTS ||
         (out->size > SMALL_REPLY && !connection_try_direct_send(answered->connection))) {
-        size_t block = answered->work.reply_block ? answered->work.reply_block : SMALL_BLOCK;
+        size_t block = answered->job.reply_block ? answered->job.reply_block : SMALL_BLOCK;
         return MHD_create_response_from_callback(out->size, block, read_block, answered, NULL);
     }
     struct MHD_IoVec parts[MAX_VECTOR_PARTS];
@@ -66,34 +66,11 @@ static struct MHD_Response *from_reply(request *answered) {
     return MHD_create_response_from_iovec(parts, (unsigned)out->part_count, NULL, NULL);
 }
 
-// Milliseconds with three decimals. It runs four times a request, where printf shows in the profile.
-static char *put_duration(char *out, const char *label, uint64_t ns) {
-    char digits[24];
-    char *first = digits + sizeof digits;
-    for (uint64_t us = ns / 1000, place = 0; us > 0 || place < 4; us /= 10, place++) {
-        if (place == 3) {
-            *--first = '.';
-        }
-        *--first = (char)('0' + us % 10);
-    }
-    return mempcpy(stpcpy(out, label), first, (size_t)(digits + sizeof digits - first));
-}
-
-static bool add_timing(struct MHD_Response *response, const job *work) {
-    char text[160];
-    char *end = put_duration(text, "queue;dur=", work->queue_ns);
-    end = put_duration(end, ", decode;dur=", work->times.decode_ns);
-    end = put_duration(end, ", compute;dur=", work->times.compute_ns);
-    *put_duration(end, ", encode;dur=", work->times.encode_ns) = '\0';
-    return MHD_add_response_header(response, "Server-Timing", text);
-}
-
 static bool add_headers(struct MHD_Response *response, const request *answered) {
     const connection *client = answered->connection;
     bool added = MHD_add_response_header(response, "X-Request-Id", answered->id) &&
                  (!answered->media_type ||
-                  MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, answered->media_type)) &&
-                 (!answered->has_job || add_timing(response, &answered->work));
+                  MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, answered->media_type));
     if (client->http->is_closing || client->must_linger) {
         added = added && MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION, "close");
     }
@@ -115,11 +92,14 @@ static struct MHD_Response *from_outcome(request *answered) {
 
 enum MHD_Result protocol_respond(request *answered) {
     connection *client = answered->connection;
+    if (answered->has_job) {
+        client->http->handler.replying(answered);
+    }
     struct MHD_Response *response = from_outcome(answered);
     if (!response) {
         return MHD_NO;
     }
-    client->held_bytes = answered->work.account.used;
+    client->held_bytes = answered->job.account.used;
     connection_enter(client, CONNECTION_REPLYING);
     http_wake(client->http);
     enum MHD_Result queued = add_headers(response, answered)

@@ -23,8 +23,8 @@ void waiting_pause_upload(request *paused) {
     enter(paused, WAIT_SUSPENDED);
 }
 
-static void resume_upload(job *work) {
-    request *paused = work->owner;
+static void resume_upload(struct job *job) {
+    request *paused = job->owner;
     connection_enter(paused->connection, CONNECTION_UPLOADING);
     enter(paused, WAIT_NONE);
     http_wake(paused->http);
@@ -32,13 +32,13 @@ static void resume_upload(job *work) {
 
 void waiting_continue(request *waiting) {
     http_server *http = waiting->http;
-    if (waiting->work.state == JOB_UPLOADING) {
+    if (waiting->job.state == JOB_UPLOADING) {
         waiting->polled_since_ms = uv_now(http->loop);
         connection_enter(waiting->connection, CONNECTION_WAITING);
-        scheduler_submit(http->jobs, &waiting->work);
+        scheduler_submit(http->jobs, &waiting->job);
     }
     bool ends_soon =
-        waiting->work.account.is_small && uv_now(http->loop) - waiting->polled_since_ms <= MAX_POLLED_MS;
+        waiting->job.account.is_small && uv_now(http->loop) - waiting->polled_since_ms <= MAX_POLLED_MS;
     enter(waiting, ends_soon ? WAIT_POLLED : WAIT_SUSPENDED);
 }
 
@@ -46,12 +46,12 @@ static void on_disconnect(uv_poll_t *watcher, int status, int events) {
     (void)status, (void)events;
     request *waiting = watcher->data;
     uv_poll_stop(watcher);
-    scheduler_cancel(waiting->http->jobs, &waiting->work, REFUSED_DISCONNECT);
+    scheduler_cancel(waiting->http->jobs, &waiting->job, REFUSED_DISCONNECT);
 }
 
 // libmicrohttpd ignores a suspended connection. Without a watcher, the job simply runs to its end.
-static void watch_client(job *work) {
-    request *waiting = work->owner;
+static void watch_client(struct job *job) {
+    request *waiting = job->owner;
     if (waiting->wait == WAIT_POLLED) {
         http_wake(waiting->http); // The next run suspends it.
     }
@@ -78,8 +78,8 @@ static void stop_waiting(request *waiting) {
     http_wake(waiting->http);
 }
 
-static void on_job_done(job *work) {
-    request *waiting = work->owner;
+static void on_job_done(struct job *job) {
+    request *waiting = job->owner;
     if (waiting->connection) {
         stop_waiting(waiting);
     } else {
@@ -90,10 +90,10 @@ static void on_job_done(job *work) {
 void waiting_abandon(request *waiting) {
     if (waiting->wait != WAIT_NONE) {
         stop_waiting(waiting);
-        scheduler_cancel(waiting->http->jobs, &waiting->work, REFUSED_DISCONNECT);
+        scheduler_cancel(waiting->http->jobs, &waiting->job, REFUSED_DISCONNECT);
     }
     waiting->connection = NULL;
-    if (!waiting->has_job || waiting->work.state != JOB_RUNNING) {
+    if (!waiting->has_job || waiting->job.state != JOB_RUNNING) {
         request_end(waiting);
     }
 }

@@ -7,105 +7,105 @@
 
 #define TICK_MS 10
 
-// So little memory that it delays nobody for long.
+// A job that wants this little may pass others, since it delays none of them for long.
 static bool is_modest(const scheduler *jobs, size_t bytes) {
     return bytes <= jobs->memory.limit / 16;
 }
 
-// Finishing is the only way in which such a job frees its memory, so it need not wait for its turn.
-static bool holds_large_body(const job *work) {
-    return work->call.body_size > SMALL_BODY;
+// A job with a large body frees that memory only by finishing, so it need not wait for its turn.
+static bool holds_large_body(const struct job *job) {
+    return job->body_size > SMALL_BODY;
 }
 
-static bool has_turn(const scheduler *jobs, const job *work) {
-    const job *first = TAILQ_FIRST(&jobs->short_of_memory);
-    return !first || first->ticket.number >= work->ticket.number || holds_large_body(work) ||
-           is_modest(jobs, work->ticket.expected);
+static bool has_turn(const scheduler *jobs, const struct job *job) {
+    const struct job *first = TAILQ_FIRST(&jobs->short_of_memory);
+    return !first || first->ticket.number >= job->ticket.number || holds_large_body(job) ||
+           is_modest(jobs, job->ticket.expected);
 }
 
 // What a job is expected to take is a guess, so the bare need is enough when nobody else is about to grow.
-static bool has_room(const scheduler *jobs, const job *work) {
+static bool has_room(const scheduler *jobs, const struct job *job) {
     const budget *memory = &jobs->memory;
-    size_t held = memory->used - work->account.used;
+    size_t held = memory->used - job->account.used;
     size_t promised = memory->promised;
-    return budget_fits(memory, work->ticket.expected, held + promised) ||
-           (is_modest(jobs, promised) && budget_fits(memory, work->ticket.needed, held));
+    return budget_fits(memory, job->ticket.expected, held + promised) ||
+           (is_modest(jobs, promised) && budget_fits(memory, job->ticket.needed, held));
 }
 
-static bool admit(scheduler *jobs, job *work) {
-    if (!has_turn(jobs, work) || !has_room(jobs, work)) {
+static bool admit(scheduler *jobs, struct job *job) {
+    if (!has_turn(jobs, job) || !has_room(jobs, job)) {
         return false;
     }
-    size_t expected = work->ticket.expected;
-    account_promise(&work->account, expected - TD_MIN(expected, work->account.used));
+    size_t expected = job->ticket.expected;
+    account_promise(&job->account, expected - TD_MIN(expected, job->account.used));
     return true;
 }
 
 // A need beyond the limit is cut to it. The allocation then gives the 413.
-static void ask_for(scheduler *jobs, job *work, size_t needed, size_t expected) {
-    account_promise(&work->account, 0);
-    work->ticket.needed = TD_MIN(needed, jobs->memory.limit);
-    work->ticket.expected = TD_MAX(needed, expected);
+static void ask_for(scheduler *jobs, struct job *job, size_t needed, size_t expected) {
+    account_promise(&job->account, 0);
+    job->ticket.needed = TD_MIN(needed, jobs->memory.limit);
+    job->ticket.expected = TD_MAX(needed, expected);
 }
 
-bool admission_try(scheduler *jobs, job *work, size_t needed, size_t expected) {
-    ask_for(jobs, work, needed, expected);
-    return admit(jobs, work);
+bool admission_try(scheduler *jobs, struct job *job, size_t needed, size_t expected) {
+    ask_for(jobs, job, needed, expected);
+    return admit(jobs, job);
 }
 
-void admission_wait(scheduler *jobs, job *work, size_t needed, size_t expected) {
-    ask_for(jobs, work, needed, expected);
-    work->ticket.gives_up_ms = uv_now(jobs->loop) + work->ticket.patience_ms;
-    queues_move(jobs, work, work->state == JOB_UPLOADING ? JOB_UPLOAD_PAUSED : JOB_SHORT_OF_MEMORY);
+void admission_wait(scheduler *jobs, struct job *job, size_t needed, size_t expected) {
+    ask_for(jobs, job, needed, expected);
+    job->ticket.gives_up_ms = uv_now(jobs->loop) + job->ticket.patience_ms;
+    queues_move(jobs, job, job->state == JOB_UPLOADING ? JOB_UPLOAD_PAUSED : JOB_SHORT_OF_MEMORY);
     jobs->needs_review = true;
     admission_watch(jobs);
 }
 
-static void let_go_on(scheduler *jobs, job *work) {
-    ticket *waited = &work->ticket;
+static void let_go_on(scheduler *jobs, struct job *job) {
+    ticket *waited = &job->ticket;
     waited->patience_ms = waited->gives_up_ms - TD_MIN(waited->gives_up_ms, uv_now(jobs->loop));
-    if (work->state == JOB_SHORT_OF_MEMORY) {
-        queues_move(jobs, work, JOB_QUEUED);
+    if (job->state == JOB_SHORT_OF_MEMORY) {
+        queues_move(jobs, job, JOB_QUEUED);
     } else {
-        queues_move(jobs, work, JOB_UPLOADING);
-        jobs->events.resumed(work);
+        queues_move(jobs, job, JOB_UPLOADING);
+        jobs->events.resumed(job);
     }
 }
 
 // Where the waiting jobs hold so much that none of them could go on even with all others gone, one must give
 // up: the youngest with a large body, or else the youngest that holds anything. Returns that one, or NULL.
-static job *find_deadlock_victim(scheduler *jobs) {
+static struct job *find_deadlock_victim(scheduler *jobs) {
     size_t held = 0;
-    job *work;
-    TAILQ_FOREACH(work, &jobs->short_of_memory, link) {
-        held += work->account.used;
+    struct job *job;
+    TAILQ_FOREACH(job, &jobs->short_of_memory, link) {
+        held += job->account.used;
     }
-    job *victim = NULL;
-    TAILQ_FOREACH(work, &jobs->short_of_memory, link) {
-        bool is_first = work == TAILQ_FIRST(&jobs->short_of_memory);
-        if ((is_first || holds_large_body(work)) &&
-            budget_fits(&jobs->memory, work->ticket.needed, held - work->account.used)) {
+    struct job *victim = NULL;
+    TAILQ_FOREACH(job, &jobs->short_of_memory, link) {
+        bool is_first = job == TAILQ_FIRST(&jobs->short_of_memory);
+        if ((is_first || holds_large_body(job)) &&
+            budget_fits(&jobs->memory, job->ticket.needed, held - job->account.used)) {
             return NULL;
         }
-        if (!is_first && work->account.used > 0 &&
-            (holds_large_body(work) || !victim || !holds_large_body(victim))) {
-            victim = work;
+        if (!is_first && job->account.used > 0 &&
+            (holds_large_body(job) || !victim || !holds_large_body(victim))) {
+            victim = job;
         }
     }
     return victim;
 }
 
 void admission_review(scheduler *jobs) {
-    for (job *victim; (victim = find_deadlock_victim(jobs));) {
+    for (struct job *victim; (victim = find_deadlock_victim(jobs));) {
         scheduler_cancel(jobs, victim, REFUSED_MEMORY);
     }
     jobs->needs_review = false;
-    for (job *work = TAILQ_FIRST(&jobs->short_of_memory), *next; work; work = next) {
-        next = TAILQ_NEXT(work, link);
-        if (admit(jobs, work)) {
-            let_go_on(jobs, work);
-        } else if (work->ticket.gives_up_ms <= uv_now(jobs->loop)) {
-            scheduler_cancel(jobs, work, REFUSED_MEMORY);
+    for (struct job *job = TAILQ_FIRST(&jobs->short_of_memory), *next; job; job = next) {
+        next = TAILQ_NEXT(job, link);
+        if (admit(jobs, job)) {
+            let_go_on(jobs, job);
+        } else if (job->ticket.gives_up_ms <= uv_now(jobs->loop)) {
+            scheduler_cancel(jobs, job, REFUSED_MEMORY);
         }
     }
 }

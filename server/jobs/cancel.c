@@ -12,16 +12,16 @@ static td_code code_of(refusal reason) {
     return reason == REFUSED_SHUTTING_DOWN ? TD_SHUTTING_DOWN : TD_OVERLOADED;
 }
 
-void refusal_explain(const scheduler *jobs, job *work) {
+void refusal_explain(const scheduler *jobs, struct job *job) {
     const settings *config = jobs->settings;
-    td_error *error = &work->context.error;
-    td_code code = code_of(work->refusal);
+    td_error *error = &job->context.error;
+    td_code code = code_of(job->refusal);
     error->code = TD_OK;
-    switch (work->refusal) {
+    switch (job->refusal) {
     case REFUSED_DEADLINE:
         td_error_set(error, code, "the job was stopped at its deadline of %" PRIu64 " ms (%s)",
-                     work->timeout_ms,
-                     work->timeout_ms == config->job_timeout_ms ? "the server's job_timeout" : "timeout_ms");
+                     job->timeout_ms,
+                     job->timeout_ms == config->job_timeout_ms ? "the server's job_timeout" : "timeout_ms");
         break;
     case REFUSED_SHUTTING_DOWN:
         td_error_set(error, code, "the server is shutting down and its drain_timeout has passed; try again");
@@ -33,46 +33,46 @@ void refusal_explain(const scheduler *jobs, job *work) {
     case REFUSED_MEMORY:
         td_error_set(error, code,
                      "other jobs hold the memory for this one's %zu bytes (max_memory is %zu); try again",
-                     work->ticket.needed, jobs->memory.limit);
+                     job->ticket.needed, jobs->memory.limit);
         break;
     default:
         td_error_set(error, code, "the job was stopped because the client closed its side of the connection");
     }
 }
 
-void scheduler_cancel(scheduler *jobs, job *work, refusal reason) {
-    if (work->state == JOB_DONE || work->refusal != NOT_REFUSED) {
+void scheduler_cancel(scheduler *jobs, struct job *job, refusal reason) {
+    if (job->state == JOB_DONE || job->refusal != NOT_REFUSED) {
         return;
     }
-    work->refusal = reason;
-    if (work->state == JOB_RUNNING) {
-        work->context.cancel = (int)code_of(reason);
+    job->refusal = reason;
+    if (job->state == JOB_RUNNING) {
+        job->context.cancel = (int)code_of(reason);
     } else {
-        refusal_explain(jobs, work);
-        queues_finish(jobs, work);
+        refusal_explain(jobs, job);
+        queues_finish(jobs, job);
     }
 }
 
-static void cancel_one(scheduler *jobs, job *work, void *reason) {
-    scheduler_cancel(jobs, work, *(const refusal *)reason);
+static void cancel_one(scheduler *jobs, struct job *job, void *reason) {
+    scheduler_cancel(jobs, job, *(const refusal *)reason);
 }
 
 void scheduler_cancel_all(scheduler *jobs, refusal reason) {
     queues_for_each(jobs, cancel_one, &reason);
 }
 
-static uint64_t deadline_of(const job *work) {
-    return work->queued_at_ns + TD_MIN(work->timeout_ms, UINT64_MAX / 2 / NS_PER_MS) * NS_PER_MS;
+static uint64_t deadline_of(const struct job *job) {
+    return job->queued_at_ns + TD_MIN(job->timeout_ms, UINT64_MAX / 2 / NS_PER_MS) * NS_PER_MS;
 }
 
-static void check_deadline(scheduler *jobs, job *work, void *now) {
-    if (work->state == JOB_UPLOADING || work->state == JOB_UPLOAD_PAUSED) {
+static void check_deadline(scheduler *jobs, struct job *job, void *now) {
+    if (job->state == JOB_UPLOADING || job->state == JOB_UPLOAD_PAUSED) {
         return;
     }
-    if (deadline_of(work) <= *(const uint64_t *)now) {
-        scheduler_cancel(jobs, work, REFUSED_DEADLINE);
+    if (deadline_of(job) <= *(const uint64_t *)now) {
+        scheduler_cancel(jobs, job, REFUSED_DEADLINE);
     } else {
-        deadline_watch(jobs, work);
+        deadline_watch(jobs, job);
     }
 }
 
@@ -83,8 +83,8 @@ static void on_deadline(uv_timer_t *timer) {
     queues_for_each(jobs, check_deadline, &now);
 }
 
-void deadline_watch(scheduler *jobs, const job *work) {
-    uint64_t deadline = deadline_of(work);
+void deadline_watch(scheduler *jobs, const struct job *job) {
+    uint64_t deadline = deadline_of(job);
     if (deadline < jobs->next_deadline_ns) {
         uint64_t now = uv_hrtime();
         jobs->next_deadline_ns = deadline;

@@ -1,11 +1,11 @@
-// One call with its memory, from the first byte of its body to the last of its reply.
+// A function to run on a worker, with its memory, from the first byte of its body to the last of its reply.
 //
 // The loop thread owns a job. While it is JOB_RUNNING, a worker has all of it but `state`, `link`, `refusal`,
 // the deadline and the context's cancel flag.
 #ifndef SERVER_JOBS_JOB_H
 #define SERVER_JOBS_JOB_H
 
-#include "server/call/call.h"
+#include "server/formats/reply.h"
 #include "server/jobs/budget.h"
 #include "server/jobs/refusal.h"
 #include "server/jobs/team.h"
@@ -29,6 +29,11 @@ typedef enum {
     JOB_DONE,
 } job_state;
 
+struct job;
+
+// Reads the body, and fills in the reply or sets the error. It must not change the body, as it may run again.
+typedef bool job_fn(struct job *job);
+
 // What admission knows of a job. Times are the loop's.
 typedef struct {
     // The job's place in the order of arrival.
@@ -43,16 +48,18 @@ typedef struct {
     uint64_t on_pace_until_ms;
 } ticket;
 
-typedef struct job {
+struct job {
     job_state state;
     // In the scheduler's list for its state.
     TAILQ_ENTRY(job) link;
     // In a batch of running jobs.
     struct job *next_in_batch;
+    job_fn *run;
     void *owner;
 
-    call_request call;
     uint8_t *body;
+    size_t body_size;
+    size_t max_body;
     size_t body_capacity;
     // The Content-Length, or 0 where there is none.
     size_t declared_size;
@@ -75,25 +82,25 @@ typedef struct job {
     reply reply;
     // The size of the block through which a large reply is sent. It is charged. Else 0.
     size_t reply_block;
-    call_times times;
-} job;
+};
 
-// `work` starts zeroed. The caller fills in `call`, apart from the body.
-void job_init(job *work, budget *memory, team *crew, bool simd);
+// `job` starts zeroed. The caller sets `run` and `max_body`.
+void job_init(struct job *job, budget *memory, team *crew, bool simd);
 
-// The capacity that follows for a body which must hold `size` bytes: little is charged ahead of its arrival.
-size_t job_next_capacity(const job *work, size_t size);
+// The capacity to give a body that must hold `size` bytes. It grows in steps, so that little memory is
+// charged before its bytes arrive.
+size_t job_next_capacity(const struct job *job, size_t size);
 
 // On failure the error is set and nothing has changed.
-TD_CHECKED bool job_resize_body(job *work, size_t capacity);
+TD_CHECKED bool job_resize_body(struct job *job, size_t capacity);
 
 // The body must have the capacity.
-void job_append(job *work, const void *data, size_t size);
+void job_append(struct job *job, const void *data, size_t size);
 
 // On a worker. A failed job holds nothing but its body afterwards, and can be run again.
-void job_run(job *work);
+void job_run(struct job *job);
 
 // Frees the body and the reply. It may be called again.
-void job_release(job *work);
+void job_release(struct job *job);
 
 #endif

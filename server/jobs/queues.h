@@ -5,26 +5,26 @@
 #include "server/jobs/scheduler.h"
 
 // Moves the job to the list of its new state.
-void queues_move(scheduler *jobs, job *work, job_state state);
+void queues_move(scheduler *jobs, struct job *job, job_state state);
 
 // Visits every uploading, waiting and running job. `visit` may remove that job, and no other.
-void queues_for_each(scheduler *jobs, void (*visit)(scheduler *, job *, void *), void *argument);
+void queues_for_each(scheduler *jobs, void (*visit)(scheduler *, struct job *, void *), void *argument);
 
 // Takes the job out of the scheduler, and tells its owner if that is waiting for it.
-void queues_finish(scheduler *jobs, job *work);
+void queues_finish(scheduler *jobs, struct job *job);
 
 // Makes sure that the timer fires by the job's deadline.
-void deadline_watch(scheduler *jobs, const job *work);
+void deadline_watch(scheduler *jobs, const struct job *job);
 
 // Replaces the job's error with the one for its `refusal`.
-void refusal_explain(const scheduler *jobs, job *work);
+void refusal_explain(const scheduler *jobs, struct job *job);
 
 // Gives a large job a promise of `expected` bytes in all and returns true, if its turn has come and there is
 // room. `needed` is the least with which it can go on.
-bool admission_try(scheduler *jobs, job *work, size_t needed, size_t expected);
+bool admission_try(scheduler *jobs, struct job *job, size_t needed, size_t expected);
 
 // Makes the job wait until admission_try would succeed with these sizes, or until memory_wait is over.
-void admission_wait(scheduler *jobs, job *work, size_t needed, size_t expected);
+void admission_wait(scheduler *jobs, struct job *job, size_t needed, size_t expected);
 
 // Lets waiting jobs go on where there is room now, and refuses those that cannot wait any longer.
 void admission_review(scheduler *jobs);

@@ -44,32 +44,31 @@ void scheduler_stop(scheduler *jobs) {
     free(jobs->batches);
 }
 
-void scheduler_begin(scheduler *jobs, job *work) {
-    job_init(work, &jobs->memory, &jobs->crew, jobs->simd);
-    work->call.max_body = jobs->settings->max_body;
-    work->call.max_memory = jobs->memory.limit;
-    work->timeout_ms = jobs->settings->job_timeout_ms;
-    work->ticket = (ticket){.number = ++jobs->tickets_issued, .patience_ms = jobs->settings->memory_wait_ms};
-    work->state = JOB_DONE;
-    queues_move(jobs, work, JOB_UPLOADING);
+void scheduler_begin(scheduler *jobs, struct job *job) {
+    job_init(job, &jobs->memory, &jobs->crew, jobs->simd);
+    job->max_body = jobs->settings->max_body;
+    job->timeout_ms = jobs->settings->job_timeout_ms;
+    job->ticket = (ticket){.number = ++jobs->tickets_issued, .patience_ms = jobs->settings->memory_wait_ms};
+    job->state = JOB_DONE;
+    queues_move(jobs, job, JOB_UPLOADING);
 }
 
-void scheduler_submit(scheduler *jobs, job *work) {
-    work->queued_at_ns = uv_hrtime();
-    deadline_watch(jobs, work);
-    queues_move(jobs, work, JOB_QUEUED);
-    if (!work->account.is_small) {
-        account_promise(&work->account, work->call.body_size);
-        if (work->declared_size == 0) {
-            jobs->last_chunked_size = work->call.body_size;
+void scheduler_submit(scheduler *jobs, struct job *job) {
+    job->queued_at_ns = uv_hrtime();
+    deadline_watch(jobs, job);
+    queues_move(jobs, job, JOB_QUEUED);
+    if (!job->account.is_small) {
+        account_promise(&job->account, job->body_size);
+        if (job->declared_size == 0) {
+            jobs->last_chunked_size = job->body_size;
         }
-        jobs->events.is_large(work);
+        jobs->events.is_large(job);
     }
 }
 
-void scheduler_end(scheduler *jobs, job *work) {
-    queues_move(jobs, work, JOB_DONE);
-    job_release(work);
+void scheduler_end(scheduler *jobs, struct job *job) {
+    queues_move(jobs, job, JOB_DONE);
+    job_release(job);
 }
 
 static void run_batch(uv_work_t *request) {
@@ -78,8 +77,8 @@ static void run_batch(uv_work_t *request) {
     if (occupies_core) {
         team_enter(&trip->jobs->crew);
     }
-    for (job *work = trip->first; work; work = work->next_in_batch) {
-        job_run(work);
+    for (struct job *job = trip->first; job; job = job->next_in_batch) {
+        job_run(job);
     }
     if (occupies_core) {
         team_leave(&trip->jobs->crew);
@@ -88,7 +87,7 @@ static void run_batch(uv_work_t *request) {
 
 static void after_batch(uv_work_t *request, int status);
 
-static void launch(scheduler *jobs, lane *from, job *first) {
+static void launch(scheduler *jobs, lane *from, struct job *first) {
     batch *trip = from->free_batches;
     from->free_batches = trip->next_free;
     from->busy_batches++;
@@ -98,33 +97,33 @@ static void launch(scheduler *jobs, lane *from, job *first) {
 
 // A job never changes its request, so it can start over. One that has failed for memory before will probably
 // want more than it got to ask for.
-static void run_again(scheduler *jobs, job *work) {
-    size_t needed = work->account.wanted;
-    size_t expected = work->outgrew_lane ? needed : 2 * needed;
-    if (work->outgrew_lane) {
-        work->account.is_small = false;
-        jobs->events.is_large(work);
+static void run_again(scheduler *jobs, struct job *job) {
+    size_t needed = job->account.wanted;
+    size_t expected = job->outgrew_lane ? needed : 2 * needed;
+    if (job->outgrew_lane) {
+        job->account.is_small = false;
+        jobs->events.is_large(job);
     }
-    if (admission_try(jobs, work, needed, expected)) {
-        queues_move(jobs, work, JOB_QUEUED);
+    if (admission_try(jobs, job, needed, expected)) {
+        queues_move(jobs, job, JOB_QUEUED);
     } else {
-        admission_wait(jobs, work, needed, expected);
+        admission_wait(jobs, job, needed, expected);
     }
 }
 
-static void after_job(scheduler *jobs, job *work) {
+static void after_job(scheduler *jobs, struct job *job) {
     bool lacked_memory =
-        !work->account.is_small && work->context.error.code == TD_OVERLOADED && work->account.wanted > 0;
-    if ((work->outgrew_lane || lacked_memory) && work->refusal == NOT_REFUSED) {
-        run_again(jobs, work);
+        !job->account.is_small && job->context.error.code == TD_OVERLOADED && job->account.wanted > 0;
+    if ((job->outgrew_lane || lacked_memory) && job->refusal == NOT_REFUSED) {
+        run_again(jobs, job);
         return;
     }
-    if (work->context.error.code == TD_OK) {
-        work->refusal = NOT_REFUSED;
-    } else if (work->refusal != NOT_REFUSED) {
-        refusal_explain(jobs, work);
+    if (job->context.error.code == TD_OK) {
+        job->refusal = NOT_REFUSED;
+    } else if (job->refusal != NOT_REFUSED) {
+        refusal_explain(jobs, job);
     }
-    queues_finish(jobs, work);
+    queues_finish(jobs, job);
 }
 
 static void after_batch(uv_work_t *request, int status) {
@@ -134,33 +133,33 @@ static void after_batch(uv_work_t *request, int status) {
     trip->next_free = trip->lane->free_batches;
     trip->lane->free_batches = trip;
     trip->lane->busy_batches--;
-    for (job *work = trip->first, *next; work; work = next) {
-        next = work->next_in_batch;
-        after_job(jobs, work);
+    for (struct job *job = trip->first, *next; job; job = next) {
+        next = job->next_in_batch;
+        after_job(jobs, job);
     }
     scheduler_dispatch(jobs);
 }
 
 static void start_waiting(scheduler *jobs, lane *from, size_t batch_size) {
     while (from->free_batches && !TAILQ_EMPTY(&from->waiting)) {
-        job *first = NULL;
-        job **end = &first;
+        struct job *first = NULL;
+        struct job **end = &first;
         for (size_t count = 0, bytes = 0;
              count < batch_size && bytes < SMALL_BODY / 4 && !TAILQ_EMPTY(&from->waiting); count++) {
-            job *work = TAILQ_FIRST(&from->waiting);
-            queues_move(jobs, work, JOB_RUNNING);
-            bytes += work->call.body_size;
-            *end = work;
-            end = &work->next_in_batch;
+            struct job *job = TAILQ_FIRST(&from->waiting);
+            queues_move(jobs, job, JOB_RUNNING);
+            bytes += job->body_size;
+            *end = job;
+            end = &job->next_in_batch;
         }
         *end = NULL;
         launch(jobs, from, first);
     }
 }
 
-static job *youngest_waiting(scheduler *jobs) {
-    job *small = TAILQ_LAST(&jobs->small.waiting, job_list);
-    job *large = TAILQ_LAST(&jobs->large.waiting, job_list);
+static struct job *youngest_waiting(scheduler *jobs) {
+    struct job *small = TAILQ_LAST(&jobs->small.waiting, job_list);
+    struct job *large = TAILQ_LAST(&jobs->large.waiting, job_list);
     return !large || (small && small->queued_at_ns > large->queued_at_ns) ? small : large;
 }
 

@@ -15,7 +15,7 @@ typedef struct batch {
     uv_work_t request;
     scheduler *jobs;
     struct lane *lane;
-    job *first;
+    struct job *first;
     struct batch *next_free;
 } batch;
 
@@ -28,11 +28,11 @@ typedef struct lane {
 
 typedef struct {
     // The job has left the scheduler, with a reply or an error. Not called for one that fails as it uploads.
-    void (*done)(job *work);
+    void (*done)(struct job *job);
     // The job will take long enough for its client to be worth watching.
-    void (*is_large)(job *work);
+    void (*is_large)(struct job *job);
     // A paused upload may go on, or has been refused.
-    void (*resumed)(job *work);
+    void (*resumed)(struct job *job);
 } job_events;
 
 struct scheduler {
@@ -72,18 +72,18 @@ void scheduler_stop(scheduler *jobs);
 
 // A job goes: begin, upload any number of times, submit, and after `done`, end. It may end at any point at
 // which it is not running. A refused upload makes it JOB_DONE at once, with its error set.
-void scheduler_begin(scheduler *jobs, job *work);
-void scheduler_submit(scheduler *jobs, job *work);
-void scheduler_end(scheduler *jobs, job *work);
+void scheduler_begin(scheduler *jobs, struct job *job);
+void scheduler_submit(scheduler *jobs, struct job *job);
+void scheduler_end(scheduler *jobs, struct job *job);
 
 // False where the upload is paused for memory. Offer the same bytes again after the event `resumed`.
-TD_CHECKED bool scheduler_upload(scheduler *jobs, job *work, const void *data, size_t size);
+TD_CHECKED bool scheduler_upload(scheduler *jobs, struct job *job, const void *data, size_t size);
 
 // Starts what can start, and refuses what is beyond max_queue. Call it after a round of submissions.
 void scheduler_dispatch(scheduler *jobs);
 
 // Stops a job in any state. A running one stops within about a megabyte of work.
-void scheduler_cancel(scheduler *jobs, job *work, refusal reason);
+void scheduler_cancel(scheduler *jobs, struct job *job, refusal reason);
 void scheduler_cancel_all(scheduler *jobs, refusal reason);
 
 #endif

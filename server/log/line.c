@@ -1,6 +1,6 @@
 #include "server/log/line.h"
 
-#include "server/formats/json/json.h"
+#include "server/text/json_quote.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -2,6 +2,7 @@
 #ifndef SERVER_CALL_INFERENCE_INFERENCE_H
 #define SERVER_CALL_INFERENCE_INFERENCE_H
 
+#include "server/call/call.h"
 #include "server/formats/format.h"
 
 // The one version of every model.
@@ -23,7 +24,7 @@ typedef struct {
 } inference_call;
 
 // Adds the request's inputs to the decoder's values. `call` starts zeroed.
-TD_CHECKED bool inference_decode(decoder *in, inference_call *call);
+TD_CHECKED bool inference_decode(decoder *in, const call_request *request, inference_call *call);
 
 // `results` are in the order of the chosen outputs, if there are any. It sets the media type too.
 TD_CHECKED bool inference_encode(td_context *context, const call_request *request, const inference_call *call,

@@ -87,7 +87,7 @@ static bool take_binary(inference_reader *reader, uint64_t size, td_tensor *tens
                        td_dtype_protocol_name(tensor->dtype), td_tensor_shape_text(tensor).text,
                        td_tensor_bytes(tensor));
     }
-    if (size > 0 && !reader->in->request->headers[HEADER_INFERENCE_LENGTH]) {
+    if (size > 0 && !reader->request->headers[HEADER_INFERENCE_LENGTH]) {
         return td_fail(context, TD_MALFORMED_BODY,
                        "binary data needs the header " INFERENCE_LENGTH_HEADER
                        ", with the length of the JSON");

@@ -30,7 +30,7 @@ bool inference_read_parameter(json_cursor *cursor, json_text key, void *reader) 
     if (!name) {
         return false;
     }
-    if (is_clients_own(request->in->request->op, name)) {
+    if (is_clients_own(request->in->op, name)) {
         td_free(context, name);
         return inference_skip(cursor, NULL);
     }

@@ -69,18 +69,19 @@ static bool read_json_size(td_context *context, const char *header, size_t body_
 }
 
 static bool read_bare_tensor(const inference_reader *reader) {
+    const char *const *headers = reader->request->headers;
     reader->call->usual_form = INFERENCE_AS_BINARY;
-    if (!format_raw.decode(reader->in, reader->body)) {
+    if (!raw_decode(reader->in, reader->body, headers[HEADER_TENSOR_DTYPE], headers[HEADER_TENSOR_SHAPE])) {
         td_error_prefix(&reader->in->context->error, INFERENCE_LENGTH_HEADER " is 0");
         return false;
     }
     return true;
 }
 
-bool inference_decode(decoder *in, inference_call *call) {
-    const call_request *request = in->request;
-    inference_reader reader = {.in = in, .call = call, .body = {request->body, request->body_size, NULL}};
-    if (!gzip_unpack_body(in, &reader.body)) {
+bool inference_decode(decoder *in, const call_request *request, inference_call *call) {
+    inference_reader reader = {
+        .in = in, .request = request, .call = call, .body = {request->body, request->body_size, NULL}};
+    if (!gzip_unpack_body(in, request->headers[HEADER_CONTENT_ENCODING], &reader.body)) {
         return false;
     }
     const char *header = request->headers[HEADER_INFERENCE_LENGTH];

@@ -7,6 +7,7 @@
 
 typedef struct {
     decoder *in;
+    const call_request *request;
     inference_call *call;
     // Unpacked, and the place in it of the first byte of binary data that no input has taken.
     byte_span body;

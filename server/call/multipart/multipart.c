@@ -157,8 +157,8 @@ static bool add_parts(decoder *in, splitter *form) {
     return json_join_repeats(in->context, &in->values, 0);
 }
 
-bool multipart_decode(decoder *in, byte_span body) {
-    const char *const *headers = in->request->headers;
+bool multipart_decode(decoder *in, const call_request *request, byte_span body) {
+    const char *const *headers = request->headers;
     if (headers[HEADER_TENSOR_DTYPE]) {
         return td_fail(
             in->context, TD_MALFORMED_BODY,

@@ -2,6 +2,7 @@
 #ifndef SERVER_CALL_MULTIPART_PART_H
 #define SERVER_CALL_MULTIPART_PART_H
 
+#include "server/call/call.h"
 #include "server/formats/format.h"
 
 typedef struct {

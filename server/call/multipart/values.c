@@ -1,7 +1,7 @@
 // A part's content as arguments.
 #include "server/formats/values.h"
 #include "server/call/multipart/part.h"
-#include "server/catalogue/definition/definition.h"
+#include "server/call/posted.h"
 #include "server/formats/foreign.h"
 #include "server/formats/formats.h"
 #include "server/formats/gzip.h"
@@ -69,18 +69,19 @@ static bool add_unread_file(decoder *in, const decoder *inner, const char *name)
 // `inner` reads the part as if it were a request of its own.
 static bool decode_part(decoder *in, decoder *inner, const form_part *part) {
     byte_span content = part->content;
-    if (!gzip_unpack_body(inner, &content)) {
+    if (!gzip_unpack_body(inner, part->headers[HEADER_CONTENT_ENCODING], &content)) {
         return false;
     }
     if (part->headers[HEADER_TENSOR_DTYPE]) {
-        inner->own_format = &format_raw;
-        return format_raw.decode(inner, content) && add_file_values(in, part, &inner->values);
+        return raw_decode(inner, content, part->headers[HEADER_TENSOR_DTYPE],
+                          part->headers[HEADER_TENSOR_SHAPE]) &&
+               add_file_values(in, part, &inner->values);
     }
     if (!gzip_unpack_file(inner, &content)) {
         return false;
     }
-    if (in->takes_definition && strcmp(part->name, DEFINITION_ARGUMENT) == 0) {
-        return definition_add(in, content);
+    if (!in->op && strcmp(part->name, DEFINITION_ARGUMENT) == 0) {
+        return posted_add_file(in, content);
     }
     byte_span text = without_final_space(content);
     if (is_text_value(part, text)) {
@@ -101,15 +102,10 @@ bool part_add_values(decoder *in, const form_part *part, const format **first_fo
     if (strcasecmp(part->name, "_charset_") == 0) {
         return true;
     }
-    call_request request = *in->request;
-    memcpy(request.headers, part->headers, sizeof request.headers);
-    decoder inner = {.context = in->context,
-                     .request = &request,
-                     .op = in->op,
-                     .unpack_allowance = in->unpack_allowance,
-                     .takes_definition = in->takes_definition,
-                     .picker = in->picker,
-                     .is_part = true};
+    decoder inner = *in;
+    inner.values = (td_values){0};
+    inner.own_format = NULL;
+    inner.is_part = true;
     size_t count = in->values.count;
     if (!decode_part(in, &inner, part)) {
         return false;

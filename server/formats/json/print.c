@@ -1,46 +1,10 @@
 // The JSON around a tensor's data: strings, shapes and the reply's object.
 #include "server/formats/json/print.h"
 
-#include "server/formats/json/json.h"
-#include "server/text/encoding.h"
+#include "server/text/json_quote.h"
 #include "server/text/number.h"
 
 #include <string.h>
-
-static char *quote_ascii(char *out, char c) {
-    static const char escaped[] = "\"\\\b\f\n\r\t";
-    static const char letters[] = "\"\\bfnrt";
-    if (c >= ' ' && c != '"' && c != '\\') {
-        *out++ = c;
-        return out;
-    }
-    *out++ = '\\';
-    const char *known = memchr(escaped, c, sizeof escaped - 1);
-    if (known) {
-        *out++ = letters[known - escaped];
-        return out;
-    }
-    out = mempcpy(out, "u00", 3);
-    *out++ = (char)('0' + c / 16);
-    *out++ = "0123456789abcdef"[c % 16];
-    return out;
-}
-
-char *json_quote(char *out, const char *text, size_t size) {
-    const uint8_t *bytes = (const uint8_t *)text;
-    *out++ = '"';
-    for (size_t at = 0; at < size;) {
-        if (bytes[at] < 0x80) {
-            out = quote_ascii(out, text[at++]);
-            continue;
-        }
-        size_t length = text_multibyte_length(bytes + at, size - at);
-        out = length ? mempcpy(out, bytes + at, length) : mempcpy(out, "\xEF\xBF\xBD", 3);
-        at += TD_MAX(length, 1);
-    }
-    *out++ = '"';
-    return out;
-}
 
 bool json_print_string(td_context *context, const char *text, reply *out) {
     size_t size = strlen(text);
@@ -89,17 +53,17 @@ static bool print_head(td_context *context, const td_value *result, bool is_firs
     return reply_commit(context, out, (size_t)(write_text(end, ",\"data\":") - room));
 }
 
-bool json_encode(td_context *context, const call_request *request, const td_values *results, reply *out) {
+bool json_encode(td_context *context, size_t max_memory, const td_values *results, reply *out) {
     size_t least_size = 0;
     for (size_t i = 0; i < results->count; i++) {
-        if (!json_count_least_size(context, &results->items[i].tensor, JSON_NESTED, request->max_memory,
+        if (!json_count_least_size(context, &results->items[i].tensor, JSON_NESTED, max_memory,
                                    &least_size)) {
             return false;
         }
     }
     for (size_t i = 0; i < results->count; i++) {
         if (!print_head(context, &results->items[i], i == 0, out) ||
-            !json_print_data(context, &results->items[i].tensor, JSON_NESTED, request->max_memory, out)) {
+            !json_print_data(context, &results->items[i].tensor, JSON_NESTED, max_memory, out)) {
             return false;
         }
     }

@@ -7,8 +7,7 @@
 typedef enum { JSON_NESTED, JSON_FLAT } json_layout;
 
 // {"name":{"dtype":...,"shape":...,"data":...},...} and a newline.
-TD_CHECKED bool json_encode(td_context *context, const call_request *request, const td_values *results,
-                            reply *out);
+TD_CHECKED bool json_encode(td_context *context, size_t max_memory, const td_values *results, reply *out);
 
 // The elements alone. Text that cannot fit in `max_memory` is refused before any is printed.
 TD_CHECKED bool json_print_data(td_context *context, const td_tensor *tensor, json_layout layout,

@@ -1,7 +1,6 @@
 // A JSON body as named values.
-#include "server/call/query.h"
-#include "server/catalogue/definition/definition.h"
 #include "server/formats/json/array.h"
+#include "server/formats/json/json.h"
 #include "server/formats/json/print.h"
 #include "server/formats/values.h"
 
@@ -30,32 +29,17 @@ static td_value *add_once(td_context *context, td_values *values, const char *na
     return td_values_add(context, values, name);
 }
 
-static bool is_definition(const decoder *in, const char *name) {
-    return in->takes_definition && strcmp(name, DEFINITION_ARGUMENT) == 0;
-}
-
 static bool add_argument(json_cursor *cursor, decoder *in, const char *name) {
     td_value *value = add_once(cursor->context, &in->values, name);
-    if (!value) {
-        return false;
-    }
-    if (is_definition(in, name) && json_peek(cursor) == '{') {
-        json_text definition;
-        return json_skip_value(cursor, &definition) && json_keep_word(cursor->context, definition, value);
-    }
-    if (strcmp(name, "results") == 0 && json_peek(cursor) == '[' && json_starts_word(*cursor)) {
-        return query_check_not_control(cursor->context, name);
-    }
-    return json_read_argument(cursor, value);
+    return value && (in->json_rules ? in->json_rules->read_member : json_read_argument)(cursor, value);
 }
 
 static bool is_surely_used(const decoder *in, const char *name) {
-    return !in->picker || is_definition(in, name) || query_picks(in->picker, name) ||
-           (in->op && query_keeps(in->picker, in->op, name));
+    return !in->picker || in->picker->uses(in->picker, name);
 }
 
-// It may hold any JSON, whose end the reader of tensors cannot find. It is read all the same, since a part's
-// name or a pipeline's arguments may bring it into use.
+// A member that may go unused can hold any JSON, so its end is found before it is read as a tensor. It is
+// read because the caller may still find a use for it.
 static bool add_spare(json_cursor *cursor, decoder *in, const char *name) {
     json_cursor inside = *cursor;
     if (!json_skip_value(cursor, &(json_text){0})) {
@@ -68,10 +52,11 @@ static bool add_spare(json_cursor *cursor, decoder *in, const char *name) {
                : values_add_unreadable(in, name);
 }
 
-// A tensor's data is never an object. And a query that picks by name has no use for a nameless tensor.
+// Whether this key shows that the whole object is one tensor. It does not if its value is an object, which a
+// tensor's data never is, or if the caller picks by name and so could not use a nameless tensor.
 static bool shows_one_tensor(json_cursor *cursor, json_text key, const decoder *in) {
     return json_text_is(key, "data") && (json_peek(cursor) != '{' || json_starts_typed_array(*cursor)) &&
-           (!in->picker || in->is_part || query_picks(in->picker, ""));
+           (in->is_part || is_surely_used(in, ""));
 }
 
 static bool add_member(json_cursor *cursor, json_text key, void *state) {
@@ -107,8 +92,8 @@ static bool add_object(json_cursor *cursor, decoder *in) {
         return true;
     }
     if (cursor->context->error.code != TD_OK) {
-        if (in->takes_definition) {
-            definition_explain_bare(opening);
+        if (in->json_rules && in->json_rules->explain_failure) {
+            in->json_rules->explain_failure(opening);
         }
         return false;
     }

@@ -67,7 +67,6 @@ TD_CHECKED bool mtx_unfold_array(td_context *context, const mtx_file *file, cons
                                  td_tensor *matrix);
 
 const char *mtx_objection(const td_values *results);
-TD_CHECKED bool mtx_encode(td_context *context, const call_request *request, const td_values *results,
-                           reply *out);
+TD_CHECKED bool mtx_encode(td_context *context, size_t max_memory, const td_values *results, reply *out);
 
 #endif

@@ -140,15 +140,15 @@ static bool print_sparse(td_context *context, const triple *sparse, size_t max_m
            print_file(context, &(listing){indices.data, *sparse->values}, sizes, max_memory, out);
 }
 
-bool mtx_encode(td_context *context, const call_request *request, const td_values *results, reply *out) {
+bool mtx_encode(td_context *context, size_t max_memory, const td_values *results, reply *out) {
     triple sparse;
     if (find_triple(results, &sparse)) {
-        bool printed = print_sparse(context, &sparse, request->max_memory, out);
+        bool printed = print_sparse(context, &sparse, max_memory, out);
         format_recode_error(context, TD_NOT_ACCEPTABLE);
         return printed;
     }
     const td_tensor *dense = &results->items[0].tensor;
     listing columns = {0};
     return td_tensor_permute(context, dense, (const int[]){1, 0}, &columns.values) &&
-           print_file(context, &columns, dense->shape, request->max_memory, out);
+           print_file(context, &columns, dense->shape, max_memory, out);
 }

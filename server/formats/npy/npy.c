@@ -56,8 +56,8 @@ static const char *objection(const td_values *results) {
     return reason ? reason : npy_dtype_objection(results);
 }
 
-static bool encode(td_context *context, const call_request *request, const td_values *results, reply *out) {
-    (void)request;
+static bool encode(td_context *context, size_t max_memory, const td_values *results, reply *out) {
+    (void)max_memory;
     const td_tensor *tensor = &results->items[0].tensor;
     npy_preamble preamble = npy_preamble_of(tensor);
     return reply_copy(context, out, preamble.bytes, preamble.size) && binary_write(context, tensor, out);

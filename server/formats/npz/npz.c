@@ -98,8 +98,8 @@ bool npz_write_member(archive_writer *writer, const char *name, const td_tensor 
     return archive_add(writer, name, NPZ_SUFFIX, head, data);
 }
 
-static bool encode(td_context *context, const call_request *request, const td_values *results, reply *out) {
-    (void)request;
+static bool encode(td_context *context, size_t max_memory, const td_values *results, reply *out) {
+    (void)max_memory;
     archive_writer writer = {.context = context, .out = out};
     for (size_t i = 0; i < results->count; i++) {
         if (!npz_write_member(&writer, results->items[i].name, &results->items[i].tensor)) {

@@ -2,8 +2,8 @@
 #include "server/formats/safetensors/safetensors.h"
 
 #include "server/formats/binary/header_text.h"
-#include "server/formats/json/json.h"
 #include "server/text/json_cursor.h"
+#include "server/text/json_quote.h"
 
 #include <stdio.h>
 
@@ -92,8 +92,8 @@ static bool write_header(td_context *context, const td_values *results, reply *o
     return reply_commit(context, out, size);
 }
 
-static bool encode(td_context *context, const call_request *request, const td_values *results, reply *out) {
-    (void)request;
+static bool encode(td_context *context, size_t max_memory, const td_values *results, reply *out) {
+    (void)max_memory;
     bool written = write_header(context, results, out);
     for (size_t pass = 0; pass < TD_COUNT(widths); pass++) {
         for (size_t i = 0; written && i < results->count; i++) {

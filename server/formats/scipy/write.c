@@ -107,8 +107,8 @@ static bool write_csr(archive_writer *writer, parts found, const td_tensor *shap
            npz_write_member(writer, "indptr", &found.indptr->tensor) && write_layout_name(writer, "csr");
 }
 
-static bool encode(td_context *context, const call_request *request, const td_values *results, reply *out) {
-    (void)request;
+static bool encode(td_context *context, size_t max_memory, const td_values *results, reply *out) {
+    (void)max_memory;
     static const uint8_t yes = 1;
     const td_tensor is_array = {.dtype = TD_BOOL, .count = 1, .data = (void *)&yes};
     archive_writer writer = {.context = context, .out = out};

@@ -76,7 +76,7 @@ static bool charge_inflation(decoder *in, const zip_stat_t *entry) {
         return td_fail(in->context, TD_TOO_LARGE,
                        "it unpacks to %" PRIu64
                        " bytes, but only %zu are left of the limit of %zu (max_body)",
-                       entry->size, in->unpack_allowance, in->request->max_body);
+                       entry->size, in->unpack_allowance, in->max_body);
     }
     in->unpack_allowance -= entry->size;
     return true;

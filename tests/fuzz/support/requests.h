@@ -3,6 +3,7 @@
 #ifndef TESTS_FUZZ_SUPPORT_REQUESTS_H
 #define TESTS_FUZZ_SUPPORT_REQUESTS_H
 
+#include "server/call/call.h"
 #include "tests/fuzz/support/target.h"
 #include "tests/unit/support/host.h"
 

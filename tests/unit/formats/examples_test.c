@@ -93,7 +93,7 @@ static void every_request_format_survives_failing_allocations(void **state) {
         }
         call_request request = text_request("identity", "", "");
         reply body = {0};
-        assert_true((*entry)->encode(context, &request, &tensors, &body));
+        assert_true((*entry)->encode(context, SIZE_MAX, &tensors, &body));
         pipe_reply(context, &body, &request);
         assert_true(fail_each_allocation(&request));
         request.query = *entry == &format_json ? "y=@x&z=1,2&results=z,y" : "z=1,2&format=json";

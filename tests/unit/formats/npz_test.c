@@ -185,7 +185,7 @@ CONTEXT_TEST(every_allocation_may_fail) {
     for (size_t nth = 1;; nth++) {
         host->fail_at = host->allocations + nth;
         decoder in = decoder_for(context);
-        if (format_npz.decode(&in, file) && format_npz.encode(context, in.request, &in.values, &(reply){0})) {
+        if (format_npz.decode(&in, file) && format_npz.encode(context, SIZE_MAX, &in.values, &(reply){0})) {
             assert_true(host->allocations < host->fail_at);
             return;
         }

@@ -2,9 +2,8 @@
 
 static bool decode_raw(td_context *context, const char *dtype, const char *shape, byte_span bytes,
                        td_value *value) {
-    call_request request = {.headers = {[HEADER_TENSOR_DTYPE] = dtype, [HEADER_TENSOR_SHAPE] = shape}};
-    decoder in = {.context = context, .request = &request};
-    if (!format_raw.decode(&in, bytes)) {
+    decoder in = {.context = context};
+    if (!raw_decode(&in, bytes, dtype, shape)) {
         return false;
     }
     assert_int_equal(in.values.count, 1);

@@ -107,7 +107,7 @@ CONTEXT_TEST(refuses_to_write_what_scipy_cannot_hold) {
         td_values results = tensors_of_json(context, cases[i][0]);
         const char *objection = format_scipy.objection(&results);
         assert_false(objection ? td_fail(context, TD_NOT_ACCEPTABLE, "%s", objection)
-                               : format_scipy.encode(context, NULL, &results, &(reply){0}));
+                               : format_scipy.encode(context, SIZE_MAX, &results, &(reply){0}));
         assert_error(context, TD_NOT_ACCEPTABLE, cases[i][1]);
     }
 }
@@ -121,7 +121,7 @@ CONTEXT_TEST(every_allocation_may_fail) {
             host->fail_at = host->allocations + nth;
             decoder in = decoder_for(context);
             if (format_npz.decode(&in, file) &&
-                format_scipy.encode(context, in.request, &in.values, &(reply){0})) {
+                format_scipy.encode(context, SIZE_MAX, &in.values, &(reply){0})) {
                 assert_true(host->allocations < host->fail_at);
                 break;
             }

@@ -1,5 +1,6 @@
 // The scheduler on a real loop and pool, with an op that the test holds back.
 #include "server/jobs/scheduler.h"
+#include "tests/unit/support/calls.h"
 #include "tests/unit/support/support.h"
 
 #include <string.h>
@@ -11,7 +12,7 @@ static struct {
     uv_loop_t loop;
     settings config;
     scheduler jobs;
-    job all[8];
+    struct job all[8];
     size_t count;
     atomic_bool gate_is_open;
 } rig;
@@ -42,8 +43,17 @@ static const td_op holder = {
     .run = hold,
 };
 
-static void ignore(job *work) {
-    (void)work;
+// The job's owner is its query.
+static bool call_holder(struct job *job) {
+    call_request request = text_request("identity", job->owner, "");
+    request.op = &holder;
+    request.body = job->body ? job->body : request.body;
+    request.body_size = job->body_size;
+    return call_run(&job->context, &request, &job->reply, &(call_times){0});
+}
+
+static void ignore(struct job *job) {
+    (void)job;
 }
 
 static int set_up(void **state) {
@@ -59,16 +69,16 @@ static int set_up(void **state) {
            !scheduler_start(&rig.jobs, &rig.loop, &rig.config, (job_events){ignore, ignore, ignore});
 }
 
-static void wait_until(const job *work, job_state state) {
+static void wait_until(const struct job *job, job_state state) {
     scheduler_dispatch(&rig.jobs);
-    while (work->state != state && work->state != JOB_DONE) {
+    while (job->state != state && job->state != JOB_DONE) {
         uv_run(&rig.loop, UV_RUN_ONCE);
     }
-    assert_int_equal(work->state, state);
+    assert_int_equal(job->state, state);
 }
 
-static void wait_for(const job *work) {
-    wait_until(work, JOB_DONE);
+static void wait_for(const struct job *job) {
+    wait_until(job, JOB_DONE);
 }
 
 static int tear_down(void **state) {
@@ -87,54 +97,54 @@ static int tear_down(void **state) {
 }
 
 // Sends a 1 and then spaces, until the body has `size` bytes or the upload is stopped.
-static job *upload(job *work, size_t size) {
+static struct job *upload(struct job *job, size_t size) {
     static char piece[1 << 14];
     memset(piece, ' ', sizeof piece);
-    while (work->call.body_size < size && work->state == JOB_UPLOADING) {
-        piece[0] = work->call.body_size == 0 ? '1' : ' ';
-        if (!scheduler_upload(&rig.jobs, work, piece, TD_MIN(sizeof piece, size - work->call.body_size))) {
-            assert_int_equal(work->state, JOB_UPLOAD_PAUSED);
+    while (job->body_size < size && job->state == JOB_UPLOADING) {
+        piece[0] = job->body_size == 0 ? '1' : ' ';
+        if (!scheduler_upload(&rig.jobs, job, piece, TD_MIN(sizeof piece, size - job->body_size))) {
+            assert_int_equal(job->state, JOB_UPLOAD_PAUSED);
         }
     }
-    return work;
+    return job;
 }
 
-static job *announce(const char *query, size_t declared_size) {
-    job *work = &rig.all[rig.count++];
-    scheduler_begin(&rig.jobs, work);
-    work->call.op = &holder;
-    work->call.query = query;
-    work->declared_size = declared_size;
-    return work;
+static struct job *announce(const char *query, size_t declared_size) {
+    struct job *job = &rig.all[rig.count++];
+    scheduler_begin(&rig.jobs, job);
+    job->run = call_holder;
+    job->owner = (void *)query;
+    job->declared_size = declared_size;
+    return job;
 }
 
-static job *begin(const char *query, size_t body_mib) {
+static struct job *begin(const char *query, size_t body_mib) {
     return upload(announce(query, body_mib * MIB + 1), body_mib * MIB + 1);
 }
 
-static job *submit(job *work) {
-    scheduler_submit(&rig.jobs, work);
+static struct job *submit(struct job *job) {
+    scheduler_submit(&rig.jobs, job);
     scheduler_dispatch(&rig.jobs);
-    return work;
+    return job;
 }
 
-static job *complete(job *work) {
-    wait_until(work, JOB_UPLOADING);
-    return submit(upload(work, work->declared_size));
+static struct job *complete(struct job *job) {
+    wait_until(job, JOB_UPLOADING);
+    return submit(upload(job, job->declared_size));
 }
 
-static void assert_ends(const job *work, td_code code, const char *text) {
-    wait_for(work);
-    assert_int_equal(work->context.error.code, code);
-    assert_non_null(strstr(work->context.error.message, text));
-    assert_true(code == TD_OK || work->account.used == 0);
+static void assert_ends(const struct job *job, td_code code, const char *text) {
+    wait_for(job);
+    assert_int_equal(job->context.error.code, code);
+    assert_non_null(strstr(job->context.error.message, text));
+    assert_true(code == TD_OK || job->account.used == 0);
 }
 
 static void one_job_beyond_the_queue_is_refused_and_small_ones_pass(void **state) {
     (void)state;
-    job *running = submit(begin("mib=2", 1));
+    struct job *running = submit(begin("mib=2", 1));
     submit(begin("mib=2", 1));
-    job *last = submit(begin("mib=2", 1));
+    struct job *last = submit(begin("mib=2", 1));
     assert_ends(submit(begin("mib=2", 1)), TD_OVERLOADED, "max_queue is 2");
     assert_ends(submit(begin("mib=2", 0)), TD_OVERLOADED, "max_queue is 2");
     assert_ends(submit(begin("", 0)), TD_OK, "");
@@ -145,8 +155,8 @@ static void one_job_beyond_the_queue_is_refused_and_small_ones_pass(void **state
 
 static void deadlines_stop_waiting_and_running_jobs(void **state) {
     (void)state;
-    job *running = begin("mib=2", 1);
-    job *waiting = begin("mib=2", 1);
+    struct job *running = begin("mib=2", 1);
+    struct job *waiting = begin("mib=2", 1);
     running->timeout_ms = 50;
     waiting->timeout_ms = 1;
     submit(running);
@@ -157,20 +167,20 @@ static void deadlines_stop_waiting_and_running_jobs(void **state) {
 static void a_small_body_can_be_a_large_job(void **state) {
     (void)state;
     rig.gate_is_open = true;
-    job *work = submit(begin("mib=8", 0));
-    assert_ends(work, TD_OK, "");
-    assert_false(work->account.is_small);
+    struct job *job = submit(begin("mib=8", 0));
+    assert_ends(job, TD_OK, "");
+    assert_false(job->account.is_small);
     assert_ends(submit(begin("mib=33", 0)), TD_TOO_LARGE, "max_memory");
 }
 
 static void uploads_that_do_not_fit_wait_their_turn_and_modest_ones_pass(void **state) {
     (void)state;
-    job *first = upload(announce("", 10 * MIB), MIB);
-    job *second = begin("", 10);
-    job *third = begin("", 2);
+    struct job *first = upload(announce("", 10 * MIB), MIB);
+    struct job *second = begin("", 10);
+    struct job *third = begin("", 2);
     assert_true(second->state == JOB_UPLOAD_PAUSED && third->state == JOB_UPLOAD_PAUSED);
     assert_int_equal(second->account.used + third->account.used, 0);
-    assert_int_equal(upload(announce("", MIB / 2), MIB / 2)->call.body_size, MIB / 2);
+    assert_int_equal(upload(announce("", MIB / 2), MIB / 2)->body_size, MIB / 2);
     assert_ends(complete(first), TD_OK, "");
     assert_ends(complete(second), TD_OK, "");
     assert_ends(complete(third), TD_OK, "");
@@ -179,7 +189,7 @@ static void uploads_that_do_not_fit_wait_their_turn_and_modest_ones_pass(void **
 static void a_silent_upload_keeps_only_what_it_has_sent(void **state) {
     (void)state;
     for (size_t sent = 1; sent <= MIB; sent *= 1024) {
-        job *silent = upload(announce("", 31 * MIB), sent);
+        struct job *silent = upload(announce("", 31 * MIB), sent);
         assert_ends(complete(begin("", 14)), TD_OK, "");
         assert_true(silent->state == JOB_UPLOADING && silent->account.used <= 2 * MIB);
         scheduler_end(&rig.jobs, silent);
@@ -189,7 +199,7 @@ static void a_silent_upload_keeps_only_what_it_has_sent(void **state) {
 static void the_wait_for_memory_is_bounded(void **state) {
     (void)state;
     rig.config.memory_wait_ms = 20;
-    job *holding = begin("", 20);
+    struct job *holding = begin("", 20);
     assert_ends(begin("", 20), TD_OVERLOADED, "max_memory");
     assert_ends(submit(begin("mib=20", 0)), TD_OVERLOADED, "max_memory");
     assert_ends(submit(holding), TD_OK, "");
@@ -198,8 +208,8 @@ static void the_wait_for_memory_is_bounded(void **state) {
 static void a_job_that_waits_for_memory_holds_up_no_modest_one(void **state) {
     (void)state;
     rig.gate_is_open = true;
-    job *holding = begin("", 20);
-    job *needy = submit(begin("mib=20", 0));
+    struct job *holding = begin("", 20);
+    struct job *needy = submit(begin("mib=20", 0));
     wait_until(needy, JOB_SHORT_OF_MEMORY);
     assert_ends(complete(announce("", 100000)), TD_OK, "");
     assert_ends(submit(holding), TD_OK, "");
@@ -209,8 +219,8 @@ static void a_job_that_waits_for_memory_holds_up_no_modest_one(void **state) {
 static void a_job_that_can_never_fit_harms_no_upload(void **state) {
     (void)state;
     rig.gate_is_open = true;
-    job *hopeless = begin("mib=40", 0);
-    job *uploads[4];
+    struct job *hopeless = begin("mib=40", 0);
+    struct job *uploads[4];
     for (size_t i = 0; i < TD_COUNT(uploads); i++) {
         uploads[i] = upload(announce("", 3 * MIB), 2 * MIB);
     }
@@ -224,8 +234,8 @@ static void a_job_that_can_never_fit_harms_no_upload(void **state) {
 static void of_jobs_that_block_each_other_the_older_finishes(void **state) {
     (void)state;
     rig.gate_is_open = true;
-    job *older = begin("mib=22", 6);
-    job *younger = begin("mib=22", 6);
+    struct job *older = begin("mib=22", 6);
+    struct job *younger = begin("mib=22", 6);
     submit(younger);
     assert_ends(submit(older), TD_OK, "");
     assert_ends(younger, TD_OVERLOADED, "max_memory");
@@ -233,11 +243,11 @@ static void of_jobs_that_block_each_other_the_older_finishes(void **state) {
 
 static void of_chunked_uploads_that_block_each_other_the_older_finishes(void **state) {
     (void)state;
-    job *older = upload(announce("", 0), 7 * MIB);
-    job *younger = upload(announce("", 0), 7 * MIB);
-    while (older->call.body_size < 28 * MIB && older->state != JOB_DONE) {
+    struct job *older = upload(announce("", 0), 7 * MIB);
+    struct job *younger = upload(announce("", 0), 7 * MIB);
+    while (older->body_size < 28 * MIB && older->state != JOB_DONE) {
         upload(younger, 28 * MIB);
-        upload(older, TD_MIN(older->call.body_size + 4 * MIB, 28 * MIB));
+        upload(older, TD_MIN(older->body_size + 4 * MIB, 28 * MIB));
         scheduler_dispatch(&rig.jobs);
         uv_run(&rig.loop, UV_RUN_NOWAIT);
     }

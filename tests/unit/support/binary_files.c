@@ -142,11 +142,8 @@ byte_span zip_file(td_context *context, const zip_test_member *members, size_t c
     return bytes;
 }
 
-static const call_request plain_request = {.query = "", .max_body = 1 << 30, .max_memory = 1 << 30};
-
 decoder decoder_for(td_context *context) {
-    return (decoder){
-        .context = context, .request = &plain_request, .unpack_allowance = plain_request.max_body};
+    return (decoder){.context = context, .max_body = 1 << 30, .unpack_allowance = 1 << 30};
 }
 
 td_values decode_with(td_context *context, const format *kind, byte_span bytes) {
@@ -203,7 +200,7 @@ void assert_survives_damage(td_context *context, const format *kind, byte_span b
 reply encode_with(td_context *context, const format *kind, const td_values *results) {
     reply out = {0};
     assert_null(kind->objection(results));
-    assert_true(kind->encode(context, &plain_request, results, &out));
+    assert_true(kind->encode(context, 1 << 30, results, &out));
     return out;
 }
 

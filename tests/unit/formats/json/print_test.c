@@ -1,6 +1,6 @@
 #include "server/formats/json/print.h"
 
-#include "server/formats/json/json.h"
+#include "server/text/json_quote.h"
 #include "server/text/number.h"
 #include "tests/unit/support/calls.h"
 #include "tests/unit/support/support.h"
@@ -123,8 +123,7 @@ static void an_enormous_text_is_refused_before_any_allocation(void **state) {
         assert_true(td_tensor_describe(context, TD_INT8, 3, shapes[i], &twice[0].tensor));
         twice[1] = twice[0];
         reply out = {0};
-        assert_false(
-            json_encode(context, &(call_request){.max_memory = 3000}, &(td_values){twice, 2, 2}, &out));
+        assert_false(json_encode(context, 3000, &(td_values){twice, 2, 2}, &out));
         assert_error(context, TD_TOO_LARGE, sizes[i]);
     }
     assert_int_equal(test_host_of(context)->allocations, 0);

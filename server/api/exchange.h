@@ -1,0 +1,30 @@
+// What the routes keep for one request, and the job that runs its call.
+#ifndef SERVER_API_EXCHANGE_H
+#define SERVER_API_EXCHANGE_H
+
+#include "server/call/call.h"
+#include "server/http/request.h"
+
+typedef struct {
+    // Where the metrics count the request.
+    size_t tag;
+    // All but the body, which the job holds.
+    call_request call;
+    char *header_copies;
+    call_times times;
+    char server_timing[160];
+} exchange;
+
+static inline exchange *exchange_of(const request *incoming) {
+    return incoming->handler_state;
+}
+
+// Starts a job that runs `op`, or with NULL the pipeline that the request defines.
+void exchange_start_call(request *incoming, const td_op *op);
+
+// Adds the header Server-Timing.
+void exchange_add_timing(request *answered);
+
+void exchange_end(exchange *ended);
+
+#endif

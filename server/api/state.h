@@ -1,0 +1,34 @@
+// What the routes see of the daemon. It belongs to the loop thread.
+#ifndef SERVER_API_STATE_H
+#define SERVER_API_STATE_H
+
+#include "server/api/metrics.h"
+#include "server/api/tokens.h"
+#include "server/catalogue/catalogue.h"
+#include "server/http/http.h"
+
+typedef enum {
+    SERVING,
+    // /readyz says 503, and all else goes on, while a balancer notices.
+    ANNOUNCING_STOP,
+    // No new connections. Requests that have begun are finished.
+    DRAINING,
+    // drain_timeout has passed: jobs are cancelled, and their errors get a moment to leave.
+    CUTTING_OFF,
+} server_phase;
+
+typedef struct {
+    settings settings;
+    scheduler jobs;
+    http_server http;
+    catalogue served;
+    // The replies to GET /v1/ops and GET /openapi.json, each made at its first use.
+    char *ops_text;
+    char *openapi_text;
+    token_list tokens;
+    bool is_on_loopback;
+    metrics metrics;
+    server_phase phase;
+} server;
+
+#endif
