@@ -19,6 +19,7 @@ lint:
 	@+$(REMAKE) --keep-going --output-sync lint-style lint-web lint-tidy
 
 lint-style:
+	@echo rooms && tests/tools/check_rooms.sh
 	$(call over,clang-format --dry-run --Werror,%.c %.cpp %.h)
 	$(call over,shellcheck,%.sh .ci/run)
 	$(call over,$(RUFF) check --quiet,%.py)
