@@ -5,6 +5,8 @@ set -euo pipefail
 
 export CMOCKA_MESSAGE_OUTPUT=TAP
 export UBSAN_OPTIONS=${UBSAN_OPTIONS:-print_stacktrace=1}
+# ThreadSanitizer's memmem checks the whole haystack on each call, which makes repeated searches quadratic.
+export TSAN_OPTIONS=intercept_memmem=0${TSAN_OPTIONS:+:$TSAN_OPTIONS}
 seconds=${TEST_TIMEOUT:-300}
 at_once=${TEST_JOBS:-2}
 
