@@ -8,7 +8,7 @@ SANITIZE ?=
 # CI sets it to -Werror; a newer compiler's warning must not stop a user's build.
 WERROR ?=
 
-LIBRARIES := libmicrohttpd gnutls libuv jansson libzip zlib libdeflate
+LIBRARIES := libmicrohttpd gnutls libuv jansson zlib libdeflate
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wundef $(WERROR)
 COMMON := -pthread -ffp-contract=off -fno-math-errno -fstack-protector-strong $(WARNINGS) \
 	$(if $(SANITIZE),-DTD_SANITIZED -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
@@ -20,7 +20,8 @@ AVX2 := -DTD_AVX2 -mavx2 -mbmi -mbmi2 -mlzcnt -mpopcnt -mf16c
 AVX512 := $(AVX2) -DTD_AVX512 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mprefer-vector-width=512
 COMPILE = $(CC) $(C_ONLY) $(COMMON) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(COMMON) $(CFLAGS) -Wl,--as-needed,-z,relro,-z,now $(LDFLAGS)
-LDLIBS += $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -lm
+# libunistring has no pkg-config file.
+LDLIBS += $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -lunistring -lm
 
 sources = $(sort $(shell find $(1) -name '*.c' -o -name '*.cpp'))
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))

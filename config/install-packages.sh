@@ -13,8 +13,8 @@ node_packages() {
 packages_of() {
     case $1 in
     build)
-        echo make gcc g++ pkg-config libmicrohttpd-dev libgnutls28-dev libuv1-dev libjansson-dev libzip-dev zlib1g-dev \
-            libdeflate-dev libfast-float-dev libdragonbox-dev libdivide-dev
+        echo make gcc g++ pkg-config libmicrohttpd-dev libgnutls28-dev libuv1-dev libjansson-dev zlib1g-dev \
+            libdeflate-dev libunistring-dev libfast-float-dev libdragonbox-dev libdivide-dev
         ;;
     test) echo libcmocka-dev curl jq openssl ;;
     check)

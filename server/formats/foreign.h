@@ -1,22 +1,10 @@
-// What people send that tensord does not read, so that the error can name it.
+// Formats that people send and tensord does not read. They are listed only so that the error can name them.
 #ifndef SERVER_FORMATS_FOREIGN_H
 #define SERVER_FORMATS_FOREIGN_H
 
 #include "server/formats/format.h"
 
-typedef struct {
-    // As in "this looks like ...". NULL where the bytes look like nothing known.
-    const char *name;
-    const char *advice;
-} foreign_format;
-
-// No sound JSON or npz file looks like any of them.
-foreign_format foreign_identify(byte_span bytes);
-
-// Whether the first bytes hold no control characters but whitespace.
-bool foreign_is_text(byte_span bytes);
-
-// Whether it starts as `1,2,3` or `1 2 3` does.
-bool foreign_is_bare_list(byte_span bytes);
+// Fails with TD_UNSUPPORTED_FORMAT where the bytes have the signature of such a format.
+TD_CHECKED bool foreign_refuse(td_context *context, byte_span bytes);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "server/formats/foreign.h"
 #include "server/formats/gzip.h"
+#include "server/text/encoding.h"
 #include "tensord/names.h"
 
 // safetensors comes first, since the length that it starts with can look like the start of any other.
@@ -18,46 +19,41 @@ static td_names recognised_names(void) {
     return list;
 }
 
-static const format *recognise(byte_span bytes) {
+const format *formats_recognise(byte_span bytes) {
     for (const format *const *entry = formats; *entry; entry++) {
         if ((*entry)->recognise && (*entry)->recognise(bytes)) {
             return *entry;
         }
     }
-    // Other text is most likely mistyped JSON, and that reader says where the mistake is.
-    return foreign_is_text(bytes) ? &format_json : NULL;
+    return NULL;
 }
 
-static bool refuse(td_context *context, foreign_format foreign) {
-    td_names readable = recognised_names();
-    if (foreign.name) {
-        return td_fail(context, TD_UNSUPPORTED_FORMAT,
-                       "this looks like %s, which tensord does not read; %s. It reads %s and raw",
-                       foreign.name, foreign.advice, readable.text);
+// A lone number is JSON with no signature. For any other text, the JSON reader says where the mistake is.
+static bool decode_without_signature(decoder *in, byte_span bytes) {
+    td_error *error = &in->context->error;
+    if (!foreign_refuse(in->context, bytes)) {
+        td_error_append(error, ". It reads %s and raw", recognised_names().text);
+        return false;
     }
-    return td_fail(context, TD_UNSUPPORTED_FORMAT,
-                   "the data is in none of the formats %s; raw bytes need the headers Tensor-Dtype and "
-                   "Tensor-Shape",
-                   readable.text);
+    if (!text_is_printable(bytes.data, bytes.size)) {
+        return td_fail(in->context, TD_UNSUPPORTED_FORMAT,
+                       "the data is in none of the formats %s; raw bytes need the headers Tensor-Dtype and "
+                       "Tensor-Shape",
+                       recognised_names().text);
+    }
+    in->own_format = &format_json;
+    bool decoded = format_json.decode(in, bytes);
+    if (!decoded && error->code == TD_MALFORMED_BODY) {
+        td_error_append(error, "; text is read as JSON, such as [1,2,3], and not as CSV or name=value pairs. "
+                               "To send a file with curl, put @ before its name");
+    }
+    return decoded;
 }
 
 bool formats_decode_file(decoder *in, byte_span bytes) {
     if (!gzip_unpack_file(in, &bytes)) {
         return false;
     }
-    const format *found = recognise(bytes);
-    // These two recognise any text and any zip archive.
-    if (!found || found == &format_json || found == &format_npz) {
-        foreign_format foreign = foreign_identify(bytes);
-        if (!found || foreign.name) {
-            return refuse(in->context, foreign);
-        }
-    }
-    if (found == &format_json && foreign_is_bare_list(bytes)) {
-        return td_fail(
-            in->context, TD_MALFORMED_BODY,
-            "a JSON list needs brackets and commas, as in [1,2,3], and CSV is not read (at byte 0)");
-    }
-    in->own_format = found;
-    return found->decode(in, bytes);
+    in->own_format = formats_recognise(bytes);
+    return in->own_format ? in->own_format->decode(in, bytes) : decode_without_signature(in, bytes);
 }

@@ -10,4 +10,7 @@ extern const format *const formats[];
 // Adds the values of a file in any format that can be told from its bytes.
 TD_CHECKED bool formats_decode_file(decoder *in, byte_span bytes);
 
+// The format whose signature starts the bytes, or NULL.
+const format *formats_recognise(byte_span bytes);
+
 #endif

@@ -52,6 +52,9 @@ static const char *likely_cause(const json_cursor *cursor) {
             return causes[i][1];
         }
     }
+    if (*cursor->at == '\0') {
+        return "; UTF-16 needs a byte-order mark";
+    }
     if (json_starts_typed_array(*cursor)) {
         return JSON_TYPED_ARRAY_ADVICE;
     }

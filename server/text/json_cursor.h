@@ -28,11 +28,8 @@ typedef struct {
 // The arguments of "%.*s", cut short for a message.
 #define JSON_SHOWN(text) (int)TD_MIN((text).size, 64), (text).data
 
-// Starts at the first value of a body in UTF-8 or UTF-16, with or without a byte-order mark.
+// Starts at the first value of a body in UTF-8, or in UTF-16 behind a byte-order mark.
 TD_CHECKED bool json_open(td_context *context, const uint8_t *data, size_t size, json_cursor *cursor);
-
-// Whether the bytes start as JSON text does, in any encoding that json_open takes.
-bool json_starts_like_text(const uint8_t *data, size_t size);
 
 static inline bool json_is_space(char c) {
     return c <= ' ' && (c == ' ' || c == '\n' || c == '\r' || c == '\t');

@@ -15,16 +15,3 @@ bool json_open(td_context *context, const uint8_t *data, size_t size, json_curso
     json_peek(cursor);
     return true;
 }
-
-bool json_starts_like_text(const uint8_t *data, size_t size) {
-    // A shell that leaves single quotes in place is best answered with an error about JSON.
-    static const char *const openings[] = {"{",    "[",     "\"",   "-",   "'{",      "'[",
-                                           "true", "false", "null", "NaN", "Infinity"};
-    text_units text = text_units_of(data, size);
-    size_t at;
-    if (!text_find_start(text, &at)) {
-        return false;
-    }
-    return text_has_any_at(text, at, openings, TD_COUNT(openings)) || text_unit_at(text, at) - '0' <= 9 ||
-           (at == text.count && size > 0) || at == TEXT_STEP;
-}

@@ -31,9 +31,9 @@ char *json_quote(char *out, const char *text, size_t size) {
             out = quote_ascii(out, text[at++]);
             continue;
         }
-        size_t length = text_multibyte_length(bytes + at, size - at);
-        out = length ? mempcpy(out, bytes + at, length) : mempcpy(out, "\xEF\xBF\xBD", 3);
-        at += TD_MAX(length, 1);
+        int length = u8_mblen(bytes + at, size - at);
+        out = length > 0 ? mempcpy(out, bytes + at, (size_t)length) : mempcpy(out, "\xEF\xBF\xBD", 3);
+        at += (size_t)TD_MAX(length, 1);
     }
     *out++ = '"';
     return out;

@@ -37,7 +37,7 @@ static bool read_escape(json_cursor *cursor, uint32_t *point) {
             (low & 0xFC00) != 0xDC00) {
             return json_fail(cursor, "%.6s is half of a surrogate pair", cursor->at);
         }
-        *point = text_surrogate_pair(*point, low);
+        *point = 0x10000 + ((*point & 0x3FF) << 10 | (low & 0x3FF));
         cursor->at += 6;
     }
     cursor->at += 6;
@@ -84,7 +84,7 @@ static bool unescape(json_cursor inside, json_text *content) {
         if (*inside.at != '\\') {
             *out++ = *inside.at++;
         } else if (read_escape(&inside, &point)) {
-            out = text_put_utf8(out, point);
+            out += u8_uctomb((uint8_t *)out, point, 4);
         }
         if (steps % TEXT_STEP == 0 && !td_keep_going(inside.context)) {
             return false;

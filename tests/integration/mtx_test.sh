@@ -38,7 +38,6 @@ check_saved "a byte-order mark" sed '1s/^/\xef\xbb\xbf/'
 check_saved "CRLF" sed 's/$/\r/'
 check_saved "CR" tr '\n' '\r'
 check_saved "UTF-16 and a mark" iconv -f UTF-8 -t UTF-16
-check_saved "UTF-16BE and no mark" iconv -f UTF-8 -t UTF-16BE
 check_saved "blank lines" sed 's/^/\n \n/'
 check_saved "tabs and odd spacing" sed 's/ /\t  /g; s/.*/  & /'
 check_saved "no final newline" head -c -1

@@ -57,9 +57,6 @@ def foreign_writers():
         yield "pickle", partial(pickle.dump, x, protocol=protocol)
     for zipped in (True, False):
         yield "PyTorch", partial(torch.save, torch.eye(3), _use_new_zipfile_serialization=zipped)
-    for table in (x, x[0], np.ones((2, 1000))):
-        for delimiter in " ,\t":
-            yield "np.savetxt", partial(np.savetxt, X=table, delimiter=delimiter)
     yield "MATLAB", partial(scipy.io.savemat, mdict={"x": x})
     yield "bzip2", lambda file: file.write(bz2.compress(npy_bytes(x)))
     yield "xz", lambda file: file.write(lzma.compress(npy_bytes(x)))

@@ -206,7 +206,7 @@ pageTest(
       ["a.mtx", await changed("mtx", "6", "six"), /six/],
       ["a.npy", await changed("npy", "<i8", "<c8"), /c8/],
       ["a.safetensors", await changed("safetensors", "I64", "F8_"), /F8_/],
-      ["a.csv", "a,b\n1,2\n", /text table/],
+      ["a.csv", "a,b\n1,2\n", /not as CSV/],
       ["a.png", [0x89, 80, 78, 71], /PNG image/],
     ]) {
       await playground.offer({ [name]: bytes });

@@ -6,34 +6,28 @@
 #include "server/formats/formats.h"
 #include "server/formats/gzip.h"
 #include "server/formats/json/json.h"
+#include "server/text/encoding.h"
 #include "server/text/json_cursor.h"
 
 #include <strings.h>
 
-// The most that is taken as `2,2` or `edge` although it has a file name, which Python's clients make up.
-#define MAX_TEXT_FILE 256
-// A line that is longer is no Matrix Market banner or table's heading, so it is taken for a list of numbers.
-#define MAX_FIRST_LINE ((size_t)1 << 20)
-
+// Text often ends in a line break, which is no part of a word. A longer run of space is left to the reader.
 static byte_span without_final_space(byte_span bytes) {
-    for (size_t i = 0; i < MAX_TEXT_FILE && bytes.size > 0 && json_is_space((char)bytes.data[bytes.size - 1]);
-         i++) {
+    for (size_t i = 0;
+         i < TEXT_MAX_TOKEN && bytes.size > 0 && json_is_space((char)bytes.data[bytes.size - 1]); i++) {
         bytes.size--;
     }
     return bytes;
 }
 
-// A file may come with no file name too, as from `curl -F 'x=<x.npy'`, so the bytes decide.
-static bool is_text_value(const form_part *part, byte_span text) {
-    if (text.size == 0) {
-        return !part->filename;
-    }
-    uint8_t first = text.data[0];
-    if (part->filename && (text.size > MAX_TEXT_FILE || first == '[' || foreign_identify(text).name)) {
+// A part is a file if it starts with a format's signature, and otherwise text. Its file name cannot tell,
+// since `curl -F 'x=<x.npy'` sends none and Python's clients make one up for text. A field may be a list, as
+// in the query. Binary data is never valid text, and the reader of files has the better message for it.
+static bool is_file(const form_part *part, byte_span content) {
+    if (!part->filename && span_starts_with(content, "[")) {
         return false;
     }
-    return first < 0x80 && first != '{' && foreign_is_text(text) &&
-           !memchr(text.data, '\n', TD_MIN(text.size, MAX_FIRST_LINE));
+    return formats_recognise(content) || !text_is_printable(content.data, content.size);
 }
 
 static bool add_file_values(decoder *in, const form_part *part, const td_values *found) {
@@ -83,15 +77,16 @@ static bool decode_part(decoder *in, decoder *inner, const form_part *part) {
     if (!in->op && strcmp(part->name, DEFINITION_ARGUMENT) == 0) {
         return posted_add_file(in, content);
     }
-    byte_span text = without_final_space(content);
-    if (is_text_value(part, text)) {
-        return add_text(in, part->name, text);
-    }
-    if (content.size == 0) {
+    if (part->filename && content.size == 0) {
         // A browser sends a file input that was left alone with an empty file name.
-        return !part->filename || !*part->filename ||
+        return !*part->filename ||
                td_fail(in->context, TD_MALFORMED_BODY, "the file \"%.64s\" is empty", part->filename) ||
                values_add_unreadable(in, part->name);
+    }
+    if (!is_file(part, content)) {
+        return part->filename && !foreign_refuse(in->context, content)
+                   ? values_add_unreadable(in, part->name)
+                   : add_text(in, part->name, without_final_space(content));
     }
     return formats_decode_file(inner, content) ? add_file_values(in, part, &inner->values)
                                                : add_unread_file(in, inner, part->name);

@@ -3,6 +3,7 @@
 #include "server/formats/json/json.h"
 #include "server/formats/json/print.h"
 #include "server/formats/values.h"
+#include "server/text/encoding.h"
 
 // Every name is compared with every other, so their length must be bounded too.
 #define MAX_NAME_SIZE 255
@@ -116,7 +117,9 @@ static bool decode(decoder *in, byte_span bytes) {
 }
 
 static bool recognise(byte_span bytes) {
-    return json_starts_like_text(bytes.data, bytes.size);
+    text_opening opening = text_opening_of(bytes.data, bytes.size);
+    // A byte-order mark shows text, and only Matrix Market starts with a percent sign.
+    return opening.first == '{' || opening.first == '[' || (opening.has_mark && opening.first != '%');
 }
 
 const format format_json = {

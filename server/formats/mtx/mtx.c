@@ -104,12 +104,12 @@ static bool decode(decoder *in, byte_span bytes) {
            add_values(in, "", &read);
 }
 
-// Wider than the banner, so that a damaged one gets this reader's message. It leaves out `%PDF` and `%7B`.
+// This takes more than the banner, so that a damaged one gets this reader's message, but not `%PDF` or `%7B`.
 static bool recognise(byte_span bytes) {
-    static const char *const openings[] = {"%%", "%M", "%m", "% ", "%\t", "%\r", "%\n"};
-    text_units text = text_units_of(bytes.data, bytes.size);
-    size_t at;
-    return text_find_start(text, &at) && text_has_any_at(text, at, openings, TD_COUNT(openings));
+    static const char seconds[] = "%Mm \t\r\n";
+    text_opening opening = text_opening_of(bytes.data, bytes.size);
+    return opening.first == '%' && opening.second < 0x80 &&
+           memchr(seconds, (int)opening.second, strlen(seconds));
 }
 
 const format format_mtx = {

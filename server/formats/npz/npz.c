@@ -1,6 +1,7 @@
 // NumPy's .npz: a zip archive with one NAME.npy for each tensor.
 #include "server/formats/npz/npz.h"
 
+#include "server/formats/foreign.h"
 #include "server/formats/npy/npy.h"
 #include "server/formats/scipy/scipy.h"
 #include "server/formats/values.h"
@@ -40,7 +41,9 @@ static bool add_member(decoder *in, const archive_member *member) {
         return false;
     }
     td_tensor tensor;
-    if (!npy_read(in->context, member->bytes, &tensor)) {
+    bool is_npy = format_npy.recognise(member->bytes);
+    if (!(is_npy || foreign_refuse(in->context, member->bytes)) ||
+        !npy_read(in->context, member->bytes, &tensor)) {
         return values_add_refusal(in, name) || blame_member(in->context, member);
     }
     if (member->inflated && tensor.buffer != member->bytes.buffer) {

@@ -1,4 +1,4 @@
-// Zip archives in memory: read through libzip, and written stored, so that a reply borrows its members.
+// Zip archives in memory. Stored members are borrowed, both from a request and by a reply.
 #ifndef SERVER_FORMATS_ZIP_ARCHIVE_H
 #define SERVER_FORMATS_ZIP_ARCHIVE_H
 

@@ -1,3 +1,4 @@
+// libdeflate computes CRC-32 over twice as fast as zlib, and that is most of the cost of a stored npz.
 #include "server/formats/zip/archive.h"
 
 #include <libdeflate.h>
@@ -9,8 +10,8 @@ typedef struct {
 } checksum;
 
 static void checksum_piece(void *argument, size_t begin, size_t end) {
-    const checksum *work = argument;
-    work->pieces[begin / BINARY_STEP] = libdeflate_crc32(0, work->data + begin, end - begin);
+    const checksum *sum = argument;
+    sum->pieces[begin / BINARY_STEP] = libdeflate_crc32(0, sum->data + begin, end - begin);
 }
 
 bool archive_extend_crc(td_context *context, byte_span bytes, uint32_t *crc) {
@@ -18,15 +19,15 @@ bool archive_extend_crc(td_context *context, byte_span bytes, uint32_t *crc) {
         *crc = bytes.size > 0 ? libdeflate_crc32(*crc, bytes.data, bytes.size) : *crc;
         return td_keep_going(context);
     }
-    checksum work = {bytes.data,
-                     td_allocate(context, td_piece_count(bytes.size, BINARY_STEP), sizeof *work.pieces)};
-    if (!work.pieces || !td_parallel(context, bytes.size, BINARY_STEP, checksum_piece, &work)) {
+    checksum sum = {bytes.data,
+                    td_allocate(context, td_piece_count(bytes.size, BINARY_STEP), sizeof *sum.pieces)};
+    if (!sum.pieces || !td_parallel(context, bytes.size, BINARY_STEP, checksum_piece, &sum)) {
         return false;
     }
     for (size_t at = 0; at < bytes.size; at += BINARY_STEP) {
-        *crc = (uint32_t)crc32_combine(*crc, work.pieces[at / BINARY_STEP],
+        *crc = (uint32_t)crc32_combine(*crc, sum.pieces[at / BINARY_STEP],
                                        (z_off_t)TD_MIN(BINARY_STEP, bytes.size - at));
     }
-    td_free(context, work.pieces);
+    td_free(context, sum.pieces);
     return true;
 }

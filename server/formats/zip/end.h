@@ -1,12 +1,17 @@
-// The records at the end of a zip archive, which say where its central directory is.
+// What the zip reader and writer share: constants, and the end records, which locate the central directory.
 #ifndef SERVER_FORMATS_ZIP_END_H
 #define SERVER_FORMATS_ZIP_END_H
 
 #include "server/formats/binary/binary.h"
 
+#define ARCHIVE_LOCAL_MAGIC "PK\3\4"
+#define ARCHIVE_RECORD_MAGIC "PK\1\2"
 #define ARCHIVE_END_MAGIC "PK\5\6"
 
 enum {
+    ARCHIVE_LOCAL_SIZE = 30,
+    ARCHIVE_EXTRA_HEADER_SIZE = 4,
+    ARCHIVE_EXTRA_ZIP64 = 1,
     // A zip64 end record, its locator and the end record.
     ARCHIVE_END_ROOM = 56 + 20 + 22,
     // The versions of the zip format that a reader needs.

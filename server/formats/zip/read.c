@@ -1,77 +1,146 @@
+// Reads a zip archive by its central directory. Sizes and CRCs come from there, so data descriptors need no
+// reading.
+#include "server/formats/inflate.h"
 #include "server/formats/zip/archive.h"
-#include "server/formats/zip/view.h"
+#include "server/formats/zip/end.h"
+#include "server/text/encoding.h"
 
 #include <inttypes.h>
 
+// Every name is compared with every other, so their total size must be bounded.
+#define MAX_DIRECTORY_SIZE (1 << 20)
+
+// Offsets in a directory record, and in the local header that precedes a member's data.
 enum {
-    // libzip's copy of the directory is outside the budget.
-    MAX_DIRECTORY_SIZE = 1 << 20,
-    // Deflate spends at least two bits on 258 bytes.
-    MAX_DEFLATE_RATIO = 1032,
-    METHOD_ZSTD = 93,
-    FIRST_ROOM = 256 << 10,
+    RECORD_FLAGS = 8,
+    RECORD_METHOD = 10,
+    RECORD_CRC = 16,
+    RECORD_PACKED_SIZE = 20,
+    RECORD_FULL_SIZE = 24
 };
+enum { RECORD_NAME_SIZE = 28, RECORD_EXTRA_SIZE = 30, RECORD_COMMENT_SIZE = 32, RECORD_OFFSET = 42 };
+enum { RECORD_NAME = 46, LOCAL_NAME_SIZE = 26, LOCAL_EXTRA_SIZE = 28 };
+enum { FLAG_ENCRYPTED = 1, METHOD_STORED = 0, METHOD_DEFLATED = 8 };
+
+typedef struct {
+    char *name;
+    uint64_t flags, method, crc, size, packed_size, offset;
+} zip_entry;
 
 typedef struct {
     decoder *in;
-    const archive_view *view;
-    zip_t *archive;
+    byte_span archive;
+    // The directory records that have not been read yet.
+    byte_span records;
     // The bytes before the directory that no member has claimed. Members that overlap run out of them.
     uint64_t unclaimed;
-} reader;
+} zip_reader;
 
 bool archive_recognise(byte_span bytes) {
-    return span_starts_with(bytes, "PK\3\4") || span_starts_with(bytes, ARCHIVE_END_MAGIC);
+    return span_starts_with(bytes, ARCHIVE_LOCAL_MAGIC) || span_starts_with(bytes, ARCHIVE_END_MAGIC);
 }
 
-static const char *method_name(unsigned method) {
-    switch (method) {
-    case ZIP_CM_DEFLATE64:
-        return "Deflate64";
-    case ZIP_CM_BZIP2:
-        return "bzip2";
-    case ZIP_CM_LZMA:
-        return "LZMA";
-    case METHOD_ZSTD:
-        return "Zstandard";
-    case ZIP_CM_XZ:
-        return "xz";
-    default:
-        return "an unknown method";
+// A name that is not UTF-8 is in code page 437, zip's original encoding.
+static char *copy_name(td_context *context, const uint8_t *name, size_t size) {
+    static const uint16_t high_half[] = u"ÇüéâäàåçêëèïîìÄÅÉæÆôöòûùÿÖÜ¢£¥₧ƒáíóúñÑªº¿⌐¬½¼¡«»"
+                                        u"░▒▓│┤╡╢╖╕╣║╗╝╜╛┐└┴┬├─┼╞╟╚╔╩╦╠═╬╧╨╤╥╙╘╒╓╫╪┘┌█▄▌▐▀"
+                                        u"αßΓπΣσµτΦΘΩδ∞φε∩≡±≥≤⌠⌡÷≈°∙·√ⁿ²■\u00A0";
+    _Static_assert(TD_COUNT(high_half) == 128 + 1, "one character for each byte from 0x80");
+    if (!u8_check(name, size)) {
+        return td_copy_text(context, (const char *)name, size);
     }
+    uint8_t *text = td_allocate_zeroed(context, size + 1, 3);
+    for (size_t i = 0, used = 0; text && i < size; i++) {
+        used += (size_t)u8_uctomb(text + used, name[i] < 0x80 ? name[i] : high_half[name[i] - 0x80], 3);
+    }
+    return (char *)text;
 }
 
-static bool check_method(td_context *context, const zip_stat_t *entry) {
-    if (entry->encryption_method != ZIP_EM_NONE) {
+// The content of the extra field with this tag. It is empty where there is none.
+static byte_span find_extra_field(byte_span fields, uint64_t tag) {
+    while (fields.size >= ARCHIVE_EXTRA_HEADER_SIZE) {
+        byte_span rest = span_from(fields, ARCHIVE_EXTRA_HEADER_SIZE);
+        size_t size = TD_MIN(binary_get(fields.data + 2, 2), rest.size);
+        if (binary_get(fields.data, 2) == tag) {
+            return (byte_span){rest.data, size, NULL};
+        }
+        fields = span_from(rest, size);
+    }
+    return (byte_span){0};
+}
+
+// A 32-bit number with all bits set stands for the next 64-bit number in the zip64 field.
+static uint64_t widened(const uint8_t *narrow, byte_span *zip64_field) {
+    uint64_t number = binary_get(narrow, 4);
+    if (number == UINT32_MAX && zip64_field->size >= 8) {
+        number = binary_get(zip64_field->data, 8);
+        *zip64_field = span_from(*zip64_field, 8);
+    }
+    return number;
+}
+
+static bool read_record(zip_reader *reader, zip_entry *entry) {
+    td_context *context = reader->in->context;
+    const uint8_t *record = reader->records.data;
+    size_t name_size = 0, extra_size = 0, size = SIZE_MAX;
+    if (reader->records.size >= RECORD_NAME && span_starts_with(reader->records, ARCHIVE_RECORD_MAGIC)) {
+        name_size = binary_get(record + RECORD_NAME_SIZE, 2);
+        extra_size = binary_get(record + RECORD_EXTRA_SIZE, 2);
+        size = RECORD_NAME + name_size + extra_size + binary_get(record + RECORD_COMMENT_SIZE, 2);
+    }
+    if (size > reader->records.size) {
+        return td_fail(context, TD_MALFORMED_BODY,
+                       "the zip directory is damaged: no whole record is at byte %td",
+                       record - reader->archive.data);
+    }
+    reader->records = span_from(reader->records, size);
+    byte_span extra = {record + RECORD_NAME + name_size, extra_size, NULL};
+    byte_span zip64_field = find_extra_field(extra, ARCHIVE_EXTRA_ZIP64);
+    entry->flags = binary_get(record + RECORD_FLAGS, 2);
+    entry->method = binary_get(record + RECORD_METHOD, 2);
+    entry->crc = binary_get(record + RECORD_CRC, 4);
+    entry->size = widened(record + RECORD_FULL_SIZE, &zip64_field);
+    entry->packed_size = widened(record + RECORD_PACKED_SIZE, &zip64_field);
+    entry->offset = widened(record + RECORD_OFFSET, &zip64_field);
+    entry->name = copy_name(context, record + RECORD_NAME, name_size);
+    return entry->name != NULL;
+}
+
+static bool check_method(td_context *context, const zip_entry *entry) {
+    static const char *const names[] = {
+        [9] = "Deflate64", [12] = "bzip2", [14] = "LZMA", [93] = "Zstandard", [95] = "xz"};
+    if (entry->flags & FLAG_ENCRYPTED) {
         return td_fail(context, TD_UNSUPPORTED_FORMAT, "it is encrypted; send an archive with no password");
     }
-    return entry->comp_method == ZIP_CM_STORE || entry->comp_method == ZIP_CM_DEFLATE ||
+    const char *name = entry->method < TD_COUNT(names) ? names[entry->method] : NULL;
+    return entry->method == METHOD_STORED || entry->method == METHOD_DEFLATED ||
            td_fail(context, TD_UNSUPPORTED_FORMAT,
-                   "it is compressed with %s (zip method %u); only stored and deflated members are read",
-                   method_name(entry->comp_method), entry->comp_method);
+                   "it is compressed with %s (zip method %" PRIu64
+                   "); only stored and deflated members are read",
+                   name ? name : "an unknown method", entry->method);
 }
 
-static bool claim_bytes(reader *from, const zip_stat_t *entry) {
-    td_context *context = from->in->context;
-    if (entry->comp_size > from->unclaimed) {
+static bool find_data(zip_reader *reader, const zip_entry *entry, byte_span *data) {
+    td_context *context = reader->in->context;
+    byte_span rest = span_from(reader->archive, TD_MIN(entry->offset, reader->archive.size));
+    if (rest.size < ARCHIVE_LOCAL_SIZE || !span_starts_with(rest, ARCHIVE_LOCAL_MAGIC)) {
+        return td_fail(context, TD_MALFORMED_BODY, "its header is not at byte %" PRIu64, entry->offset);
+    }
+    size_t header_size = ARCHIVE_LOCAL_SIZE + binary_get(rest.data + LOCAL_NAME_SIZE, 2) +
+                         binary_get(rest.data + LOCAL_EXTRA_SIZE, 2);
+    *data = span_from(rest, TD_MIN(header_size, rest.size));
+    uint64_t left = TD_MIN(data->size, reader->unclaimed);
+    if (entry->packed_size > left) {
         return td_fail(context, TD_MALFORMED_BODY,
                        "it claims %" PRIu64 " bytes of the archive, but only %" PRIu64 " are left",
-                       entry->comp_size, from->unclaimed);
+                       entry->packed_size, left);
     }
-    from->unclaimed -= entry->comp_size;
-    bool stored = entry->comp_method == ZIP_CM_STORE;
-    if (stored ? entry->size != entry->comp_size : entry->size > entry->comp_size * MAX_DEFLATE_RATIO) {
-        return td_fail(context, TD_MALFORMED_BODY,
-                       "its %" PRIu64 " %s bytes cannot hold the %" PRIu64 " that it declares",
-                       entry->comp_size, stored ? "stored" : "deflated", entry->size);
-    }
+    reader->unclaimed -= entry->packed_size;
+    data->size = entry->packed_size;
     return true;
 }
 
-static bool charge_inflation(decoder *in, const zip_stat_t *entry) {
-    if (entry->comp_method == ZIP_CM_STORE) {
-        return true;
-    }
+static bool inflate_member(decoder *in, const zip_entry *entry, byte_span *data) {
     if (entry->size > in->unpack_allowance) {
         return td_fail(in->context, TD_TOO_LARGE,
                        "it unpacks to %" PRIu64
@@ -79,139 +148,70 @@ static bool charge_inflation(decoder *in, const zip_stat_t *entry) {
                        entry->size, in->unpack_allowance, in->max_body);
     }
     in->unpack_allowance -= entry->size;
-    return true;
+    return inflate_bytes(in->context, FRAME_NONE, entry->size, data);
 }
 
-// The room grows with what has been inflated, so a size that is only declared takes nothing from the budget.
-static bool grow(td_context *context, size_t most, uint8_t **data, size_t *room) {
-    *room = TD_MIN(most, *room + TD_MAX(*room / 4, FIRST_ROOM));
-    *data = *data ? td_resize(context, *data, *room, 1) : td_allocate(context, *room, 1);
-    return *data != NULL;
-}
-
-// libzip checks the CRC only on a read past the end, so there is room for one byte more than `size`.
-static bool inflate_member(td_context *context, zip_file_t *file, size_t size, byte_span *bytes) {
-    uint8_t *data = NULL;
-    size_t done = 0, room = 0;
-    zip_int64_t got;
-    do {
-        if (!td_keep_going(context) || (done == room && !grow(context, size + 1, &data, &room))) {
-            return false;
-        }
-        got = zip_fread(file, data + done, TD_MIN(room - done, BINARY_STEP));
-        if (got < 0) {
-            return archive_fail(context, zip_file_get_error(file), "its data");
-        }
-        done += (size_t)got;
-    } while (got > 0 && done <= size);
-    *bytes = (byte_span){data, size, td_buffer_of(data)};
-    return done == size ||
-           td_fail(context, TD_MALFORMED_BODY, "it holds %s than the %zu bytes that it declares",
-                   done < size ? "fewer" : "more", size);
-}
-
-// libzip does not say where a member starts, but reading one byte leaves the view just past it.
-static bool borrow_member(const archive_view *view, zip_file_t *file, const zip_stat_t *entry,
-                          byte_span *bytes) {
-    td_context *context = view->context;
-    size_t offset = 0;
-    if (entry->size > 0) {
-        if (zip_fread(file, &(uint8_t){0}, 1) != 1) {
-            return archive_fail(context, zip_file_get_error(file), "its data");
-        }
-        offset = view->position - 1;
+static bool check_content(td_context *context, const zip_entry *entry, byte_span data) {
+    if (data.size != entry->size) {
+        return td_fail(context, TD_MALFORMED_BODY, "it holds %s than the %" PRIu64 " bytes that it declares",
+                       data.size < entry->size ? "fewer" : "more", entry->size);
     }
-    if (offset > view->bytes.size || entry->size > view->bytes.size - offset) {
-        return td_fail(context, TD_MALFORMED_BODY,
-                       "its %" PRIu64 " bytes from byte %zu pass the end of the archive", entry->size,
-                       offset);
-    }
-    *bytes = (byte_span){view->bytes.data + offset, entry->size, view->bytes.buffer};
     uint32_t crc = 0;
-    return archive_extend_crc(context, *bytes, &crc) &&
-           (crc == entry->crc || td_fail(context, TD_MALFORMED_BODY,
-                                         "its data from byte %zu is damaged: the CRC is %08" PRIx32
-                                         ", not the declared %08" PRIx32,
-                                         offset, crc, entry->crc));
+    return archive_extend_crc(context, data, &crc) &&
+           (crc == entry->crc ||
+            td_fail(context, TD_MALFORMED_BODY,
+                    "its data is damaged: the CRC is %08" PRIx32 ", not the declared %08" PRIx64, crc,
+                    entry->crc));
 }
 
-static bool unpack(reader *from, const zip_stat_t *entry, archive_member *member) {
-    td_context *context = from->in->context;
-    if (!check_method(context, entry) || !claim_bytes(from, entry) || !charge_inflation(from->in, entry)) {
-        return false;
+static bool unpack(zip_reader *reader, const zip_entry *entry, archive_member *member) {
+    td_context *context = reader->in->context;
+    *member = (archive_member){.name = entry->name, .inflated = entry->method == METHOD_DEFLATED};
+    if (check_method(context, entry) && find_data(reader, entry, &member->bytes) &&
+        (!member->inflated || inflate_member(reader->in, entry, &member->bytes)) &&
+        check_content(context, entry, member->bytes)) {
+        return true;
     }
-    *member = (archive_member){.name = td_copy_text(context, entry->name, strlen(entry->name)),
-                               .inflated = entry->comp_method != ZIP_CM_STORE};
-    if (!member->name) {
-        return false;
-    }
-    zip_file_t *file = zip_fopen_index(from->archive, entry->index, 0);
-    if (!file) {
-        return archive_fail(context, zip_get_error(from->archive), "its header");
-    }
-    bool whole = member->inflated ? inflate_member(context, file, entry->size, &member->bytes)
-                                  : borrow_member(from->view, file, entry, &member->bytes);
-    zip_fclose(file);
-    return whole;
+    td_error_prefix(&context->error, "member \"%.64s\"", entry->name);
+    return false;
 }
 
-static bool is_left_out(const zip_stat_t *entry) {
-    size_t length = strlen(entry->name);
-    bool folder = length > 0 && entry->name[length - 1] == '/';
-    return folder || strncmp(entry->name, "__MACOSX/", strlen("__MACOSX/")) == 0;
+static bool is_left_out(const char *name) {
+    bool is_folder = *name && name[strlen(name) - 1] == '/';
+    return is_folder || strncmp(name, "__MACOSX/", strlen("__MACOSX/")) == 0;
 }
 
-static bool check_entry_count(td_context *context, uint64_t entries) {
-    return entries <= TD_MAX_VALUES ||
-           td_fail(context, TD_TOO_LARGE, "the archive has %" PRIu64 " entries, above the limit of %d",
-                   entries, TD_MAX_VALUES);
-}
-
-static bool unpack_all(reader *from, archive_members *members) {
-    td_context *context = from->in->context;
-    // It can exceed the end record's count, which libzip takes modulo 65536.
-    size_t entries = (size_t)zip_get_num_entries(from->archive, 0);
-    if (!check_entry_count(context, entries)) {
-        return false;
+static bool check_limits(td_context *context, archive_directory directory) {
+    if (directory.entries > TD_MAX_VALUES) {
+        return td_fail(context, TD_TOO_LARGE, "the archive has %" PRIu64 " entries, above the limit of %d",
+                       directory.entries, TD_MAX_VALUES);
     }
-    members->items = td_allocate(context, entries, sizeof *members->items);
-    if (!members->items) {
-        return false;
-    }
-    for (size_t index = 0; index < entries; index++) {
-        zip_stat_t entry;
-        if (zip_stat_index(from->archive, index, 0, &entry) != 0) {
-            return archive_fail(context, zip_get_error(from->archive), "the zip directory");
-        }
-        if (!is_left_out(&entry) && !unpack(from, &entry, &members->items[members->count++])) {
-            td_error_prefix(&context->error, "member \"%.64s\"", entry.name);
-            return false;
-        }
-    }
-    return true;
+    return directory.size <= MAX_DIRECTORY_SIZE ||
+           td_fail(context, TD_TOO_LARGE,
+                   "the zip directory takes %" PRIu64 " bytes, above the limit of %d; use shorter names",
+                   directory.size, MAX_DIRECTORY_SIZE);
 }
 
 bool archive_read(decoder *in, byte_span bytes, archive_members *members) {
-    *members = (archive_members){0};
+    td_context *context = in->context;
     archive_directory directory;
-    if (!archive_read_end(in->context, bytes, &directory) ||
-        !check_entry_count(in->context, directory.entries)) {
+    if (!archive_read_end(context, bytes, &directory) || !check_limits(context, directory)) {
         return false;
     }
-    if (directory.size > MAX_DIRECTORY_SIZE) {
-        return td_fail(in->context, TD_TOO_LARGE,
-                       "the zip directory takes %" PRIu64 " bytes, above the limit of %d; use shorter names",
-                       directory.size, MAX_DIRECTORY_SIZE);
-    }
-    if (directory.entries == 0) {
-        return true;
-    }
-    archive_view view;
-    reader from = {in, &view, archive_view_open(in->context, bytes, directory, &view), directory.offset};
-    if (!from.archive) {
+    zip_reader reader = {in, bytes, {bytes.data + directory.offset, directory.size, NULL}, directory.offset};
+    *members = (archive_members){td_allocate(context, directory.entries, sizeof *members->items), 0};
+    if (!members->items) {
         return false;
     }
-    bool unpacked = unpack_all(&from, members);
-    zip_discard(from.archive);
-    return unpacked;
+    for (uint64_t i = 0; i < directory.entries; i++) {
+        zip_entry entry;
+        if (!read_record(&reader, &entry) ||
+            !(is_left_out(entry.name) || unpack(&reader, &entry, &members->items[members->count++]))) {
+            return false;
+        }
+    }
+    return reader.records.size == 0 || td_fail(context, TD_MALFORMED_BODY,
+                                               "the zip directory at byte %" PRIu64
+                                               " holds more than the %" PRIu64 " entries that it declares",
+                                               directory.offset, directory.entries);
 }

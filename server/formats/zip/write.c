@@ -1,17 +1,14 @@
-// libzip would copy every member into one buffer. These few records let a reply borrow the members instead.
+// Writes a zip archive of stored members, so that the reply can borrow their bytes.
 #include "server/formats/zip/archive.h"
 #include "server/formats/zip/end.h"
 
 enum {
-    LOCAL_HEADER_SIZE = 30,
     DATA_ALIGNMENT = 64,
     FLAG_UTF8 = 1 << 11,
     // Midnight on 1 January 1980, as np.savez writes: equal results give equal bytes.
     DOS_TIME_AND_DATE = 0x21 << 16,
     MADE_ON_UNIX = 3 << 8,
     UNIX_FILE_MODE = 0100644,
-    EXTRA_HEADER_SIZE = 4,
-    EXTRA_ZIP64 = 1,
     // Android's zipalign field: the alignment in two bytes, then zeros.
     EXTRA_ALIGNMENT = 0xD935,
     // Enough for any record here, apart from its name.
@@ -39,7 +36,7 @@ static uint8_t *put_narrow(uint8_t *at, const archive_entry *entry, uint64_t num
 
 // The field holds the size twice, and in the directory also the offset.
 static size_t zip64_field_size(const archive_entry *entry, bool in_directory) {
-    return needs_zip64(entry) ? EXTRA_HEADER_SIZE + (in_directory ? 3 : 2) * sizeof(uint64_t) : 0;
+    return needs_zip64(entry) ? ARCHIVE_EXTRA_HEADER_SIZE + (in_directory ? 3 : 2) * sizeof(uint64_t) : 0;
 }
 
 static uint8_t *put_name_and_zip64_field(uint8_t *at, const archive_entry *entry, bool in_directory) {
@@ -48,8 +45,8 @@ static uint8_t *put_name_and_zip64_field(uint8_t *at, const archive_entry *entry
     if (!needs_zip64(entry)) {
         return at;
     }
-    size_t size = zip64_field_size(entry, in_directory) - EXTRA_HEADER_SIZE;
-    at = binary_put(at, 2, EXTRA_ZIP64);
+    size_t size = zip64_field_size(entry, in_directory) - ARCHIVE_EXTRA_HEADER_SIZE;
+    at = binary_put(at, 2, ARCHIVE_EXTRA_ZIP64);
     at = binary_put(at, 2, size);
     return mempcpy(at, (const uint64_t[]){entry->size, entry->size, entry->offset}, size);
 }
@@ -68,9 +65,9 @@ static uint8_t *put_description(uint8_t *at, const archive_entry *entry, size_t 
 }
 
 static uint8_t *put_local_header(uint8_t *at, const archive_entry *entry) {
-    size_t extra_size = zip64_field_size(entry, false) + EXTRA_HEADER_SIZE + 2;
-    size_t zeros = -(entry->offset + LOCAL_HEADER_SIZE + entry->name_size + extra_size) % DATA_ALIGNMENT;
-    at = archive_put_magic(at, "PK\3\4");
+    size_t extra_size = zip64_field_size(entry, false) + ARCHIVE_EXTRA_HEADER_SIZE + 2;
+    size_t zeros = -(entry->offset + ARCHIVE_LOCAL_SIZE + entry->name_size + extra_size) % DATA_ALIGNMENT;
+    at = archive_put_magic(at, ARCHIVE_LOCAL_MAGIC);
     at = put_description(at, entry, extra_size + zeros);
     at = put_name_and_zip64_field(at, entry, false);
     at = binary_put(at, 2, EXTRA_ALIGNMENT);
@@ -81,7 +78,7 @@ static uint8_t *put_local_header(uint8_t *at, const archive_entry *entry) {
 }
 
 static uint8_t *put_directory_record(uint8_t *at, const archive_entry *entry) {
-    at = archive_put_magic(at, "PK\1\2");
+    at = archive_put_magic(at, ARCHIVE_RECORD_MAGIC);
     at = binary_put(at, 2, MADE_ON_UNIX | ARCHIVE_VERSION_ZIP64);
     at = put_description(at, entry, zip64_field_size(entry, true));
     at = binary_put(at, 6, 0); // comment size, disk number, internal attributes

@@ -77,7 +77,7 @@ CONTEXT_TEST(a_form_may_hold_any_part_that_is_not_used) {
         td_code code;
         const char *cause;
     } cases[] = {
-        {BYTES("cat\ndog\n"), TD_MALFORMED_BODY, "found `cat`"},
+        {BYTES("cat\ndog\n"), TD_INVALID_ARGUMENT, "cat"},
         {BYTES("[\"cat\",\"dog\"]"), TD_MALFORMED_BODY, "expected a number"},
         {BYTES("\"cat"), TD_INVALID_ARGUMENT, "closing quote"},
         {BYTES("{\"names\":{\"cat\":[]}}"), TD_MALFORMED_BODY, "unknown key \"cat\""},

@@ -1,4 +1,3 @@
-#include "server/formats/foreign.h"
 #include "tests/unit/support/uploads.h"
 
 #include <string.h>
@@ -19,12 +18,7 @@ CONTEXT_TEST(names_the_format) {
         {BYTES("GGUF\3\0\0\0"), "GGUF"},
         {BYTES("\x28\xB5\x2F\xFD\0"), "zstd"},
         {BYTES("\x80\x04K\x01."), "pickle"},
-        {BYTES("\n<!DOCTYPE html>"), "HTML"},
-        {BYTES("x=1&y=2"), "in the query"},
-        {BYTES("1,2\r\n3,4\r\n"), "CSV"},
-        {BYTES("\xEF\xBB\xBF\"a\",\"b [m]\"\n1.5,setosa\n"), "CSV"},
-        {BYTES("1\n2\n"), "np.savetxt"},
-        {BYTES("# [m]\n-1.0e+00\tnan\n"), "np.savetxt"},
+        {BYTES("<!DOCTYPE html>"), "HTML"},
         {BYTES("\x01\x02"), "none of the formats"},
     };
     for (size_t i = 0; i < TD_COUNT(cases); i++) {
@@ -33,13 +27,11 @@ CONTEXT_TEST(names_the_format) {
     }
 }
 
-CONTEXT_TEST(tells_zip_files_apart_by_the_first_name) {
-    zip_test_member member = {.name = "model/data.pkl", .bytes = BYTES("1")};
+CONTEXT_TEST(names_what_a_zip_file_holds) {
+    zip_test_member member = {.name = "model/data.pkl", .bytes = BYTES("\x80\x02}.")};
     assert_fails(context, zip_file(context, &member, 1, false), TD_UNSUPPORTED_FORMAT, "PyTorch");
-    member.name = "[Content_Types].xml";
+    member = (zip_test_member){.name = "[Content_Types].xml", .bytes = BYTES("<?xml")};
     assert_fails(context, zip_file(context, &member, 1, false), TD_UNSUPPORTED_FORMAT, "Excel");
-    member.name = "xl/a.npy";
-    assert_null(foreign_identify(zip_file(context, &member, 1, false)).name);
 }
 
 CONTEXT_TEST(mistyped_json_stays_a_syntax_error) {
@@ -51,6 +43,8 @@ CONTEXT_TEST(mistyped_json_stays_a_syntax_error) {
         assert_fails(context, span_copy(context, bodies[i], strlen(bodies[i])), TD_MALFORMED_BODY, "at byte");
     }
     assert_fails(context, BYTES("1,2,3"), TD_MALFORMED_BODY, "[1,2,3]");
+    assert_fails(context, BYTES("a,b\n1,2\n"), TD_MALFORMED_BODY, "not as CSV");
+    assert_fails(context, BYTES("[\0]\0"), TD_MALFORMED_BODY, "UTF-16 needs a byte-order mark");
     assert_upload_gives(context, upload_of(context, BYTES("\n-1e1\n\n"), HEADER_ACCEPT, NULL),
                         "{\"x\":{\"dtype\":\"float64\",\"shape\":[],\"data\":-10.0}}");
 }
@@ -58,7 +52,7 @@ CONTEXT_TEST(mistyped_json_stays_a_syntax_error) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_the_format),
-        cmocka_unit_test(tells_zip_files_apart_by_the_first_name),
+        cmocka_unit_test(names_what_a_zip_file_holds),
         cmocka_unit_test(mistyped_json_stays_a_syntax_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -93,7 +93,7 @@ static void every_pass_over_a_long_run_stops_at_a_cancel(void **state) {
         {RUN("[1000000,1000000,1000000,1000000,1000000,1000000,1000000,1,", " ", "2]")},
         {RUN("[", "1", "]")},
         {RUN("{\"x\":1,\"unused\":[", "{\"a\":[]},   ", "1]}"), .query = "x=@x"},
-        {RUN("[\0", " \0", "]\0")},
+        {RUN("\xFF\xFE[\0", " \0", "]\0")},
         {RUN("%\n", "%\n", BANNER "0 0")},
         {RUN(BANNER, "% a comment\n", "0 0")},
         {RUN(BANNER, "\n", "0 0")},

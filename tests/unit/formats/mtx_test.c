@@ -133,18 +133,18 @@ CONTEXT_TEST(names_the_fault_and_its_line) {
     assert_decode_fails(context, &format_mtx,
                         span_of(context, "%%MatrixMarket vector array real general\n1\n1"),
                         TD_UNSUPPORTED_FORMAT, "vector files");
-    assert_decode_fails(context, &format_mtx, span_copy(context, "%\0\n\0\0\xD8", 6), TD_MALFORMED_BODY,
-                        "line 2: the UTF-16 text holds half of a surrogate pair");
+    assert_decode_fails(context, &format_mtx, span_copy(context, "\xFF\xFE%\0\n\0\0\xD8", 8),
+                        TD_MALFORMED_BODY, "line 2: the UTF-16 text holds half of a surrogate pair");
 }
 
-static byte_span as_utf16(td_context *context, byte_span ascii, bool big_endian, bool marked) {
-    size_t size = 2 * (ascii.size + marked);
+static byte_span as_utf16(td_context *context, byte_span ascii, bool big_endian) {
+    size_t size = 2 * (ascii.size + 1);
     uint8_t *wide = td_allocate_zeroed(context, size, 1);
     assert_non_null(wide);
     wide[big_endian] = 0xFF;
-    wide[!big_endian] = marked ? 0xFE : 0;
+    wide[!big_endian] = 0xFE;
     for (size_t i = 0; i < ascii.size; i++) {
-        wide[2 * (i + marked) + big_endian] = ascii.data[i];
+        wide[2 * (i + 1) + big_endian] = ascii.data[i];
     }
     return (byte_span){wide, size, NULL};
 }
@@ -169,7 +169,7 @@ static byte_span as_saved(td_context *context, test_random *random, const char *
     byte_span file = span_of(context, text);
     uint64_t encoding = random_bits(random) % 8;
     if (encoding < 4) {
-        return as_utf16(context, file, encoding & 1, encoding & 2);
+        return as_utf16(context, file, encoding & 1);
     }
     return encoding == 4 ? span_join(context, span_of(context, "\xEF\xBB\xBF"), file) : file;
 }

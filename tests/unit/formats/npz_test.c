@@ -95,10 +95,10 @@ CONTEXT_TEST(names_the_member_and_its_fault) {
         {{.flags = 1}, TD_UNSUPPORTED_FORMAT, "npz: member \"x.npy\": it is encrypted"},
         {{.method = 12}, TD_UNSUPPORTED_FORMAT, "bzip2"},
         {{.method = 14}, TD_UNSUPPORTED_FORMAT, "LZMA"},
-        {{.method = 8}, TD_MALFORMED_BODY, "its data is damaged"},
-        {{.size = 5}, TD_MALFORMED_BODY, "stored bytes cannot hold the 5 that"},
+        {{.method = 8}, TD_MALFORMED_BODY, "extra bytes follow the data"},
+        {{.size = 5}, TD_MALFORMED_BODY, "more than the 5 bytes"},
         {{.size = 5000, .packed_size = 5000}, TD_MALFORMED_BODY, "it claims 5000 bytes"},
-        {{.deflated = true, .size = 500000000}, TD_MALFORMED_BODY, "cannot hold the 500000000 that"},
+        {{.deflated = true, .size = 500000000}, TD_MALFORMED_BODY, "fewer than the 500000000 bytes"},
         {{.deflated = true, .size = 500}, TD_MALFORMED_BODY, "more than the 500 bytes"},
         {{.deflated = true, .size = 2000}, TD_MALFORMED_BODY, "member \"x.npy\""},
         {{.deflated = true, .packed_size = 20}, TD_MALFORMED_BODY, "member \"x.npy\""},
@@ -115,11 +115,30 @@ CONTEXT_TEST(names_the_member_and_its_fault) {
     members[1].name = "x";
     assert_refused(context, members, 2, TD_MALFORMED_BODY, "two tensors have the name \"x\"");
     members[1] = (zip_test_member){.name = "data.pkl", .bytes = span_copy(context, "\x80\2}q", 4)};
-    assert_refused(context, members, 2, TD_UNSUPPORTED_FORMAT, "\"data.pkl\": it is not an .npy file");
+    assert_refused(context, members, 2, TD_UNSUPPORTED_FORMAT, "\"data.pkl\": this looks like a Python");
+    members[1] = (zip_test_member){.name = "notes", .bytes = span_copy(context, "hello", 5)};
+    assert_refused(context, members, 2, TD_UNSUPPORTED_FORMAT, "\"notes\": it is not an .npy file");
 
     byte_span archive = zip_file(context, members, 1, false);
     ((uint8_t *)archive.data)[500] ^= 1;
     assert_decode_fails(context, &format_npz, archive, TD_MALFORMED_BODY, "CRC");
+}
+
+CONTEXT_TEST(a_name_that_is_not_utf8_is_code_page_437) {
+    zip_test_member member = {.name = "gr\224\341e\376.npy", .bytes = zeros(context, 1)};
+    assert_string_equal(decode_with(context, &format_npz, zip_file(context, &member, 1, false)).items[0].name,
+                        "größe■");
+}
+
+CONTEXT_TEST(the_directory_must_hold_what_the_end_record_counts) {
+    const zip_test_member members[] = {{.name = "a", .bytes = zeros(context, 1)},
+                                       {.name = "b", .bytes = zeros(context, 1)}};
+    byte_span file = zip_file(context, members, 2, false);
+    uint8_t *count = (uint8_t *)file.data + file.size - 12;
+    *count = 1;
+    assert_decode_fails(context, &format_npz, file, TD_MALFORMED_BODY, "more than the 1 entries");
+    *count = 3;
+    assert_decode_fails(context, &format_npz, file, TD_MALFORMED_BODY, "no whole record");
 }
 
 CONTEXT_TEST(inflated_members_share_one_allowance) {
@@ -178,8 +197,9 @@ CONTEXT_TEST(cut_off_and_damaged_files_get_clean_errors) {
 
 CONTEXT_TEST(every_allocation_may_fail) {
     td_tensor tensor = random_tensor(context, &(test_random){4}, TD_INT32, 2, (const int64_t[]){3, 4});
-    zip_test_member member = {.name = "x.npy",
-                              .bytes = npy_file(context, &tensor, (npy_style){1, true, true, 0})};
+    zip_test_member member = {.name = "\x82.npy",
+                              .bytes = npy_file(context, &tensor, (npy_style){1, true, true, 0}),
+                              .deflated = true};
     byte_span file = zip_file(context, &member, 1, false);
     test_host *host = test_host_of(context);
     for (size_t nth = 1;; nth++) {
@@ -212,6 +232,8 @@ int main(void) {
         cmocka_unit_test(large_members_are_sent_aligned_from_their_own_memory_and_read_without_a_copy),
         cmocka_unit_test(skips_folders_and_comments_and_ignores_an_archive_inside_a_tensor),
         cmocka_unit_test(names_the_member_and_its_fault),
+        cmocka_unit_test(a_name_that_is_not_utf8_is_code_page_437),
+        cmocka_unit_test(the_directory_must_hold_what_the_end_record_counts),
         cmocka_unit_test(inflated_members_share_one_allowance),
         cmocka_unit_test(a_declared_size_takes_no_memory),
         cmocka_unit_test(bounds_the_directory),
