@@ -3,9 +3,6 @@
 #include "server/api/json_tree.h"
 #include "server/text/spelling.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
 static const char *const kind_names[] = {
     [TD_TENSOR] = "tensor",   [TD_TENSORS] = "tensors", [TD_INTEGER] = "integer", [TD_LIST] = "integers",
     [TD_BOOLEAN] = "boolean", [TD_WORD] = "word",       [TD_DTYPE] = "dtype",     [TD_ANYTHING] = "tensors",
@@ -56,6 +53,18 @@ static json_t *argument_without_default(const td_parameter *parameter) {
     return argument;
 }
 
+static json_t *describe_arguments(const td_op *op) {
+    json_t *arguments = json_array();
+    for (const td_parameter *parameter = op->parameters; parameter->name; parameter++) {
+        json_t *argument = argument_without_default(parameter);
+        if (parameter->fallback) {
+            argument = with_member(argument, "default", verbatim(parameter->fallback));
+        }
+        arguments = with_item(arguments, argument);
+    }
+    return arguments;
+}
+
 static json_t *describe_results(const td_op *op) {
     json_t *results = json_array();
     for (const td_result *result = op->results; result->name; result++) {
@@ -65,68 +74,30 @@ static json_t *describe_results(const td_op *op) {
     return results;
 }
 
-static json_t *describe_heading(const td_op *op) {
-    return json_pack("{ss ss}", "name", op->name, "summary", or_empty(op->summary));
-}
-
-// Writes an object or an array without its brackets, so that ready text can stand beside it, and frees it.
-static bool write_inside(FILE *out, json_t *container) {
-    bool written = container && json_dumpf(container, out, JSON_COMPACT | JSON_EMBED) == 0;
-    json_decref(container);
-    return written;
-}
-
-static bool write_arguments(FILE *out, const td_op *op) {
-    for (const td_parameter *parameter = op->parameters; parameter->name; parameter++) {
-        if (fputs(parameter == op->parameters ? "{" : ",{", out) < 0 ||
-            !write_inside(out, argument_without_default(parameter)) ||
-            (parameter->fallback && fprintf(out, ",\"default\":%s", parameter->fallback) < 0) ||
-            fputs("}", out) < 0) {
-            return false;
-        }
+static json_t *describe_op(const td_op *op) {
+    json_t *description = json_pack("{ss ss so so}", "name", op->name, "summary", or_empty(op->summary),
+                                    "arguments", describe_arguments(op), "results", describe_results(op));
+    if (op->steps) {
+        description = with_member(description, "steps", verbatim(op->steps));
     }
-    return true;
-}
-
-static bool write_example(FILE *out, const td_op *op) {
-    return !op->example_request || !op->example_reply ||
-           fprintf(out, ",\"example\":{\"request\":%s,\"reply\":%s}", op->example_request,
-                   op->example_reply) >= 0;
-}
-
-static bool write_op(FILE *out, const td_op *op) {
-    return fputs("{", out) >= 0 && write_inside(out, describe_heading(op)) &&
-           fputs(",\"arguments\":[", out) >= 0 && write_arguments(out, op) &&
-           fputs("],\"results\":[", out) >= 0 && write_inside(out, describe_results(op)) &&
-           fputs("]", out) >= 0 && (!op->steps || fprintf(out, ",\"steps\":%s", op->steps) >= 0) &&
-           write_example(out, op) && fputs("}", out) >= 0;
-}
-
-static char *describe_between(const char *before, const td_op *const *ops, const char *after) {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    if (!out) {
-        return NULL;
+    if (!op->example_request || !op->example_reply) {
+        return description;
     }
-    bool written = fputs(before, out) >= 0;
-    for (size_t i = 0; written && ops[i]; i++) {
-        written = fputs(i ? "," : "", out) >= 0 && write_op(out, ops[i]);
-    }
-    written = written && fputs(after, out) >= 0;
-    if (fclose(out) != 0 || !written) {
-        free(text);
-        return NULL;
-    }
-    return text;
+    return with_member(
+        description, "example",
+        json_pack("{so so}", "request", verbatim(op->example_request), "reply", verbatim(op->example_reply)));
 }
 
 char *describe_op_text(const td_op *op) {
-    return describe_between("", (const td_op *const[]){op, NULL}, "\n");
+    return tree_text(describe_op(op));
 }
 
 char *describe_ops_text(const td_op *const *ops) {
-    return describe_between("{\"ops\":[", ops, "]}\n");
+    json_t *list = json_array();
+    for (; *ops; ops++) {
+        list = with_item(list, describe_op(*ops));
+    }
+    return tree_text(json_pack("{so}", "ops", list));
 }
 
 const char *nearest_op_name(const td_op *const *ops, const char *name) {
