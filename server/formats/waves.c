@@ -19,55 +19,57 @@ typedef struct {
 } wave;
 
 static void print_slot(void *argument, size_t begin, size_t end) {
-    wave *work = argument;
-    size_t slot = begin / work->items_per_slot;
-    work->sizes[slot] = work->items->print(work->scratch + slot * SLOT_SIZE, work->items->source,
-                                           work->first_item + begin, work->first_item + end);
+    wave *printing = argument;
+    size_t slot = begin / printing->items_per_slot;
+    printing->sizes[slot] =
+        printing->items->print(printing->scratch + slot * SLOT_SIZE, printing->items->source,
+                               printing->first_item + begin, printing->first_item + end);
 }
 
 static void move_slots(void *argument, size_t begin, size_t end) {
-    const wave *work = argument;
+    const wave *printing = argument;
     for (size_t slot = begin; slot < end; slot++) {
-        memcpy(work->destinations[slot], work->scratch + slot * SLOT_SIZE, work->sizes[slot]);
+        memcpy(printing->destinations[slot], printing->scratch + slot * SLOT_SIZE, printing->sizes[slot]);
     }
 }
 
-static bool print_wave(td_context *context, wave *work, size_t count, reply *out) {
-    if (!td_parallel(context, count, work->items_per_slot, print_slot, work)) {
+static bool print_wave(td_context *context, wave *printing, size_t count, reply *out) {
+    if (!td_parallel(context, count, printing->items_per_slot, print_slot, printing)) {
         return false;
     }
-    size_t slots = td_piece_count(count, work->items_per_slot);
+    size_t slots = td_piece_count(count, printing->items_per_slot);
     size_t size = 0;
     for (size_t slot = 0; slot < slots; slot++) {
-        size += work->sizes[slot];
+        size += printing->sizes[slot];
     }
     char *room = reply_reserve(context, out, size);
     if (!room) {
         return false;
     }
     for (size_t slot = 0; slot < slots; slot++) {
-        work->destinations[slot] = room;
-        room += work->sizes[slot];
+        printing->destinations[slot] = room;
+        room += printing->sizes[slot];
     }
-    return td_parallel(context, slots, 4, move_slots, work) && reply_commit(context, out, size);
+    return td_parallel(context, slots, 4, move_slots, printing) && reply_commit(context, out, size);
 }
 
 static bool print_in_waves(td_context *context, const printable *items, size_t max_memory, reply *out) {
-    wave work = {.items = items, .items_per_slot = (SLOT_SIZE - items->slack) / items->item_room};
+    wave printing = {.items = items, .items_per_slot = (SLOT_SIZE - items->slack) / items->item_room};
     size_t affordable = TD_MAX(max_memory / SCRATCH_SHARE / SLOT_SIZE, 1);
-    size_t slots = TD_MIN(TD_MIN(affordable, MAX_SLOTS), td_piece_count(items->count, work.items_per_slot));
-    work.scratch = td_allocate(context, slots, SLOT_SIZE);
-    if (!work.scratch) {
+    size_t slots =
+        TD_MIN(TD_MIN(affordable, MAX_SLOTS), td_piece_count(items->count, printing.items_per_slot));
+    printing.scratch = td_allocate(context, slots, SLOT_SIZE);
+    if (!printing.scratch) {
         return false;
     }
-    while (work.first_item < items->count) {
-        size_t count = TD_MIN(slots * work.items_per_slot, items->count - work.first_item);
-        if (!print_wave(context, &work, count, out)) {
+    while (printing.first_item < items->count) {
+        size_t count = TD_MIN(slots * printing.items_per_slot, items->count - printing.first_item);
+        if (!print_wave(context, &printing, count, out)) {
             return false;
         }
-        work.first_item += count;
+        printing.first_item += count;
     }
-    td_free(context, work.scratch);
+    td_free(context, printing.scratch);
     return true;
 }
 

@@ -10,9 +10,9 @@
 #include <strings.h>
 
 #define MEDIA_TYPE "multipart/form-data"
-// The standard allows 70.
+// The standard allows a boundary of 70 bytes, and some clients send more.
 #define MAX_BOUNDARY 200
-// Blanks after a boundary.
+// The most blanks that may follow a boundary on its line.
 #define MAX_PADDING 256
 
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
     byte_span body;
     // A line feed, two hyphens and the boundary.
     char mark[MAX_BOUNDARY + 4];
-    // That of the first boundary. Bodies written by hand often lack the carriage return.
+    // The line ending after the first boundary. Bodies written by hand often lack the carriage return.
     const char *newline;
     // The last boundary found: where the part before it ends, and where the one after it starts.
     size_t before, after;
@@ -94,7 +94,7 @@ static bool take_boundary(splitter *form, size_t at) {
     return take_line_end(form, at + strlen(form->mark));
 }
 
-// False where there is none, and with the error set where the job is cancelled.
+// Gives false if no boundary is left. A cancel also gives false, and sets the error.
 static bool find_boundary(splitter *form) {
     size_t length = strlen(form->mark);
     for (size_t at = form->after; at < form->body.size && td_keep_going(form->context);) {

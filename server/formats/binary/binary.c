@@ -9,8 +9,8 @@ typedef struct {
 #define LOW_BITS 0x0101010101010101U
 
 static void copy_bytes(void *argument, size_t begin, size_t end) {
-    const transfer *work = argument;
-    memcpy(work->to + begin, work->from + begin, end - begin);
+    const transfer *copying = argument;
+    memcpy(copying->to + begin, copying->from + begin, end - begin);
 }
 
 #define DEFINE_SWAP(bits)                                                                                    \
@@ -27,15 +27,15 @@ DEFINE_SWAP(32)
 DEFINE_SWAP(64)
 
 static void find_unclean_bools(void *argument, size_t begin, size_t end) {
-    transfer *work = argument;
+    transfer *copying = argument;
     uint64_t seen = 0;
     size_t at = begin;
     for (; end - at >= sizeof seen; at += sizeof seen) {
-        seen |= binary_get(work->from + at, sizeof seen);
+        seen |= binary_get(copying->from + at, sizeof seen);
     }
-    seen |= binary_get(work->from + at, end - at);
+    seen |= binary_get(copying->from + at, end - at);
     if (seen & ~LOW_BITS) {
-        atomic_store(&work->unclean, true);
+        atomic_store(&copying->unclean, true);
     }
 }
 
@@ -47,16 +47,16 @@ static void clean_bools(void *argument, size_t begin, size_t end) {
     }
 }
 
-// NULL where the bytes will do as they are.
-static td_piece_fn *choose_copy(const transfer *work, binary_order order, size_t width) {
-    if (work->unclean) {
+// Gives NULL if the tensor can borrow the bytes as they are.
+static td_piece_fn *choose_copy(const transfer *copying, binary_order order, size_t width) {
+    if (copying->unclean) {
         return clean_bools;
     }
     if (order == BINARY_BIG_ENDIAN && width > 1) {
         static td_piece_fn *const swaps[] = {[2] = swap_16, [4] = swap_32, [8] = swap_64};
         return swaps[width];
     }
-    return (uintptr_t)work->from % width != 0 ? copy_bytes : NULL;
+    return (uintptr_t)copying->from % width != 0 ? copy_bytes : NULL;
 }
 
 static bool check_size(td_context *context, size_t size, size_t offset, const td_tensor *tensor) {
@@ -74,12 +74,12 @@ bool binary_read(td_context *context, byte_span bytes, size_t offset, binary_ord
     if (!check_size(context, bytes.size, offset, tensor)) {
         return false;
     }
-    transfer work = {.from = bytes.data};
+    transfer copying = {.from = bytes.data};
     if (tensor->dtype == TD_BOOL &&
-        !td_parallel(context, bytes.size, BINARY_STEP, find_unclean_bools, &work)) {
+        !td_parallel(context, bytes.size, BINARY_STEP, find_unclean_bools, &copying)) {
         return false;
     }
-    td_piece_fn *copy = choose_copy(&work, order, td_dtype_size(tensor->dtype));
+    td_piece_fn *copy = choose_copy(&copying, order, td_dtype_size(tensor->dtype));
     if (!copy) {
         tensor->data = (void *)bytes.data;
         tensor->buffer = bytes.buffer;
@@ -88,8 +88,8 @@ bool binary_read(td_context *context, byte_span bytes, size_t offset, binary_ord
     if (!td_tensor_new(context, tensor->dtype, tensor->rank, tensor->shape, tensor)) {
         return false;
     }
-    work.to = tensor->data;
-    return td_parallel(context, bytes.size, BINARY_STEP, copy, &work);
+    copying.to = tensor->data;
+    return td_parallel(context, bytes.size, BINARY_STEP, copy, &copying);
 }
 
 bool binary_write(td_context *context, const td_tensor *tensor, reply *out) {

@@ -9,7 +9,7 @@
 #define PLAIN_PAUSE 512
 
 typedef struct {
-    // The job's own. That of the array may be the one that compiled a pipeline.
+    // The running call's context. The array's own may belong to the compilation of a pipeline.
     td_context *context;
     const json_array *array;
     td_dtype dtype;
@@ -159,12 +159,12 @@ static int locate(walk *w) {
 }
 
 // Every comma is counted in the shape or leads to a fault, so no walk writes beyond its own elements.
-static void walk_piece(const filling *work, size_t piece, walk *w) {
-    const json_array *array = work->array;
+static void walk_piece(const filling *filler, size_t piece, walk *w) {
+    const json_array *array = filler->array;
     json_split from = piece > 0 ? array->splits[piece - 1] : (json_split){array->source.at, 0};
-    w->context = work->context;
+    w->context = filler->context;
     w->array = array;
-    w->data = work->data;
+    w->data = filler->data;
     w->end = array->source.end;
     w->stop = piece < array->split_count ? array->splits[piece].at : NULL;
     const char *last = w->stop ? w->stop : array->source.at + array->size;
@@ -174,7 +174,7 @@ static void walk_piece(const filling *work, size_t piece, walk *w) {
     w->index = from.element;
     w->place.kind = JSON_SOUND;
     int axis = locate(w);
-    switch (work->dtype) {
+    switch (filler->dtype) {
     case NO_DTYPE:
         walk_lists(w, from.at, axis, NO_DTYPE);
         break;
@@ -182,34 +182,34 @@ static void walk_piece(const filling *work, size_t piece, walk *w) {
         walk_lists(w, from.at, axis, TD_INT64);
         break;
     default:
-        walk_lists(w, from.at, axis, work->dtype);
+        walk_lists(w, from.at, axis, filler->dtype);
     }
 }
 
 static void fill_pieces(void *argument, size_t begin, size_t end) {
-    filling *work = argument;
-    for (size_t piece = begin; piece < end && piece < work->faulty; piece++) {
+    filling *filler = argument;
+    for (size_t piece = begin; piece < end && piece < filler->faulty; piece++) {
         walk w;
-        walk_piece(work, piece, &w);
+        walk_piece(filler, piece, &w);
         if (w.place.kind != JSON_SOUND) {
-            td_keep_least(&work->faulty, piece);
+            td_keep_least(&filler->faulty, piece);
         }
     }
 }
 
-static bool fill(filling *work, const char *name, bool declared) {
-    td_context *context = work->context;
-    if (!td_parallel(context, work->array->split_count + 1, 1, fill_pieces, work)) {
+static bool fill(filling *filler, const char *name, bool declared) {
+    td_context *context = filler->context;
+    if (!td_parallel(context, filler->array->split_count + 1, 1, fill_pieces, filler)) {
         return false;
     }
-    if (work->faulty == SIZE_MAX) {
+    if (filler->faulty == SIZE_MAX) {
         return true;
     }
     walk w;
-    walk_piece(work, work->faulty, &w);
+    walk_piece(filler, filler->faulty, &w);
     return w.place.kind == JSON_BAD_VALUE
-               ? json_report_value(context, work->array, name, &w.place, work->dtype, declared)
-               : json_report_syntax(context, work->array, name, &w.place);
+               ? json_report_value(context, filler->array, name, &w.place, filler->dtype, declared)
+               : json_report_syntax(context, filler->array, name, &w.place);
 }
 
 bool json_array_check(td_context *context, const json_array *array, const char *name) {

@@ -117,8 +117,8 @@ ELEMENT_INLINE void read_lines(walk *w, td_dtype dtype) {
     }
 }
 
-static mtx_fault read_piece(const filling *work, size_t number) {
-    walk w = {*work->file, *work->target, work->file->pieces[number], {MTX_SOUND, NULL, NULL}};
+static mtx_fault read_piece(const filling *filler, size_t number) {
+    walk w = {*filler->file, *filler->target, filler->file->pieces[number], {MTX_SOUND, NULL, NULL}};
     w.piece.mirrored = 0;
     if (w.target.dtype == TD_FLOAT64) {
         read_lines(&w, TD_FLOAT64);
@@ -127,15 +127,15 @@ static mtx_fault read_piece(const filling *work, size_t number) {
     } else {
         read_lines(&w, w.target.dtype);
     }
-    work->file->pieces[number] = w.piece;
+    filler->file->pieces[number] = w.piece;
     return w.fault;
 }
 
 static void fill_pieces(void *argument, size_t begin, size_t end) {
-    filling *work = argument;
-    for (size_t piece = begin; piece < end && piece < work->faulty; piece++) {
-        if (read_piece(work, piece).kind != MTX_SOUND) {
-            td_keep_least(&work->faulty, piece);
+    filling *filler = argument;
+    for (size_t piece = begin; piece < end && piece < filler->faulty; piece++) {
+        if (read_piece(filler, piece).kind != MTX_SOUND) {
+            td_keep_least(&filler->faulty, piece);
         }
     }
 }
@@ -152,11 +152,11 @@ static const char *find_second_triangle(const mtx_file *file, size_t pieces) {
 }
 
 bool mtx_read_entries(td_context *context, const mtx_file *file, const mtx_target *target) {
-    filling work = {file, target, SIZE_MAX};
-    if (!td_parallel(context, file->piece_count, 1, fill_pieces, &work)) {
+    filling filler = {file, target, SIZE_MAX};
+    if (!td_parallel(context, file->piece_count, 1, fill_pieces, &filler)) {
         return false;
     }
-    size_t faulty = work.faulty;
+    size_t faulty = filler.faulty;
     const char *second = find_second_triangle(file, faulty == SIZE_MAX ? file->piece_count : faulty + 1);
     if (second) {
         return mtx_fail(
@@ -165,7 +165,7 @@ bool mtx_read_entries(td_context *context, const mtx_file *file, const mtx_targe
             "one triangle; leave out the other, or write general in the banner");
     }
     if (faulty != SIZE_MAX) {
-        mtx_fault fault = read_piece(&work, faulty);
+        mtx_fault fault = read_piece(&filler, faulty);
         return mtx_report_fault(context, file, target, &fault);
     }
     return file->entries == (size_t)file->declared ||

@@ -89,10 +89,10 @@ typedef struct {
 } coordinates;
 
 static void interleave(void *argument, size_t begin, size_t end) {
-    const coordinates *work = argument;
+    const coordinates *arrays = argument;
     for (size_t i = begin; i < end; i++) {
-        for (size_t axis = 0; axis < work->rank; axis++) {
-            work->rows[i * work->rank + axis] = scipy_at(&work->axes[axis], i);
+        for (size_t axis = 0; axis < arrays->rank; axis++) {
+            arrays->rows[i * arrays->rank + axis] = scipy_at(&arrays->axes[axis], i);
         }
     }
 }
@@ -118,20 +118,20 @@ static bool take_coords(matrix *from, const td_tensor *coords, scipy_list *axes,
 }
 
 static bool read_coo(matrix *from) {
-    coordinates work = {.rank = (size_t)from->rank};
+    coordinates arrays = {.rank = (size_t)from->rank};
     axis_name names[TD_MAX_RANK];
     const td_value *coords = td_values_find(from->members, "coords");
-    bool sound = coords ? take_coords(from, &coords->tensor, work.axes, names)
-                        : check_is_matrix(from) && take_matching_list(from, "row", &work.axes[0]) &&
-                              take_matching_list(from, "col", &work.axes[1]);
+    bool sound = coords ? take_coords(from, &coords->tensor, arrays.axes, names)
+                        : check_is_matrix(from) && take_matching_list(from, "row", &arrays.axes[0]) &&
+                              take_matching_list(from, "col", &arrays.axes[1]);
     for (int axis = 0; sound && axis < from->rank; axis++) {
-        sound = scipy_check_indices(from->context, &work.axes[axis], from->sizes[axis]);
+        sound = scipy_check_indices(from->context, &arrays.axes[axis], from->sizes[axis]);
     }
     if (!sound || !new_indices(from)) {
         return false;
     }
-    work.rows = from->indices.data;
-    return td_parallel(from->context, from->values.count, SCIPY_STEP / work.rank, interleave, &work);
+    arrays.rows = from->indices.data;
+    return td_parallel(from->context, from->values.count, SCIPY_STEP / arrays.rank, interleave, &arrays);
 }
 
 // Lines of blocks: the rows of csr and bsr, or the columns of csc. Only bsr has blocks above 1 by 1.
@@ -154,45 +154,47 @@ static size_t line_of(const scipy_list *pointers, size_t block) {
 }
 
 static void expand_lines(void *argument, size_t begin, size_t end) {
-    const compressed work = *(const compressed *)argument;
-    size_t area = (size_t)(work.height * work.width);
+    const compressed arrays = *(const compressed *)argument;
+    size_t area = (size_t)(arrays.height * arrays.width);
     size_t block = begin / area;
-    size_t line = line_of(&work.pointers, block);
-    int64_t down = (int64_t)(begin % area) / work.width;
-    int64_t across = (int64_t)(begin % area) % work.width;
+    size_t line = line_of(&arrays.pointers, block);
+    int64_t down = (int64_t)(begin % area) / arrays.width;
+    int64_t across = (int64_t)(begin % area) % arrays.width;
     for (size_t i = begin; i < end; i++) {
         // Any number of empty lines may come next, so more than a few are passed by a search.
-        for (int passed = 0; (size_t)scipy_at(&work.pointers, line + 1) <= block; passed++) {
-            line = passed < FEW_LINES ? line + 1 : line_of(&work.pointers, block);
+        for (int passed = 0; (size_t)scipy_at(&arrays.pointers, line + 1) <= block; passed++) {
+            line = passed < FEW_LINES ? line + 1 : line_of(&arrays.pointers, block);
         }
-        work.rows[i * work.rank + work.line_axis] = (int64_t)line * work.height + down;
-        work.rows[i * work.rank + work.place_axis] = scipy_at(&work.places, block) * work.width + across;
-        if (++across == work.width) {
+        arrays.rows[i * arrays.rank + arrays.line_axis] = (int64_t)line * arrays.height + down;
+        arrays.rows[i * arrays.rank + arrays.place_axis] =
+            scipy_at(&arrays.places, block) * arrays.width + across;
+        if (++across == arrays.width) {
             across = 0;
-            down = down + 1 == work.height ? 0 : down + 1;
+            down = down + 1 == arrays.height ? 0 : down + 1;
             block += down == 0;
         }
     }
 }
 
-static bool read_compressed(matrix *from, compressed work) {
+static bool read_compressed(matrix *from, compressed arrays) {
     td_context *context = from->context;
-    int64_t lines = from->rank == 1 ? 1 : from->sizes[work.line_axis] / work.height;
+    int64_t lines = from->rank == 1 ? 1 : from->sizes[arrays.line_axis] / arrays.height;
     size_t blocks;
-    if (!take_list(from, "indptr", 1, &work.pointers) || !take_matching_list(from, "indices", &work.places) ||
-        !scipy_check_pointers(context, &work.pointers, lines, work.places.count, &blocks)) {
+    if (!take_list(from, "indptr", 1, &arrays.pointers) ||
+        !take_matching_list(from, "indices", &arrays.places) ||
+        !scipy_check_pointers(context, &arrays.pointers, lines, arrays.places.count, &blocks)) {
         return false;
     }
     // Entries past the last pointer are spare room, which SciPy drops too.
-    work.places.count = blocks;
-    int64_t count = (int64_t)blocks * work.height * work.width;
-    if (!scipy_check_indices(context, &work.places, from->sizes[work.place_axis] / work.width) ||
+    arrays.places.count = blocks;
+    int64_t count = (int64_t)blocks * arrays.height * arrays.width;
+    if (!scipy_check_indices(context, &arrays.places, from->sizes[arrays.place_axis] / arrays.width) ||
         !td_tensor_describe(context, from->values.dtype, 1, &count, &from->values) || !new_indices(from)) {
         return false;
     }
-    work.rank = (size_t)from->rank;
-    work.rows = from->indices.data;
-    return td_parallel(context, from->values.count, SCIPY_STEP / work.rank, expand_lines, &work);
+    arrays.rank = (size_t)from->rank;
+    arrays.rows = from->indices.data;
+    return td_parallel(context, from->values.count, SCIPY_STEP / arrays.rank, expand_lines, &arrays);
 }
 
 static bool read_csr(matrix *from) {
