@@ -90,7 +90,7 @@ static bool bind_word(td_context *context, const td_parameter *parameter, td_arg
     }
     if (parameter->kind == TD_DTYPE) {
         return refuse(context, argument,
-                      td_dtype_set_text(parameter->dtypes ? parameter->dtypes : TD_ALL_DTYPES).text);
+                      td_dtype_set_text(parameter->dtypes ? parameter->dtypes : TD_NUMERIC).text);
     }
     td_names choices = {{0}};
     for (size_t i = 0; parameter->words[i]; i++) {

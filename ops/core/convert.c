@@ -1,6 +1,5 @@
 // Conversion that keeps every value or fails, for arguments. The `cast` op has other rules.
-#include "ops/kernels/dispatch.h"
-#include "tensord/half.h"
+#include "tensord/scalar.h"
 #include "tensord/tensor.h"
 
 #include <float.h>
@@ -10,75 +9,13 @@
 
 #define GRAIN ((size_t)1 << 16)
 
-#define INTEGER_DTYPES(X)                                                                                    \
-    X(TD_BOOL, uint8_t, 0, 1)                                                                                \
-    X(TD_INT8, int8_t, INT8_MIN, INT8_MAX)                                                                   \
-    X(TD_INT16, int16_t, INT16_MIN, INT16_MAX)                                                               \
-    X(TD_INT32, int32_t, INT32_MIN, INT32_MAX)                                                               \
-    X(TD_INT64, int64_t, INT64_MIN, INT64_MAX)                                                               \
-    X(TD_UINT8, uint8_t, 0, UINT8_MAX)                                                                       \
-    X(TD_UINT16, uint16_t, 0, UINT16_MAX)                                                                    \
-    X(TD_UINT32, uint32_t, 0, UINT32_MAX)                                                                    \
-    X(TD_UINT64, uint64_t, 0, UINT64_MAX)
-
-TD_INLINE __int128 load_integer(const td_tensor *tensor, size_t at) {
-    switch (tensor->dtype) {
-#define X(dtype, type, least, most)                                                                          \
-    case dtype:                                                                                              \
-        return ((const type *)tensor->data)[at];
-        INTEGER_DTYPES(X)
-#undef X
-    default:
-        return 0;
-    }
-}
-
-// False where the dtype cannot hold the value.
-TD_INLINE bool store_integer(const td_tensor *tensor, size_t at, __int128 value) {
-    switch (tensor->dtype) {
-#define X(dtype, type, least, most)                                                                          \
-    case dtype:                                                                                              \
-        ((type *)tensor->data)[at] = (type)value;                                                            \
-        return value >= (least) && value <= (most);
-        INTEGER_DTYPES(X)
-#undef X
-    default:
-        return false;
-    }
-}
-
-TD_INLINE double load_float(const td_tensor *tensor, size_t at) {
-    switch (tensor->dtype) {
-    case TD_FLOAT16:
-        return td_float16_to_float(((const uint16_t *)tensor->data)[at]);
-    case TD_BFLOAT16:
-        return td_bfloat16_to_float(((const uint16_t *)tensor->data)[at]);
-    case TD_FLOAT32:
-        return ((const float *)tensor->data)[at];
-    default:
-        return ((const double *)tensor->data)[at];
-    }
-}
-
 // Returns the value as it was stored, after rounding.
-TD_INLINE double store_float(const td_tensor *tensor, size_t at, double value) {
-    switch (tensor->dtype) {
-    case TD_FLOAT16:
-        ((uint16_t *)tensor->data)[at] = td_double_to_float16(value);
-        break;
-    case TD_BFLOAT16:
-        ((uint16_t *)tensor->data)[at] = td_double_to_bfloat16(value);
-        break;
-    case TD_FLOAT32:
-        ((float *)tensor->data)[at] = (float)value;
-        break;
-    default:
-        ((double *)tensor->data)[at] = value;
-    }
-    return load_float(tensor, at);
+static double store_float(const td_tensor *tensor, size_t at, double value) {
+    td_store_float(tensor->dtype, tensor->data, at, value);
+    return td_load_float(tensor->dtype, tensor->data, at);
 }
 
-// This and the next go through 64 bits, which takes an instruction where 128 would take a call.
+// This function and the next convert through 64 bits, because a conversion of 128 is a library call.
 static double nearest_double(__int128 value) {
     return value <= INT64_MAX ? (double)(int64_t)value : (double)(uint64_t)value;
 }
@@ -98,18 +35,19 @@ static bool convert_float(const td_tensor *to, size_t at, double value) {
         return isfinite(stored) || !isfinite(value);
     }
     __int128 integer;
-    return exact_integer(value, &integer) && store_integer(to, at, integer);
+    return exact_integer(value, &integer) && td_store_whole(to->dtype, to->data, at, integer);
 }
 
 static bool convert_integer(const td_tensor *to, size_t at, __int128 value) {
     if (!td_dtype_in(to->dtype, TD_FLOATS)) {
-        return store_integer(to, at, value);
+        return td_store_whole(to->dtype, to->data, at, value);
     }
     __int128 stored;
     return exact_integer(store_float(to, at, nearest_double(value)), &stored) && stored == value;
 }
 
-// The bits that a double cannot hold fold into one that it can, so that a narrower float rounds only once.
+// A double drops the low 11 bits of a long integer. Replacing them by one set bit that it keeps lets a
+// narrower float round as if from the exact value.
 static bool round_integer(const td_tensor *to, size_t at, __int128 value) {
     bool is_long = value > (__int128)1 << 53 || value < -((__int128)1 << 53);
     if (is_long && to->dtype != TD_FLOAT64 && (value & 0x7FF)) {
@@ -125,41 +63,45 @@ typedef struct {
     atomic_size_t first_misfit;
 } conversion;
 
+static bool convert_element(const conversion *task, size_t at) {
+    const td_tensor *from = task->from;
+    if (td_dtype_in(from->dtype, TD_FLOATS)) {
+        return convert_float(task->to, at, td_load_float(from->dtype, from->data, at));
+    }
+    __int128 value = td_load_whole(from->dtype, from->data, at);
+    return task->rounds_integers ? round_integer(task->to, at, value) : convert_integer(task->to, at, value);
+}
+
 static void convert_any(void *argument, size_t begin, size_t end) {
-    conversion *work = argument;
-    bool floats = td_dtype_in(work->from->dtype, TD_FLOATS);
+    conversion *task = argument;
     for (size_t at = begin; at < end; at++) {
-        bool fits = floats                  ? convert_float(work->to, at, load_float(work->from, at))
-                    : work->rounds_integers ? round_integer(work->to, at, load_integer(work->from, at))
-                                            : convert_integer(work->to, at, load_integer(work->from, at));
-        if (!fits) {
-            td_keep_least(&work->first_misfit, at);
+        if (!convert_element(task, at)) {
+            td_keep_least(&task->first_misfit, at);
             return;
         }
     }
 }
 
-// Indices come in bulk and in every integer dtype.
+// Indices come in bulk and in every integer dtype, so each dtype gets a loop of its own.
 static void widen_integers(void *argument, size_t begin, size_t end) {
-    conversion *work = argument;
-    int64_t *to = work->to->data;
-    switch (work->from->dtype) {
-#define X(dtype, type, least, most)                                                                          \
-    case dtype: {                                                                                            \
-        const type *from = work->from->data;                                                                 \
+    conversion *task = argument;
+    const void *from = task->from->data;
+    int64_t *to = task->to->data;
+    switch (task->from->dtype) {
+#define X(dtype, name, type, ...)                                                                            \
+    case dtype:                                                                                              \
         for (size_t at = begin; at < end; at++) {                                                            \
-            to[at] = (int64_t)from[at];                                                                      \
+            to[at] = (int64_t)((const type *)from)[at];                                                      \
         }                                                                                                    \
-        break;                                                                                               \
-    }
-        INTEGER_DTYPES(X)
+        break;
+        TD_WHOLE_DTYPES(X)
 #undef X
     default:
-        break;
+        abort();
     }
-    for (size_t at = begin; work->from->dtype == TD_UINT64 && at < end; at++) {
+    for (size_t at = begin; task->from->dtype == TD_UINT64 && at < end; at++) {
         if (to[at] < 0) {
-            td_keep_least(&work->first_misfit, at);
+            td_keep_least(&task->first_misfit, at);
             return;
         }
     }
@@ -169,11 +111,14 @@ static bool refuse(td_context *context, const char *name, const td_tensor *tenso
                    td_dtype dtype) {
     char value[32];
     if (td_dtype_in(tensor->dtype, TD_FLOATS)) {
-        (void)snprintf(value, sizeof value, "%.*g", DBL_DECIMAL_DIG, load_float(tensor, at));
+        (void)snprintf(value, sizeof value, "%.*g", DBL_DECIMAL_DIG,
+                       td_load_float(tensor->dtype, tensor->data, at));
     } else if (tensor->dtype == TD_UINT64) {
-        (void)snprintf(value, sizeof value, "%" PRIu64, (uint64_t)load_integer(tensor, at));
+        (void)snprintf(value, sizeof value, "%" PRIu64,
+                       (uint64_t)td_load_whole(tensor->dtype, tensor->data, at));
     } else {
-        (void)snprintf(value, sizeof value, "%" PRId64, (int64_t)load_integer(tensor, at));
+        (void)snprintf(value, sizeof value, "%" PRId64,
+                       (int64_t)td_load_whole(tensor->dtype, tensor->data, at));
     }
     return td_invalid(context, "%s%s is %s, which %s cannot hold exactly", name,
                       tensor->rank ? td_position_text(tensor, at).text : "", value, td_dtype_name(dtype));
@@ -185,15 +130,19 @@ static bool convert(td_context *context, const char *name, const td_tensor *tens
         *converted = *tensor;
         return true;
     }
+    if (!td_dtype_in(tensor->dtype, TD_NUMERIC) || !td_dtype_in(dtype, TD_NUMERIC)) {
+        return td_invalid(context, "%.64s is %s but must be %s, and neither converts to the other", name,
+                          td_dtype_name(tensor->dtype), td_dtype_name(dtype));
+    }
     td_tensor result;
-    conversion work = {tensor, &result, rounds_integers, SIZE_MAX};
-    bool widens = dtype == TD_INT64 && !td_dtype_in(tensor->dtype, TD_FLOATS);
+    conversion task = {tensor, &result, rounds_integers, SIZE_MAX};
+    bool widens = dtype == TD_INT64 && td_dtype_in(tensor->dtype, TD_WHOLE);
     if (!td_tensor_new(context, dtype, tensor->rank, tensor->shape, &result) ||
-        !td_parallel(context, tensor->count, GRAIN, widens ? widen_integers : convert_any, &work)) {
+        !td_parallel(context, tensor->count, GRAIN, widens ? widen_integers : convert_any, &task)) {
         return false;
     }
-    if (work.first_misfit != SIZE_MAX) {
-        return refuse(context, name, tensor, work.first_misfit, dtype);
+    if (task.first_misfit != SIZE_MAX) {
+        return refuse(context, name, tensor, task.first_misfit, dtype);
     }
     *converted = result;
     return true;

@@ -20,8 +20,8 @@ typedef struct {
 } filling;
 
 static void fill_piece(void *argument, size_t begin, size_t end) {
-    const filling *work = argument;
-    td_fill_run(work->to + begin, work->pattern, end - begin);
+    const filling *fill = argument;
+    td_fill_run(fill->to + begin, fill->pattern, end - begin);
 }
 
 bool td_tensor_filled(td_context *context, td_dtype dtype, int rank, const int64_t *shape, uint64_t pattern,

@@ -1,10 +1,10 @@
-// One number to fill with: reading it from an argument, and making a tensor of it.
+// Reads a fill value from an argument, and makes a tensor that is full of it.
 #ifndef OPS_CORE_FILL_H
 #define OPS_CORE_FILL_H
 
 #include "tensord/op.h"
 
-// The td_pattern_of the argument's element, which also starts with that element. An absent one gives 0.
+// Repeats the argument's one element to 8 bytes, as td_pattern_of does. An absent argument gives 0.
 TD_CHECKED bool td_fill_read(td_context *context, const td_argument *argument, uint64_t *pattern);
 
 // A new tensor in which every element is the one that `pattern`, a td_pattern_of, repeats.

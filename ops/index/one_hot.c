@@ -1,6 +1,6 @@
 #include "ops/core/axes.h"
 #include "ops/kernels/move.h"
-#include "tensord/half.h"
+#include "tensord/scalar.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -17,19 +17,6 @@ static int64_t truncated(double value) {
     return value < 0 ? INT64_MIN : INT64_MAX;
 }
 
-TD_INLINE double float_at(const void *data, td_dtype dtype, size_t at) {
-    switch (dtype) {
-    case TD_FLOAT16:
-        return td_float16_to_float(((const uint16_t *)data)[at]);
-    case TD_BFLOAT16:
-        return td_bfloat16_to_float(((const uint16_t *)data)[at]);
-    case TD_FLOAT32:
-        return ((const float *)data)[at];
-    default:
-        return ((const double *)data)[at];
-    }
-}
-
 typedef struct {
     const td_tensor *numbers;
     atomic_size_t first;
@@ -38,7 +25,7 @@ typedef struct {
 static void find_nan(void *argument, size_t begin, size_t end) {
     nan_search *search = argument;
     for (size_t at = begin; at < end; at++) {
-        if (isnan(float_at(search->numbers->data, search->numbers->dtype, at))) {
+        if (isnan(td_load_float(search->numbers->dtype, search->numbers->data, at))) {
             td_keep_least(&search->first, at);
             return;
         }
@@ -58,29 +45,11 @@ static bool check_no_nan(td_context *context, const char *name, const td_tensor 
 
 // Floats truncate, and what int64 cannot hold saturates.
 TD_INLINE int64_t integer_at(const void *data, td_dtype dtype, size_t at) {
-    switch (dtype) {
-    case TD_INT8:
-        return ((const int8_t *)data)[at];
-    case TD_INT16:
-        return ((const int16_t *)data)[at];
-    case TD_INT32:
-        return ((const int32_t *)data)[at];
-    case TD_INT64:
-        return ((const int64_t *)data)[at];
-    case TD_UINT16:
-        return ((const uint16_t *)data)[at];
-    case TD_UINT32:
-        return ((const uint32_t *)data)[at];
-    case TD_UINT64:
-        return (int64_t)TD_MIN(((const uint64_t *)data)[at], (uint64_t)INT64_MAX);
-    case TD_FLOAT16:
-    case TD_BFLOAT16:
-    case TD_FLOAT32:
-    case TD_FLOAT64:
-        return truncated(float_at(data, dtype, at));
-    default:
-        return ((const uint8_t *)data)[at];
+    if (td_dtype_in(dtype, TD_FLOATS)) {
+        return truncated(td_load_float(dtype, data, at));
     }
+    __int128 value = td_load_whole(dtype, data, at);
+    return (int64_t)TD_MIN(value, INT64_MAX);
 }
 
 // The result is [slabs, depth, inner].
@@ -96,56 +65,56 @@ typedef struct {
 } encoding;
 
 static void fill_bytes(void *argument, size_t begin, size_t end) {
-    const encoding *work = argument;
-    td_fill_run(work->to + begin, work->off, end - begin);
+    const encoding *hot = argument;
+    td_fill_run(hot->to + begin, hot->off, end - begin);
 }
 
-TD_INLINE void mark_width(encoding work, size_t begin, size_t end, size_t width) {
-    size_t slab = begin / work.inner * work.depth;
-    for (size_t at = begin, within = begin % work.inner; at < end; at++) {
-        int64_t given = integer_at(work.indices, work.index_dtype, at);
-        size_t index = (size_t)given + (given < 0 ? work.depth : 0);
-        if (index < work.depth) {
-            memcpy(work.to + ((slab + index) * work.inner + within) * width, &work.on, width);
+TD_INLINE void mark_width(encoding hot, size_t begin, size_t end, size_t width) {
+    size_t slab = begin / hot.inner * hot.depth;
+    for (size_t at = begin, within = begin % hot.inner; at < end; at++) {
+        int64_t given = integer_at(hot.indices, hot.index_dtype, at);
+        size_t index = (size_t)given + (given < 0 ? hot.depth : 0);
+        if (index < hot.depth) {
+            memcpy(hot.to + ((slab + index) * hot.inner + within) * width, &hot.on, width);
         }
-        if (++within == work.inner) {
+        if (++within == hot.inner) {
             within = 0;
-            slab += work.depth;
+            slab += hot.depth;
         }
     }
 }
 
 static void mark_indices(void *argument, size_t begin, size_t end) {
-    const encoding *work = argument;
-    TD_BY_WIDTH(work->width, mark_width, *work, begin, end);
+    const encoding *hot = argument;
+    TD_BY_WIDTH(hot->width, mark_width, *hot, begin, end);
 }
 
 // Marks slabs while their fill is still in the cache.
 static void encode_slabs(void *argument, size_t begin, size_t end) {
-    const encoding *work = argument;
-    size_t slab_bytes = work->depth * work->inner * work->width;
+    const encoding *hot = argument;
+    size_t slab_bytes = hot->depth * hot->inner * hot->width;
     fill_bytes(argument, begin * slab_bytes, end * slab_bytes);
-    mark_indices(argument, begin * work->inner, end * work->inner);
+    mark_indices(argument, begin * hot->inner, end * hot->inner);
 }
 
 static bool encode(td_context *context, const td_tensor *indices, const char *values, int axis,
                    const td_tensor *y) {
     td_around around = td_around_axis(y, axis);
     size_t width = td_dtype_size(y->dtype);
-    encoding work = {.indices = indices->data,
-                     .index_dtype = indices->dtype,
-                     .to = y->data,
-                     .width = width,
-                     .depth = around.length,
-                     .inner = around.inner,
-                     .off = td_pattern_of(values, width),
-                     .on = td_pattern_of(values + width, width)};
+    encoding hot = {.indices = indices->data,
+                    .index_dtype = indices->dtype,
+                    .to = y->data,
+                    .width = width,
+                    .depth = around.length,
+                    .inner = around.inner,
+                    .off = td_pattern_of(values, width),
+                    .on = td_pattern_of(values + width, width)};
     size_t slab_bytes = around.length * around.inner * width;
     if (slab_bytes <= PIECE_BYTES) {
-        return td_parallel(context, around.outer, PIECE_BYTES / slab_bytes, encode_slabs, &work);
+        return td_parallel(context, around.outer, PIECE_BYTES / slab_bytes, encode_slabs, &hot);
     }
-    return td_parallel(context, td_tensor_bytes(y), PIECE_BYTES, fill_bytes, &work) &&
-           td_parallel(context, indices->count, PIECE_INDICES, mark_indices, &work);
+    return td_parallel(context, td_tensor_bytes(y), PIECE_BYTES, fill_bytes, &hot) &&
+           td_parallel(context, indices->count, PIECE_INDICES, mark_indices, &hot);
 }
 
 static bool read_depth(td_context *context, const td_tensor *given, int64_t *depth) {

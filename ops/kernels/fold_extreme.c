@@ -22,6 +22,8 @@ TD_INLINE float extreme_of_run(float result, const float *x, size_t length, bool
         return extreme_of_run(result, x, length, take(0, 1) > 0);                                            \
     }
 
+TD_WRITTEN_FOR_DTYPES(13);
+
 // X(dtype, type, its lowest value, its highest, how a run is folded, how two are compared)
 #define ORDERED_TYPES(X)                                                                                     \
     X(TD_BOOL, uint8_t, 0, 1, FOLD_RUN_PLAINLY, INTEGER)                                                     \

@@ -78,6 +78,8 @@ TD_INLINE fold_pair sum_float64_run(fold_pair result, const double *x, size_t le
     return result;
 }
 
+TD_WRITTEN_FOR_DTYPES(13);
+
 const fold_sum_table TD_KERNELS(fold_sum_kernels) = {
     .sum = {[TD_BOOL] = &sum_uint8,
             [TD_INT8] = &sum_int8,

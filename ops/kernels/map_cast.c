@@ -1,21 +1,14 @@
-// Loops lead to and from float32, float64 and int64. Other pairs pass through the one that loses nothing.
+// The loops of `cast`. Each dtype has loops to and from float32, float64 and int64. Any other pair of dtypes
+// converts in two steps, through whichever of those three loses nothing.
 #include "ops/kernels/map_loops.h"
 #include "ops/kernels/select.h"
 
-// X(dtype, suffix, type, least, most)
-#define INTEGERS(X)                                                                                          \
-    X(TD_INT8, i8, int8_t, INT8_MIN, INT8_MAX)                                                               \
-    X(TD_INT16, i16, int16_t, INT16_MIN, INT16_MAX)                                                          \
-    X(TD_INT32, i32, int32_t, INT32_MIN, INT32_MAX)                                                          \
-    X(TD_INT64, i64, int64_t, INT64_MIN, INT64_MAX)                                                          \
-    X(TD_UINT8, u8, uint8_t, 0, UINT8_MAX)                                                                   \
-    X(TD_UINT16, u16, uint16_t, 0, UINT16_MAX)                                                               \
-    X(TD_UINT32, u32, uint32_t, 0, UINT32_MAX)                                                               \
-    X(TD_UINT64, u64, uint64_t, 0, UINT64_MAX)
+TD_WRITTEN_FOR_DTYPES(13);
 
 #define CAST(name, from, to, expression) MAP_LOOP(name, 1, to, from, from, expression)
 
-// As a float, `most` is exact or the power of two above it, so all that is below it converts.
+// As a float, `most` is either exact or rounded up to a power of two, so every float below it fits the type.
+// Selects and masks stand in for branches, so that the loop is vectorised.
 #define SATURATING_CAST(name, real, type, least, most)                                                       \
     TD_INLINE type name##_one(real a) {                                                                      \
         real raised = td_select_##real(a < (real)(least), (real)(least), a);                                 \
@@ -24,13 +17,13 @@
     }                                                                                                        \
     CAST(name, real, type, name##_one(a))
 
-#define X(dtype, suffix, type, least, most)                                                                  \
+#define X(dtype, suffix, type, least, most, ...)                                                             \
     CAST(suffix##_to_f32, type, float, a)                                                                    \
     CAST(suffix##_to_f64, type, double, a)                                                                   \
     CAST(widen_##suffix, type, int64_t, a)                                                                   \
     SATURATING_CAST(f32_to_##suffix, float, type, least, most)                                               \
     SATURATING_CAST(f64_to_##suffix, double, type, least, most)
-INTEGERS(X) // NOLINT(bugprone-signed-char-misuse,cert-str34-c): int8 is a number.
+TD_INTEGER_DTYPES(X) // NOLINT(bugprone-signed-char-misuse,cert-str34-c): int8 is a number.
 #undef X
 
 #define X(suffix, type) CAST(wrap_##suffix, uint64_t, type, a)
@@ -54,21 +47,22 @@ CAST(f32_to_bool, float, uint8_t, a != 0)
 CAST(f64_to_bool, double, uint8_t, a != 0)
 CAST(i64_to_bool, int64_t, uint8_t, a != 0)
 
-#define X(dtype, suffix, type, least, most)                                                                  \
+#define X(dtype, suffix, type, least, most, ...)                                                             \
     [dtype][TD_FLOAT32] = suffix##_to_f32, [dtype][TD_FLOAT64] = suffix##_to_f64,                            \
     [dtype][TD_INT64] = widen_##suffix, [TD_FLOAT32][dtype] = f32_to_##suffix,                               \
     [TD_FLOAT64][dtype] = f64_to_##suffix,
 // By source, then by target.
 static const map_family direct[TD_DTYPE_COUNT] = {
-    [TD_BOOL] = {[TD_INT64] = widen_u8, [TD_FLOAT32] = u8_to_f32, [TD_FLOAT64] = u8_to_f64},
+    [TD_BOOL] = {[TD_INT64] = widen_uint8, [TD_FLOAT32] = uint8_to_f32, [TD_FLOAT64] = uint8_to_f64},
     [TD_FLOAT32] = {[TD_BOOL] = f32_to_bool, [TD_FLOAT64] = f32_to_f64},
     [TD_FLOAT64] = {[TD_BOOL] = f64_to_bool, [TD_FLOAT32] = f64_to_f32},
-    INTEGERS(X)};
+    TD_INTEGER_DTYPES(X)};
 #undef X
 
 static const map_family from_int64 = {[TD_BOOL] = i64_to_bool, MAP_INTEGER_ENTRIES(wrap, u)};
 
-// To a float32 that narrows to the nearest half, for dtypes that float32 does not hold.
+// These dtypes do not fit in float32. They round to odd on the way there, so that narrowing the float32 gives
+// the nearest half.
 static const map_family to_odd = {[TD_INT32] = i32_to_odd,
                                   [TD_UINT32] = u32_to_odd,
                                   [TD_INT64] = i64_to_odd,

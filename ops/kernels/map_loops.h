@@ -79,6 +79,8 @@ static inline void map_halves(map_fn *loop, td_dtype dtype, int arity, bool narr
         map_halves(name##_f32, TD_BFLOAT16, arity, narrows, to, from, count);                                \
     }
 
+TD_WRITTEN_FOR_DTYPES(13);
+
 // X(suffix, type)
 #define MAP_UNSIGNED(X) X(u8, uint8_t) X(u16, uint16_t) X(u32, uint32_t) X(u64, uint64_t)
 #define MAP_SIGNED(X) X(i8, int8_t) X(i16, int16_t) X(i32, int32_t) X(i64, int64_t)

@@ -37,6 +37,8 @@ static const char *contiguous(ranking order, rank_run run, char *packed) {
     return run.data;
 }
 
+TD_WRITTEN_FOR_DTYPES(13);
+
 static void narrow_keys(ranking order, rank_run run, int32_t *restrict keys) {
     char packed[RANK_BLOCK * sizeof *keys];
     const char *data = contiguous(order, run, packed);

@@ -92,6 +92,8 @@ FLOAT(f64, double, (double), (double))
 #define FLOAT_ROW(name, bits)                                                                                \
     { none_##bits, add_##name, mul_##name, min_##name, max_##name }
 
+TD_WRITTEN_FOR_DTYPES(13);
+
 const scatter_table TD_KERNELS(scatter_kernels) = {
     .apply =
         {

@@ -92,6 +92,8 @@ TD_INLINE bool add_float(double *sum, double value) {
 REDUCED_DTYPES(X)
 #undef X
 
+TD_WRITTEN_FOR_DTYPES(13);
+
 static const adder adders[TD_DTYPE_COUNT] = {
 #define X(dtype, ...) [dtype] = {add_##dtype, round_##dtype},
     REDUCED_DTYPES(X)

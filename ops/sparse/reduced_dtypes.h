@@ -2,9 +2,12 @@
 #ifndef OPS_SPARSE_REDUCED_DTYPES_H
 #define OPS_SPARSE_REDUCED_DTYPES_H
 
+#include "tensord/dtype.h"
 #include "tensord/half.h"
 
 #include <math.h>
+
+TD_WRITTEN_FOR_DTYPES(13);
 
 #define AS_IS(value) (value)
 #define IS_TRUE(value) ((value) != 0)

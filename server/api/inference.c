@@ -38,7 +38,7 @@ static td_dtype typical_dtype(const td_parameter *parameter) {
     if (parameter->kind == TD_INTEGER || parameter->kind == TD_LIST || parameter->typing == TD_INDEX_DTYPE) {
         return TD_INT64;
     }
-    td_dtype_set allowed = parameter->dtypes ? parameter->dtypes : TD_ALL_DTYPES;
+    td_dtype_set allowed = parameter->dtypes ? parameter->dtypes : TD_NUMERIC;
     if (td_dtype_in(ANY_DTYPE, allowed)) {
         return ANY_DTYPE;
     }

@@ -60,7 +60,7 @@ static json_t *error_schema(unsigned status) {
 
 // Generators turn these names into types, so none may be one that they use themselves, such as File or Blob.
 static json_t *schemas(void) {
-    json_t *all = json_pack("{s{ss so}}", "Dtype", "type", "string", "enum", describe_dtypes(TD_ALL_DTYPES));
+    json_t *all = json_pack("{s{ss so}}", "Dtype", "type", "string", "enum", describe_dtypes(TD_NUMERIC));
     all = with_member(all, "Shape", shape_schema());
     all = with_member(all, "Scalar", scalar_schema());
     all = with_member(all, "Data", data_schema());

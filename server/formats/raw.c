@@ -14,7 +14,7 @@ static bool read_dtype(td_context *context, const char *text, td_dtype *dtype) {
     }
     return td_dtype_parse(text, length, dtype) ||
            td_fail(context, TD_UNSUPPORTED_FORMAT, "Tensor-Dtype is \"%.64s\", but must be %s", text,
-                   td_dtype_set_text(TD_ALL_DTYPES).text);
+                   td_dtype_set_text(TD_NUMERIC).text);
 }
 
 static bool read_shape(td_context *context, const char *text, header_shape *shape) {

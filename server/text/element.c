@@ -3,7 +3,6 @@
 #include "server/text/json_cursor.h"
 #include "server/text/number.h"
 #include "server/text/words.h"
-#include "tensord/half.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -137,31 +136,21 @@ static element_fit exact_magnitude(const element *token, uint64_t *magnitude) {
 
 static number_parsed round_to_float(const element *token, td_dtype dtype, void *data, size_t index) {
     switch (dtype) {
-    case TD_FLOAT64:
-        return number_parse_float64(token->begin, token->end, (double *)data + index);
-    case TD_FLOAT32:
-        return number_parse_float32(token->begin, token->end, (float *)data + index);
-    case TD_FLOAT16:
-        return number_parse_float16(token->begin, token->end, (uint16_t *)data + index);
+#define X(constant, name, type, ...)                                                                         \
+    case constant:                                                                                           \
+        return number_parse_##name(token->begin, token->end, (type *)data + index);
+        TD_FLOAT_DTYPES(X)
+#undef X
     default:
-        return number_parse_bfloat16(token->begin, token->end, (uint16_t *)data + index);
-    }
-}
-
-// For a value that every float dtype holds.
-static void store_exact_float(float value, td_dtype dtype, void *data, size_t index) {
-    if (dtype == TD_FLOAT64) {
-        ((double *)data)[index] = value;
-    } else if (dtype == TD_FLOAT32) {
-        ((float *)data)[index] = value;
-    } else {
-        ((uint16_t *)data)[index] =
-            dtype == TD_FLOAT16 ? td_float_to_float16(value) : td_float_to_bfloat16(value);
+        abort();
     }
 }
 
 element_fit element_store_rare(element token, td_dtype dtype, void *data, size_t index) {
-    if (!td_dtype_in(dtype, TD_FLOATS)) {
+    if (!td_dtype_in(dtype, TD_NUMERIC)) {
+        return ELEMENT_WRONG_KIND;
+    }
+    if (td_dtype_in(dtype, TD_WHOLE)) {
         uint64_t magnitude;
         element_fit fit = exact_magnitude(&token, &magnitude);
         return fit == ELEMENT_FITS ? element_store_integer(magnitude, token.negative, dtype, data, index)
@@ -172,7 +161,7 @@ element_fit element_store_rare(element token, td_dtype dtype, void *data, size_t
     }
     float infinity = token.negative ? -INFINITY : INFINITY;
     float special = token.kind == ELEMENT_NAN ? NAN : infinity;
-    store_exact_float(token.kind == ELEMENT_BOOLEAN ? (float)token.digits : special, dtype, data, index);
+    td_store_float(dtype, data, index, token.kind == ELEMENT_BOOLEAN ? (float)token.digits : special);
     return ELEMENT_FITS;
 }
 
@@ -205,7 +194,9 @@ element_text element_objection(const element *token, td_dtype dtype) {
     size_t room = sizeof objection.text - (size_t)used;
     const char *name = td_dtype_name(dtype);
     uint64_t magnitude;
-    if (td_dtype_in(dtype, TD_FLOATS)) {
+    if (!td_dtype_in(dtype, TD_NUMERIC)) {
+        (void)snprintf(rest, room, "is not a %s", name);
+    } else if (td_dtype_in(dtype, TD_FLOATS)) {
         (void)snprintf(rest, room, "overflows %s; write \"%sInfinity\" if that is meant", name,
                        token->negative ? "-" : "");
     } else if (dtype == TD_BOOL) {

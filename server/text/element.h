@@ -3,8 +3,7 @@
 #define SERVER_TEXT_ELEMENT_H
 
 #include "server/text/bounds.h"
-#include "tensord/dtype.h"
-#include "tensord/half.h"
+#include "tensord/scalar.h"
 
 #include <string.h>
 
@@ -28,7 +27,7 @@ typedef struct {
     bool is_long;
 } element;
 
-typedef enum { ELEMENT_FITS, ELEMENT_NOT_INTEGER, ELEMENT_OUT_OF_RANGE } element_fit;
+typedef enum { ELEMENT_FITS, ELEMENT_NOT_INTEGER, ELEMENT_OUT_OF_RANGE, ELEMENT_WRONG_KIND } element_fit;
 
 // Scans a number as C writes it, with `+1`, `.5`, `5.` and `007`, or one of JSON's words.
 bool element_scan_lenient(const char *at, const char *end, element *token);
@@ -153,22 +152,12 @@ ELEMENT_INLINE bool element_scan(const char *at, const char *end, element *token
     return next != NULL && next - at <= TEXT_MAX_TOKEN;
 }
 
+// The greatest magnitude that a dtype in TD_WHOLE holds on that side of zero.
 ELEMENT_INLINE uint64_t element_integer_limit(td_dtype dtype, bool negative) {
-    static const uint64_t highest[] = {
-        [TD_BOOL] = 1,
-        [TD_INT8] = INT8_MAX,
-        [TD_INT16] = INT16_MAX,
-        [TD_INT32] = INT32_MAX,
-        [TD_INT64] = INT64_MAX,
-        [TD_UINT8] = UINT8_MAX,
-        [TD_UINT16] = UINT16_MAX,
-        [TD_UINT32] = UINT32_MAX,
-        [TD_UINT64] = UINT64_MAX,
-    };
     if (td_dtype_in(dtype, TD_SIGNED)) {
-        return highest[dtype] + negative;
+        return td_dtype_greatest(dtype) + negative;
     }
-    return negative ? 0 : highest[dtype];
+    return negative ? 0 : td_dtype_greatest(dtype);
 }
 
 ELEMENT_INLINE element_fit element_store_integer(uint64_t magnitude, bool negative, td_dtype dtype,
@@ -176,16 +165,9 @@ ELEMENT_INLINE element_fit element_store_integer(uint64_t magnitude, bool negati
     if (magnitude > element_integer_limit(dtype, negative)) {
         return ELEMENT_OUT_OF_RANGE;
     }
+    // This negates without a branch, since the signs in a tensor are unpredictable.
     uint64_t bits = (magnitude ^ -(uint64_t)negative) + negative;
-    if (dtype == TD_INT64 || dtype == TD_UINT64) {
-        ((uint64_t *)data)[index] = bits;
-    } else if (dtype == TD_INT32 || dtype == TD_UINT32) {
-        ((uint32_t *)data)[index] = (uint32_t)bits;
-    } else if (dtype == TD_INT16 || dtype == TD_UINT16) {
-        ((uint16_t *)data)[index] = (uint16_t)bits;
-    } else {
-        ((uint8_t *)data)[index] = (uint8_t)bits;
-    }
+    (void)td_store_whole(dtype, data, index, (int64_t)bits);
     return ELEMENT_FITS;
 }
 
@@ -222,7 +204,11 @@ ELEMENT_INLINE bool element_store_short_float(const element *token, td_dtype dty
         memcpy(&bits, &near, sizeof bits);
         return ((bits - 0x10000000 + 4) & 0x1FFFFFFF) > 8;
     }
-    // Rounding twice goes wrong only from a midpoint between two 16-bit floats, whose last 12 bits are zero.
+    if (!td_dtype_in(dtype, TD_HALVES)) {
+        return false;
+    }
+    // Rounding twice goes wrong only if `single` is a midpoint between two 16-bit floats. The last 12 bits of
+    // such a midpoint are zero.
     uint16_t half = dtype == TD_FLOAT16 ? td_float_to_float16(single) : td_float_to_bfloat16(single);
     ((uint16_t *)data)[index] = half;
     return token->digits == 0 || ((td_float_bits(single) & 0xFFF) != 0 && (half & 0x7FFF) < 0x7C00);
@@ -236,7 +222,7 @@ ELEMENT_INLINE bool element_store_short(const element *token, td_dtype dtype, vo
     if (td_dtype_in(dtype, TD_FLOATS)) {
         return element_store_short_float(token, dtype, data, index);
     }
-    return token->exponent == 0 &&
+    return td_dtype_in(dtype, TD_WHOLE) && token->exponent == 0 &&
            element_store_integer(token->digits, token->negative, dtype, data, index) == ELEMENT_FITS;
 }
 

@@ -72,7 +72,7 @@ static void seed_dtype(td_dtype dtype) {
 
 void fuzz_write_seeds(void) {
     examples_each(seed_as_parameters);
-    for (td_dtype dtype = 0; dtype < TD_DTYPE_COUNT; dtype++) {
+    for (td_dtype dtype = 0; td_dtype_in(dtype, TD_NUMERIC); dtype++) {
         seed_dtype(dtype);
     }
 }

@@ -21,12 +21,12 @@ void fuzz_one(byte_span input) {
 
 void fuzz_write_seeds(void) {
     static const uint8_t data[1 + 2 * 8 + 1] = {0, 1, 2, 3};
-    for (td_dtype dtype = 0; dtype < TD_DTYPE_COUNT; dtype++) {
+    for (td_dtype dtype = 0; td_dtype_in(dtype, TD_NUMERIC); dtype++) {
         size_t end = 2 * td_dtype_size(dtype) + 1;
         seed_add((byte_span){data, 1 + end, NULL},
                  "{\"__metadata__\":{\"a\":\"b\"},\"x\":{\"dtype\":\"%s\",\"shape\":[2,1],\"data_offsets\":["
                  "1,%zu]},"
                  "\"y\":{\"dtype\":\"U8\",\"shape\":[],\"data_offsets\":[0,1]}} ",
-                 safetensors_dtype_name(dtype), end);
+                 td_dtype_spellings[dtype].safetensors, end);
     }
 }

@@ -27,6 +27,8 @@ static char *print_truths(char *out, const number_run *run) {
     return out;
 }
 
+TD_WRITTEN_FOR_DTYPES(13);
+
 static const leaf_kind element_kinds[TD_DTYPE_COUNT] = {
     [TD_BOOL] = {print_truths, 4, 5},
     [TD_INT8] = {number_run_int8, 1, 4},

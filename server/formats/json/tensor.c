@@ -104,7 +104,7 @@ static bool read_dtype(json_cursor *cursor, const char *name, td_dtype *dtype) {
            (td_dtype_parse(text.data, text.size, dtype) ||
             td_fail(cursor->context, TD_UNSUPPORTED_FORMAT,
                     "%.64s has the dtype \"%.*s\", which is not supported; use %s", json_label(name),
-                    JSON_SHOWN(text), td_dtype_set_text(TD_ALL_DTYPES).text));
+                    JSON_SHOWN(text), td_dtype_set_text(TD_NUMERIC).text));
 }
 
 typedef struct {

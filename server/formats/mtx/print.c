@@ -2,7 +2,7 @@
 #include "server/formats/mtx/mtx.h"
 #include "server/formats/waves.h"
 #include "server/text/number.h"
-#include "tensord/half.h"
+#include "tensord/scalar.h"
 #include "tensord/sparse.h"
 
 #include <inttypes.h>
@@ -57,33 +57,12 @@ static char *print_real(char *out, double value) {
 }
 
 static char *print_value(char *out, const td_tensor *values, size_t i) {
-    const void *data = values->data;
-    switch (values->dtype) {
-    case TD_FLOAT64:
-        return print_real(out, ((const double *)data)[i]);
-    case TD_FLOAT32:
-        return print_real(out, ((const float *)data)[i]);
-    case TD_FLOAT16:
-        return print_real(out, td_float16_to_float(((const uint16_t *)data)[i]));
-    case TD_BFLOAT16:
-        return print_real(out, td_bfloat16_to_float(((const uint16_t *)data)[i]));
-    case TD_INT64:
-        return number_print_int64(out, ((const int64_t *)data)[i]);
-    case TD_INT32:
-        return number_print_int64(out, ((const int32_t *)data)[i]);
-    case TD_INT16:
-        return number_print_int64(out, ((const int16_t *)data)[i]);
-    case TD_INT8:
-        return number_print_int64(out, ((const int8_t *)data)[i]);
-    case TD_UINT64:
-        return number_print_uint64(out, ((const uint64_t *)data)[i]);
-    case TD_UINT32:
-        return number_print_uint64(out, ((const uint32_t *)data)[i]);
-    case TD_UINT16:
-        return number_print_uint64(out, ((const uint16_t *)data)[i]);
-    default:
-        return number_print_uint64(out, ((const uint8_t *)data)[i]);
+    if (td_dtype_in(values->dtype, TD_FLOATS)) {
+        return print_real(out, td_load_float(values->dtype, values->data, i));
     }
+    __int128 value = td_load_whole(values->dtype, values->data, i);
+    return values->dtype == TD_UINT64 ? number_print_uint64(out, (uint64_t)value)
+                                      : number_print_int64(out, (int64_t)value);
 }
 
 static size_t print_lines(char *start, const void *source, size_t begin, size_t end) {

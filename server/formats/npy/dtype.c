@@ -1,18 +1,7 @@
 // Between tensord's dtypes and NumPy's texts for them.
 #include "server/formats/npy/npy.h"
 
-// `code` is the one-letter spelling, which np.load takes and some writers use.
-static const struct {
-    const char *descr;
-    char code;
-} spellings[TD_DTYPE_COUNT] = {
-    [TD_BOOL] = {"|b1", '?'},    [TD_INT8] = {"|i1", 'b'},    [TD_INT16] = {"<i2", 'h'},
-    [TD_INT32] = {"<i4", 'i'},   [TD_INT64] = {"<i8", 'q'},   [TD_UINT8] = {"|u1", 'B'},
-    [TD_UINT16] = {"<u2", 'H'},  [TD_UINT32] = {"<u4", 'I'},  [TD_UINT64] = {"<u8", 'Q'},
-    [TD_FLOAT16] = {"<f2", 'e'}, [TD_FLOAT32] = {"<f4", 'f'}, [TD_FLOAT64] = {"<f8", 'd'},
-};
-
-// The first whose prefix matches applies.
+// Why a dtype is not read. The first row whose prefix matches its descr applies.
 static const struct {
     const char *prefix;
     const char *what;
@@ -30,26 +19,27 @@ static const struct {
     {"", "such", "send bools, integers, or floats of 16 to 64 bits"},
 };
 
-const char *npy_descr(td_dtype dtype) {
-    return spellings[dtype].descr;
-}
-
 const char *npy_dtype_objection(const td_values *results) {
+#define X(constant, name, ...) [constant] = "cannot hold " #name,
+    static const char *const objections[] = {TD_DTYPES(X)};
+#undef X
     for (size_t i = 0; i < results->count; i++) {
-        if (!npy_descr(results->items[i].tensor.dtype)) {
-            return "cannot hold bfloat16";
+        td_dtype dtype = results->items[i].tensor.dtype;
+        if (!td_dtype_spellings[dtype].numpy) {
+            return objections[dtype];
         }
     }
     return NULL;
 }
 
+// np.load also takes a dtype's letter or its name, and some writers use them.
 static bool is_spelling(byte_span text, td_dtype dtype) {
-    const char *descr = npy_descr(dtype);
+    const char *descr = td_dtype_spellings[dtype].numpy;
     if (!descr) {
         return false;
     }
     if (text.size == 1) {
-        return text.data[0] == (uint8_t)spellings[dtype].code;
+        return text.data[0] == (uint8_t)td_dtype_spellings[dtype].numpy_letter;
     }
     const char *spelling = text.size == 2 ? descr + 1 : td_dtype_name(dtype);
     return text.size == strlen(spelling) && span_starts_with(text, spelling);

@@ -155,9 +155,10 @@ npy_preamble npy_preamble_of(const td_tensor *tensor) {
     const size_t text_at = LENGTH_AT + 2;
     header_sizes sizes = header_sizes_text(tensor, ", ");
     size_t used = text_at;
-    used += (size_t)snprintf((char *)preamble.bytes + used, sizeof preamble.bytes - used,
-                             "{'descr': '%s', 'fortran_order': False, 'shape': (%s%s), }",
-                             npy_descr(tensor->dtype), sizes.text, tensor->rank == 1 ? "," : "");
+    used +=
+        (size_t)snprintf((char *)preamble.bytes + used, sizeof preamble.bytes - used,
+                         "{'descr': '%s', 'fortran_order': False, 'shape': (%s%s), }",
+                         td_dtype_spellings[tensor->dtype].numpy, sizes.text, tensor->rank == 1 ? "," : "");
     size_t growth = tensor->rank > 0 ? GROWTH_DIGITS - strcspn(sizes.text, ",") : 0;
     preamble.size = ((used + growth + 1) / DATA_ALIGNMENT + 1) * DATA_ALIGNMENT;
     memset(preamble.bytes + used, ' ', preamble.size - used);

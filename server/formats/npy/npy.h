@@ -26,9 +26,6 @@ TD_CHECKED bool npy_read_dtype(td_context *context, const npy_header *header, td
 // The tensor may borrow the file's bytes.
 TD_CHECKED bool npy_read(td_context *context, byte_span file, td_tensor *tensor);
 
-// NumPy's text for a little-endian dtype; NULL for bfloat16.
-const char *npy_descr(td_dtype dtype);
-
 // The objection to results whose dtype NumPy lacks.
 const char *npy_dtype_objection(const td_values *results);
 

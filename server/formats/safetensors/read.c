@@ -47,7 +47,8 @@ static bool read_size(json_cursor *cursor, void *state) {
 
 static bool find_dtype(td_context *context, json_text name, td_dtype *dtype) {
     for (*dtype = 0; *dtype < TD_DTYPE_COUNT; (*dtype)++) {
-        if (json_text_is(name, safetensors_dtype_name(*dtype))) {
+        const char *spelling = td_dtype_spellings[*dtype].safetensors;
+        if (spelling && json_text_is(name, spelling)) {
             return true;
         }
     }

@@ -13,17 +13,8 @@ enum {
     ENTRY_ROOM = 128,
 };
 
-// The order of the data. Holes are forbidden, so only this keeps every tensor aligned.
+// Tensors are written widest elements first. The format forbids padding, so only this order aligns them all.
 static const size_t widths[] = {8, 4, 2, 1};
-
-const char *safetensors_dtype_name(td_dtype dtype) {
-    static const char *const names[TD_DTYPE_COUNT] = {
-        [TD_BOOL] = "BOOL",  [TD_INT8] = "I8",     [TD_INT16] = "I16",     [TD_INT32] = "I32",
-        [TD_INT64] = "I64",  [TD_UINT8] = "U8",    [TD_UINT16] = "U16",    [TD_UINT32] = "U32",
-        [TD_UINT64] = "U64", [TD_FLOAT16] = "F16", [TD_BFLOAT16] = "BF16", [TD_FLOAT32] = "F32",
-        [TD_FLOAT64] = "F64"};
-    return names[dtype];
-}
 
 // There is no magic number, but a length below 4 GiB ends in four zero bytes, which no text has.
 static bool recognise(byte_span bytes) {
@@ -37,6 +28,9 @@ static bool recognise(byte_span bytes) {
 
 static const char *objection(const td_values *results) {
     for (size_t i = 0; i < results->count; i++) {
+        if (!td_dtype_spellings[results->items[i].tensor.dtype].safetensors) {
+            return "cannot hold one of these dtypes";
+        }
         if (strlen(results->items[i].name) > SAFETENSORS_MAX_NAME) {
             return "cannot hold a name of more than 1024 bytes";
         }
@@ -67,7 +61,7 @@ static char *put_entries(char *at, const td_values *results) {
         at = json_quote(stpcpy(at, i > 0 ? "," : ""), result->name, strlen(result->name));
         at += snprintf(at, ENTRY_ROOM + strlen(sizes.text),
                        ":{\"dtype\":\"%s\",\"shape\":[%s],\"data_offsets\":[%zu,%zu]}",
-                       safetensors_dtype_name(tensor->dtype), sizes.text, *offset, end);
+                       td_dtype_spellings[tensor->dtype].safetensors, sizes.text, *offset, end);
         *offset = end;
     }
     return at;

@@ -6,10 +6,8 @@
 
 #define SAFETENSORS_LENGTH_SIZE 8
 #define SAFETENSORS_METADATA "__metadata__"
-// It bounds the time spent on comparing names.
+// Every name is compared with every other, so this limit bounds the time that takes.
 #define SAFETENSORS_MAX_NAME 1024
-
-const char *safetensors_dtype_name(td_dtype dtype);
 
 TD_CHECKED bool safetensors_decode(decoder *in, byte_span bytes);
 

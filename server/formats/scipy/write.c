@@ -4,7 +4,7 @@
 #include "server/formats/scipy/scipy.h"
 #include "tensord/sparse.h"
 
-#define SCIPY_DTYPES (TD_ALL_DTYPES & ~TD_SET(TD_FLOAT16) & ~TD_SET(TD_BFLOAT16))
+#define SCIPY_DTYPES (TD_NUMERIC & ~TD_SET(TD_FLOAT16) & ~TD_SET(TD_BFLOAT16))
 
 // np.save's file for three bytes of text, up to the text.
 #define LAYOUT_PREAMBLE NPY_MAGIC "\1\0\x76\0{'descr': '|S3', 'fortran_order': False, 'shape': (), }"

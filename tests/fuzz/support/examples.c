@@ -31,7 +31,7 @@ void examples_each(void (*visit)(const char *call, const char *body)) {
     for (const td_op *const *op = td_ops; *op; op++) {
         visit((*op)->name, (*op)->example_request);
     }
-    for (td_dtype dtype = 0; dtype < TD_DTYPE_COUNT; dtype++) {
+    for (td_dtype dtype = 0; td_dtype_in(dtype, TD_NUMERIC); dtype++) {
         char body[128];
         (void)snprintf(body, sizeof body, "{\"dtype\":\"%s\",\"data\":[[0,1,1],[1,0,0]]}",
                        td_dtype_name(dtype));

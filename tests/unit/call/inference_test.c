@@ -49,7 +49,7 @@ static void assert_binary_reply(td_context *context, const reply *out, const td_
 static void every_dtype_comes_back_from_every_alignment(void **state) {
     td_context *context = *state;
     test_random random = {1};
-    for (td_dtype dtype = 0; dtype < TD_DTYPE_COUNT; dtype++) {
+    for (td_dtype dtype = 0; td_dtype_in(dtype, TD_NUMERIC); dtype++) {
         for (size_t offset = 0; offset < 8; offset++) {
             td_tensor tensor = random_tensor(context, &random, dtype, (int)offset % 4, (int64_t[]){3, 5, 7});
             call_request request = binary_request(context, &tensor, offset);

@@ -33,9 +33,9 @@ static void check_conversion(td_context *context, td_tensor x, td_dtype to) {
 static void check_number(td_dtype dtype, const void *number) {
     td_context *context = test_context_new(true, 1);
     td_tensor given = tensor_of(context, dtype, 0, NULL, number);
-    for (td_dtype from = 0; from < TD_DTYPE_COUNT; from++) {
+    for (td_dtype from = 0; td_dtype_in(from, TD_NUMERIC); from++) {
         td_tensor x = cast(context, given, from);
-        for (td_dtype to = 0; to < TD_DTYPE_COUNT; to++) {
+        for (td_dtype to = 0; td_dtype_in(to, TD_NUMERIC); to++) {
             check_conversion(context, x, to);
         }
     }

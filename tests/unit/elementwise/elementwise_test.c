@@ -86,7 +86,7 @@ static long double plain_pair(int op, td_dtype dtype, long double a, long double
 
 static void check_pair(td_context *context, test_random *random, int op, test_shape shape) {
     td_dtype dtype =
-        op >= AND ? TD_BOOL : random_dtype(random, op == EQUAL || op == WHERE ? TD_ALL_DTYPES : TD_NUMBERS);
+        op >= AND ? TD_BOOL : random_dtype(random, op == EQUAL || op == WHERE ? TD_NUMERIC : TD_NUMBERS);
     td_tensor a = random_operand(context, random, dtype, shape),
               b = random_operand(context, random, dtype, shape);
     td_tensor condition = random_operand(context, random, TD_BOOL, shape);
@@ -145,9 +145,9 @@ static void check_cast(td_context *context, td_tensor x, td_dtype to) {
 
 static void casts_between_all_dtypes(void **state) {
     test_random random = {2};
-    for (td_dtype from = 0; from < TD_DTYPE_COUNT; from++) {
+    for (td_dtype from = 0; td_dtype_in(from, TD_NUMERIC); from++) {
         td_tensor x = random_tensor(*state, &random, from, 1, (const int64_t[]){4099});
-        for (td_dtype to = 0; to < TD_DTYPE_COUNT; to++) {
+        for (td_dtype to = 0; td_dtype_in(to, TD_NUMERIC); to++) {
             check_cast(*state, x, to);
         }
     }
@@ -163,7 +163,7 @@ static void casts_round_once_and_saturate(void **state) {
             double real = (double)tie;
             const double reals[] = {nextafter(real, 0), real,    nextafter(real, INFINITY), -real,
                                     -real - 1,          2 * real};
-            for (td_dtype to = 0; to < TD_DTYPE_COUNT; to++) {
+            for (td_dtype to = 0; td_dtype_in(to, TD_NUMERIC); to++) {
                 check_cast(*state, tensor_of(*state, TD_INT64, 1, (const int64_t[]){6}, integers), to);
                 check_cast(*state, tensor_of(*state, TD_UINT64, 1, (const int64_t[]){6}, integers), to);
                 check_cast(*state, tensor_of(*state, TD_FLOAT64, 1, (const int64_t[]){6}, reals), to);

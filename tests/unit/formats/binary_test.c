@@ -17,7 +17,7 @@ static byte_span shifted_copy(td_context *context, const td_tensor *tensor, size
 
 CONTEXT_TEST(borrows_exactly_the_aligned_bytes) {
     test_random random = {1};
-    for (td_dtype dtype = 0; dtype < TD_DTYPE_COUNT; dtype++) {
+    for (td_dtype dtype = 0; td_dtype_in(dtype, TD_NUMERIC); dtype++) {
         td_tensor tensor = random_tensor(context, &random, dtype, 2, (const int64_t[]){3, 7});
         for (size_t shift = 0; shift <= 8; shift++) {
             byte_span bytes = shifted_copy(context, &tensor, shift);

@@ -247,7 +247,7 @@ CONTEXT_TEST(a_triangle_gives_the_whole_matrix) {
 
 CONTEXT_TEST(every_dtype_reads_back_with_equal_values) {
     test_random random = {3};
-    for (td_dtype dtype = 0; dtype < TD_DTYPE_COUNT; dtype++) {
+    for (td_dtype dtype = 0; td_dtype_in(dtype, TD_NUMERIC); dtype++) {
         td_values results = {0};
         add_tensor(context, &results, "y", random_tensor(context, &random, dtype, 2, (int64_t[]){70, 90}));
         reply out = encode_with(context, &format_mtx, &results);

@@ -28,7 +28,7 @@ static void assert_round_trip(td_context *context, td_tensor tensor) {
 CONTEXT_TEST(a_reply_reads_back) {
     test_random random = {1};
     for (int round = 0; round < 500; round++) {
-        assert_round_trip(context, random_small_tensor(context, &random, TD_ALL_DTYPES));
+        assert_round_trip(context, random_small_tensor(context, &random, TD_NUMERIC));
     }
     int64_t widest[TD_MAX_RANK] = {0};
     for (int axis = 1; axis < TD_MAX_RANK; axis++) {

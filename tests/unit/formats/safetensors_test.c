@@ -20,7 +20,7 @@ CONTEXT_TEST(its_own_files_keep_names_order_and_bits_and_are_borrowed) {
     for (size_t round = 0; round < 300; round++) {
         td_values tensors = {0};
         for (size_t i = 0; i < round % (TD_COUNT(names) + 1); i++) {
-            add_tensor(context, &tensors, names[i], random_small_tensor(context, &random, TD_ALL_DTYPES));
+            add_tensor(context, &tensors, names[i], random_small_tensor(context, &random, TD_NUMERIC));
         }
         reply out = encode_with(context, &format_safetensors, &tensors);
         byte_span file = joined_reply(context, &out);

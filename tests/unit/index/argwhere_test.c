@@ -35,8 +35,7 @@ typedef struct {
 // Such an element has a single bit set, so that every bit is seen to count. Float zeros have either sign.
 static planted plant(td_context *context, test_random *random, int64_t most_elements) {
     test_shape shape = random_shape(random, most_elements);
-    td_tensor x =
-        random_tensor(context, random, random_dtype(random, TD_ALL_DTYPES), shape.rank, shape.sizes);
+    td_tensor x = random_tensor(context, random, random_dtype(random, TD_NUMERIC), shape.rank, shape.sizes);
     size_t width = td_dtype_size(x.dtype);
     planted made = {x, 0, td_allocate(context, x.count * (size_t)x.rank, sizeof(int64_t)),
                     td_allocate(context, x.count, width)};

@@ -43,7 +43,7 @@ static td_tensor some_tensor(td_context *context, test_random *random, int64_t s
     do {
         shape = random_shape(random, scale);
     } while (shape.rank < 1 || shape.rank > 5 || product(shape.sizes, 0, shape.rank) == 0);
-    return random_tensor(context, random, random_dtype(random, TD_ALL_DTYPES), shape.rank, shape.sizes);
+    return random_tensor(context, random, random_dtype(random, TD_NUMERIC), shape.rank, shape.sizes);
 }
 
 // Adds up to two axes for tuples that each pick `each` elements.
@@ -266,7 +266,7 @@ static void check_one_hot(td_context *context, test_random *random, int64_t scal
     }
     assert_true(td_tensor_convert(context, "indices", &plain, dtype, &plain));
     int axis = (int)random_between(random, 0, points.rank);
-    td_tensor values = random_tensor(context, random, random_dtype(random, TD_ALL_DTYPES), 1, (int64_t[]){2});
+    td_tensor values = random_tensor(context, random, random_dtype(random, TD_NUMERIC), 1, (int64_t[]){2});
     td_values inputs = {0};
     add_tensor(context, &inputs, "indices", plain);
     add_tensor(context, &inputs, "depth", integer_of(context, depth));

@@ -49,8 +49,7 @@ static void check_random_case(test_random *random, int64_t most_elements, int64_
         strides[axis] = random_bits(random) % 4 ? random_between(random, 1, longest) : 1;
         most_growth /= strides[axis];
     }
-    td_tensor x =
-        random_tensor(context, random, random_dtype(random, TD_ALL_DTYPES), shape.rank, shape.sizes);
+    td_tensor x = random_tensor(context, random, random_dtype(random, TD_NUMERIC), shape.rank, shape.sizes);
     td_tensor fill = random_tensor(context, random, x.dtype, 0, NULL);
     td_values inputs = request(context, x, x.rank, strides);
     bool filled = random_bits(random) % 4;

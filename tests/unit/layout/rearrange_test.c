@@ -177,7 +177,7 @@ static void depth_goes_to_space_and_back(void **state) {
         int64_t b = random_between(&random, 1, 5), n = random_between(&random, round % 20 != 1, 2);
         int64_t c = random_between(&random, round % 20 != 2, 3), w = random_between(&random, 1, 40);
         int64_t h = random_between(&random, round % 20 != 3, round % 50 ? 3 : 70);
-        td_dtype dtype = random_dtype(&random, TD_ALL_DTYPES);
+        td_dtype dtype = random_dtype(&random, TD_NUMERIC);
         td_tensor x = random_tensor(context, &random, dtype, 4, (const int64_t[]){n, c * b * b, h, w});
         depth_call call = {x, b, random_bits(&random) % 2};
         td_values inputs = {0};

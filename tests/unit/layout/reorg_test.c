@@ -41,7 +41,7 @@ static void matches_the_index_formula(void **state) {
         int64_t shape[] = {random_between(&random, round % 20 != 1, 2), s * s * random_between(&random, 1, 2),
                            s * random_between(&random, round % 20 != 2, round % 30 ? 2 : 70),
                            s * random_between(&random, 1, round % 4 == 3 ? 3 : 100 / s)};
-        td_tensor x = random_tensor(context, &random, random_dtype(&random, TD_ALL_DTYPES), 4, shape);
+        td_tensor x = random_tensor(context, &random, random_dtype(&random, TD_NUMERIC), 4, shape);
         assert_gives(context, request(context, x, s), plain_reorg(context, &x, s));
         test_context_free(context);
     }

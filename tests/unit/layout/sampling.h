@@ -45,7 +45,7 @@ static inline void for_random_tensors(uint64_t seed, const char *name, check_fn 
     for (int round = 0; round < 1000; round++) {
         td_context *context = random_context(&random);
         test_shape shape = random_shape(&random, round % 50 ? 400 : 150000);
-        td_dtype dtype = random_dtype(&random, TD_ALL_DTYPES);
+        td_dtype dtype = random_dtype(&random, TD_NUMERIC);
         td_tensor x = random_tensor(context, &random, dtype, shape.rank, shape.sizes);
         td_values inputs = {0};
         add_tensor(context, &inputs, name, x);

@@ -103,7 +103,7 @@ static void permutes_like_a_plain_loop(void **state) {
         test_shape shape = random_shape(&random, round % 80 ? 5000 : 500000);
         int axes[TD_MAX_RANK];
         shuffle_axes(&random, shape.rank, axes);
-        check_permutation(&random, random_dtype(&random, TD_ALL_DTYPES), &shape, axes);
+        check_permutation(&random, random_dtype(&random, TD_NUMERIC), &shape, axes);
     }
 }
 

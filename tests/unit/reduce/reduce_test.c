@@ -103,7 +103,7 @@ static void check_tensor(td_context *context, int op, td_tensor x, uint64_t axes
 
 static void check(test_random *random, int op, test_shape shape, uint64_t axes) {
     td_context *context = random_context(random);
-    td_dtype dtype = random_dtype(random, op == MEAN ? TD_NUMBERS : TD_ALL_DTYPES);
+    td_dtype dtype = random_dtype(random, op == MEAN ? TD_NUMBERS : TD_NUMERIC);
     td_tensor x = random_numbers(context, random, dtype, shape.rank, shape.sizes);
     if (x.count > 0) {
         check_tensor(context, op, x, axes);

@@ -57,7 +57,7 @@ static void reference(td_context *context, const td_tensor *x, int axis, int64_t
 
 // Copies of a few elements make ties, which random bits alone would not.
 static td_tensor tensor_with_ties(td_context *context, test_random *random, int rank, const int64_t *shape) {
-    td_tensor x = random_tensor(context, random, random_dtype(random, TD_ALL_DTYPES), rank, shape);
+    td_tensor x = random_tensor(context, random, random_dtype(random, TD_NUMERIC), rank, shape);
     size_t width = td_dtype_size(x.dtype);
     int64_t kinds = random_between(random, 0, 1) ? 4 : (int64_t)x.count;
     for (size_t at = 1; at < x.count; at++) {

@@ -26,7 +26,7 @@ static entries random_entries(test_random *random, int round, int rank) {
     if (round % 3 == 0) {
         made.indices = take_rows(context, &made.indices, sorted_order(context, &made.indices));
     }
-    made.values = random_tensor(context, random, random_dtype(random, TD_ALL_DTYPES), 1, &made.count);
+    made.values = random_tensor(context, random, random_dtype(random, TD_NUMERIC), 1, &made.count);
     make_sums_fit(context, &made.indices, &made.values);
     made.inputs = sparse_inputs(context, made.indices, made.values, list_of(context, rank, made.shape));
     return made;

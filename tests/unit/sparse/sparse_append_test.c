@@ -16,7 +16,7 @@ static void appending_undoes_a_split(void **state) {
         int64_t count = random_between(&random, 0, 40) + (round % 100 ? 0 : 300000);
         int64_t cut = random_between(&random, 0, count);
         td_tensor indices = random_indices(c, &random, count, rank, shape);
-        td_tensor values = random_tensor(c, &random, random_dtype(&random, TD_ALL_DTYPES), 1, &count);
+        td_tensor values = random_tensor(c, &random, random_dtype(&random, TD_NUMERIC), 1, &count);
         td_values inputs = sparse_inputs(c, rows_between(c, &indices, 0, cut),
                                          rows_between(c, &values, 0, cut), list_of(c, rank, shape));
         add_tensor(c, &inputs, "new_indices", rows_between(c, &indices, cut, count));

@@ -68,7 +68,7 @@ static void random_inputs_match_the_reference(void **state) {
         td_values inputs = inputs_of(c, indices, list_of(c, rank, shape), asked);
         if (round % 3) {
             add_tensor(c, &inputs, "values",
-                       random_tensor(c, &random, random_dtype(&random, TD_ALL_DTYPES), 1, &count));
+                       random_tensor(c, &random, random_dtype(&random, TD_NUMERIC), 1, &count));
         }
         assert_reshapes(c, inputs, reference(c, &indices, shape, new_rank, new_shape),
                         list_of(c, new_rank, new_shape));

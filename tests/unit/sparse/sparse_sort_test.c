@@ -48,7 +48,7 @@ static void check_random_case(test_random *random, pattern kind, int64_t count, 
         shape[axis] = random_between(random, 1, INT64_MAX >> (63 - random_between(random, 1, most_bits)));
     }
     td_tensor indices = patterned(context, random, kind, count, rank, shape);
-    td_tensor values = random_tensor(context, random, random_dtype(random, TD_ALL_DTYPES), 1, &count);
+    td_tensor values = random_tensor(context, random, random_dtype(random, TD_NUMERIC), 1, &count);
     bool has_shape = random_bits(random) % 3 != 0;
     uint64_t offset = has_shape ? 0 : random_bits(random);
     for (size_t i = 0; i < indices.count; i++) {

@@ -46,14 +46,15 @@ static void check_dense(td_context *context, td_tensor indices, td_tensor values
 static void crowded_entries_add_up_in_every_dtype(void **state) {
     (void)state;
     test_random random = {1};
-    for (int round = 0; round < 10 * TD_DTYPE_COUNT; round++) {
+    const int numeric_dtypes = __builtin_popcount(TD_NUMERIC);
+    for (int round = 0; round < 10 * numeric_dtypes; round++) {
         td_context *context = random_context(&random);
-        td_dtype dtype = (td_dtype)(round % TD_DTYPE_COUNT);
+        td_dtype dtype = (td_dtype)(round % numeric_dtypes);
         int64_t shape[] = {random_between(&random, 1, 200), random_between(&random, 1, 200)};
         int64_t count =
-            round < TD_DTYPE_COUNT ? random_between(&random, 70000, 300000) : shape[0] * shape[1] / 2 + 1;
+            round < numeric_dtypes ? random_between(&random, 70000, 300000) : shape[0] * shape[1] / 2 + 1;
         td_tensor fill = random_tensor(context, &random, dtype, 0, NULL);
-        if (round / TD_DTYPE_COUNT % 2 == 0) {
+        if (round / numeric_dtypes % 2 == 0) {
             memset(fill.data, 0, td_dtype_size(dtype));
         }
         check_dense(context, random_indices(context, &random, count, 2, shape),

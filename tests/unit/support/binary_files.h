@@ -5,7 +5,7 @@
 #include "server/formats/format.h"
 #include "tests/unit/support/support.h"
 
-#define NUMPY_DTYPES (TD_ALL_DTYPES & ~TD_SET(TD_BFLOAT16))
+#define NUMPY_DTYPES (TD_NUMERIC & ~TD_SET(TD_BFLOAT16))
 
 // Defines a cmocka test whose body has a fresh `context`.
 #define CONTEXT_TEST(name)                                                                                   \

@@ -13,11 +13,12 @@ static inline long double number_at(const td_tensor *x, size_t at) {
         uint16_t half = ((const uint16_t *)x->data)[at];
         return x->dtype == TD_FLOAT16 ? td_float16_to_float(half) : td_bfloat16_to_float(half);
     }
-#define X(constant, name, protocol_name, type)                                                               \
+#define X(constant, name, type, ...)                                                                         \
     if (x->dtype == (constant)) {                                                                            \
         return ((const type *)x->data)[at];                                                                  \
     }
-    TD_DTYPES(X)
+    TD_WHOLE_DTYPES(X)
+    TD_FLOAT_DTYPES(X)
 #undef X
     return 0;
 }

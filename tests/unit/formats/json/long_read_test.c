@@ -152,7 +152,7 @@ static void treats_a_token_among_many_as_it_does_alone(void **state) {
                                          "1\xB1"};
     test_random random = {2};
     for (size_t i = 0; i < TD_COUNT(tokens); i++) {
-        for (int dtype = 0; dtype < TD_DTYPE_COUNT; dtype++) {
+        for (int dtype = 0; td_dtype_in(dtype, TD_NUMERIC); dtype++) {
             check_among_others(*state, &random, (td_dtype)dtype, tokens[i]);
         }
     }

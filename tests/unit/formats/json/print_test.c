@@ -86,7 +86,7 @@ static void data_matches_a_recursive_printer(void **state) {
             shape[axis] = random_between(&random, 0, 25) ? random_between(&random, 1, most) : 0;
             left /= TD_MAX(shape[axis], 1);
         }
-        td_tensor tensor = random_tensor(context, &random, random_dtype(&random, TD_ALL_DTYPES), rank, shape);
+        td_tensor tensor = random_tensor(context, &random, random_dtype(&random, TD_NUMERIC), rank, shape);
         check_data(context, tensor, round % 3 ? JSON_NESTED : JSON_FLAT, round % 2 ? PLENTY : 5 << 20);
         test_context_free(context);
     }
@@ -100,7 +100,7 @@ static void the_longest_texts_fit(void **state) {
         [TD_INT64] = 1ULL << 63,  [TD_UINT8] = 0xFF,         [TD_UINT16] = 0xFFFF,
         [TD_UINT32] = 0xFFFFFFFF, [TD_UINT64] = UINT64_MAX,  [TD_FLOAT16] = 0xFC00,
         [TD_BFLOAT16] = 0xD900,   [TD_FLOAT32] = 0xD9000000, [TD_FLOAT64] = 0xFFEFFFFFFFFFFFFF};
-    for (td_dtype dtype = 0; dtype < TD_DTYPE_COUNT; dtype++) {
+    for (td_dtype dtype = 0; td_dtype_in(dtype, TD_NUMERIC); dtype++) {
         td_context *context = test_context_new(false, 1);
         td_tensor tensor;
         assert_true(td_tensor_new(context, dtype, 3, (int64_t[]){40000, 1, 1}, &tensor));
