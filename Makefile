@@ -8,7 +8,7 @@ SANITIZE ?=
 # CI sets it to -Werror; a newer compiler's warning must not stop a user's build.
 WERROR ?=
 
-LIBRARIES := libmicrohttpd gnutls libuv jansson zlib libdeflate
+LIBRARIES := libmicrohttpd gnutls nettle libuv jansson zlib libdeflate
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wundef $(WERROR)
 COMMON := -pthread -ffp-contract=off -fno-math-errno -fstack-protector-strong $(WARNINGS) \
 	$(if $(SANITIZE),-DTD_SANITIZED -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)

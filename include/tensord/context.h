@@ -95,6 +95,10 @@ td_buffer *td_buffer_of(const void *memory);
 void td_retain(td_buffer *buffer);
 void td_release(td_context *context, td_buffer *buffer);
 
+// Keeps the allocation that holds this byte until the job ends. Memory that is not the context's, such as the
+// request's body, is left alone. It searches the live buffers, so call it once for a text, not for each part.
+void td_keep_to_end(td_context *context, const void *byte);
+
 typedef uint64_t td_scope;
 
 td_scope td_scope_open(const td_context *context);

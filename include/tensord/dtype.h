@@ -28,10 +28,12 @@
     X(TD_BFLOAT16, bfloat16, uint16_t, 0, 0, "BF16", "BF16", NULL, 0)                                        \
     X(TD_FLOAT32, float32, float, 0, 0, "FP32", "F32", "<f4", 'f')                                           \
     X(TD_FLOAT64, float64, double, 0, 0, "FP64", "F64", "<f8", 'd')
+// An element points to a td_string; see strings.h.
+#define TD_STRING_DTYPES(X) X(TD_STRING, string, const void *, 0, 0, "BYTES", NULL, NULL, 0)
 
 #define TD_INTEGER_DTYPES(X) TD_SIGNED_DTYPES(X) TD_UNSIGNED_DTYPES(X)
 #define TD_WHOLE_DTYPES(X) TD_BOOL_DTYPES(X) TD_INTEGER_DTYPES(X)
-#define TD_DTYPES(X) TD_WHOLE_DTYPES(X) TD_FLOAT_DTYPES(X)
+#define TD_DTYPES(X) TD_WHOLE_DTYPES(X) TD_FLOAT_DTYPES(X) TD_STRING_DTYPES(X)
 
 typedef enum {
 #define X(constant, ...) constant,
@@ -55,6 +57,7 @@ enum {
     TD_NUMBERS = TD_INTEGERS | TD_FLOATS,
     // The numbers and bool.
     TD_NUMERIC = TD_WHOLE | TD_FLOATS,
+    TD_ALL_DTYPES = TD_SET(TD_DTYPE_COUNT) - 1,
 };
 
 // Stands beside a table or a switch that is written out for each numeric dtype, so that a new one stops the

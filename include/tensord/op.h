@@ -96,8 +96,9 @@ typedef struct td_parameter {
     const char *name;
     td_kind kind;
     td_typing typing;
-    // What a TD_OWN_DTYPE or TD_SHARED_DTYPE tensor, a TD_DTYPE or a pipeline's argument may be. 0 allows
-    // all. An untyped tensor whose own dtype is not among them is int64 if it may be, else the last of them.
+    // What a TD_OWN_DTYPE or TD_SHARED_DTYPE tensor, a TD_DTYPE or a pipeline's argument may be; read it with
+    // td_parameter_dtypes. An untyped tensor whose own dtype is not among them is int64 if it may be, else
+    // the last of them.
     td_dtype_set dtypes;
     bool optional;
     // For a TD_TENSOR that is a list: a lone number, a column and a row get rank 1.
@@ -115,6 +116,14 @@ typedef struct td_parameter {
     const td_declared_shape *shape;
     const struct td_parameter *feeds;
 } td_parameter;
+
+// An op takes strings only where it says so, as with TD_ALL_DTYPES. A pipeline leaves that to its steps.
+static inline td_dtype_set td_parameter_dtypes(const td_parameter *parameter) {
+    if (parameter->dtypes) {
+        return parameter->dtypes;
+    }
+    return parameter->kind == TD_UNBOUND ? TD_ALL_DTYPES : TD_NUMERIC;
+}
 
 typedef struct {
     bool present;

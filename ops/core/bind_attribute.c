@@ -1,4 +1,5 @@
 #include "ops/core/bind.h"
+#include "tensord/strings.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -6,10 +7,26 @@
 #include <string.h>
 #include <strings.h>
 
+// A word, or a string tensor of one element, which stands for one.
+static bool read_word(const td_value *value, td_string *word) {
+    if (value->word) {
+        *word = (td_string){value->word, strlen(value->word)};
+        return true;
+    }
+    const td_tensor *tensor = &value->tensor;
+    if (tensor->dtype != TD_STRING || tensor->count != 1 || !bind_is_list(tensor)) {
+        return false;
+    }
+    *word = td_string_at(tensor, 0);
+    return true;
+}
+
 static bool refuse(td_context *context, const td_argument *argument, const char *wanted) {
     const td_value *value = argument->value;
-    if (value->word) {
-        return td_invalid(context, "%s must be %s, not \"%.64s\"", argument->name, wanted, value->word);
+    td_string word;
+    if (read_word(value, &word)) {
+        return td_invalid(context, "%s must be %s, not \"%.*s\"", argument->name, wanted,
+                          (int)TD_MIN(word.size, 64), word.data);
     }
     if (value->tensor.rank == 0) {
         return td_invalid(context, "%s must be %s, not a number or a boolean", argument->name, wanted);
@@ -72,7 +89,7 @@ static bool find_word(const td_parameter *parameter, const char *text, size_t le
         td_dtype dtype = TD_BOOL;
         bool known = td_dtype_parse(text, length, &dtype);
         *found = dtype;
-        return known && (!parameter->dtypes || td_dtype_in(dtype, parameter->dtypes));
+        return known && td_dtype_in(dtype, td_parameter_dtypes(parameter));
     }
     for (*found = 0; parameter->words[*found]; ++*found) {
         const char *word = parameter->words[*found];
@@ -84,13 +101,12 @@ static bool find_word(const td_parameter *parameter, const char *text, size_t le
 }
 
 static bool bind_word(td_context *context, const td_parameter *parameter, td_argument *argument) {
-    const td_value *value = argument->value;
-    if (value->word && find_word(parameter, value->word, strlen(value->word), &argument->integer)) {
+    td_string word;
+    if (read_word(argument->value, &word) && find_word(parameter, word.data, word.size, &argument->integer)) {
         return true;
     }
     if (parameter->kind == TD_DTYPE) {
-        return refuse(context, argument,
-                      td_dtype_set_text(parameter->dtypes ? parameter->dtypes : TD_NUMERIC).text);
+        return refuse(context, argument, td_dtype_set_text(td_parameter_dtypes(parameter)).text);
     }
     td_names choices = {{0}};
     for (size_t i = 0; parameter->words[i]; i++) {

@@ -1,4 +1,5 @@
 #include "ops/core/bind.h"
+#include "tensord/strings.h"
 
 #include <string.h>
 
@@ -15,6 +16,7 @@ typedef struct {
     // The widest that an untyped operand with elements suggests, or TD_DTYPE_COUNT.
     td_dtype suggested;
     td_dtype_set allowed;
+    bool has_word;
 } votes;
 
 static size_t operand_count(const td_parameter *parameter, const td_argument *argument) {
@@ -29,6 +31,9 @@ static operand operand_at(const td_parameter *parameter, const td_argument *argu
 
 bool bind_read_as(td_context *context, const char *name, const td_value *value, td_dtype dtype,
                   td_tensor *tensor) {
+    if (value->word && dtype == TD_STRING) {
+        return td_strings_of_word(context, value->word, value->tensor.rank, tensor);
+    }
     if (value->word) {
         return td_invalid(context, "%.64s must be a tensor, not the text \"%.64s\"", name, value->word);
     }
@@ -55,8 +60,12 @@ td_dtype bind_nearest_allowed(td_dtype suggested, td_dtype_set allowed) {
 }
 
 static bool check_allowed(td_context *context, operand given, td_dtype_set allowed) {
-    if (!allowed || td_dtype_in(given.value->tensor.dtype, allowed)) {
+    if (td_dtype_in(given.value->tensor.dtype, allowed)) {
         return true;
+    }
+    if (given.value->tensor.dtype == TD_STRING) {
+        return td_invalid(context, "%s is string but must be %s; write numbers and booleans without quotes",
+                          given.name, td_dtype_set_text(allowed).text);
     }
     return td_invalid(context, "%s is %s but must be %s; convert it with cast", given.name,
                       td_dtype_name(given.value->tensor.dtype), td_dtype_set_text(allowed).text);
@@ -65,6 +74,7 @@ static bool check_allowed(td_context *context, operand given, td_dtype_set allow
 static bool vote(td_context *context, operand given, votes *all) {
     const td_value *value = given.value;
     td_dtype dtype = value->tensor.dtype;
+    all->has_word |= value->word != NULL;
     if (value->word || (td_value_is_untyped(value) && value->tensor.count == 0)) {
         return true;
     }
@@ -75,8 +85,10 @@ static bool vote(td_context *context, operand given, votes *all) {
         return true;
     }
     if (all->typed.value && all->typed.value->tensor.dtype != dtype) {
-        return td_invalid(context, "%s is %s but %s is %s; convert one with cast", all->typed.name,
-                          td_dtype_name(all->typed.value->tensor.dtype), given.name, td_dtype_name(dtype));
+        td_dtype other = all->typed.value->tensor.dtype;
+        return td_invalid(context, "%s is %s but %s is %s%s", all->typed.name, td_dtype_name(other),
+                          given.name, td_dtype_name(dtype),
+                          dtype == TD_STRING || other == TD_STRING ? "" : "; convert one with cast");
     }
     all->typed = given;
     return true;
@@ -106,6 +118,11 @@ static bool settle_shared_dtype(td_context *context, const td_op *op, const td_a
     votes all = {.suggested = TD_DTYPE_COUNT};
     if (!collect_votes(context, op, arguments, &all)) {
         return false;
+    }
+    all.allowed = all.allowed ? all.allowed : TD_NUMERIC;
+    if (!all.typed.value && all.has_word && td_dtype_in(TD_STRING, all.allowed)) {
+        *dtype = TD_STRING;
+        return true;
     }
     if (!all.typed.value) {
         bool floats = all.suggested == TD_DTYPE_COUNT || (op->flags & TD_PREFERS_FLOAT);
@@ -147,11 +164,13 @@ static bool read_tensor(td_context *context, const td_parameter *parameter, oper
         return read_follower(context, given, shared, tensor);
     }
     bool is_index = parameter->typing == TD_INDEX_DTYPE;
+    td_dtype_set allowed = is_index ? TD_INTEGERS : td_parameter_dtypes(parameter);
     // An empty float tensor passes, since that is what np.array([]) is.
-    bool must_match = !td_value_is_untyped(value) && !value->word && value->tensor.count > 0;
-    return (!must_match || check_allowed(context, given, is_index ? TD_INTEGERS : parameter->dtypes)) &&
-           bind_read_as(context, given.name, value,
-                        is_index ? TD_INT64 : bind_nearest_allowed(value->tensor.dtype, parameter->dtypes),
+    bool must_match = !td_value_is_untyped(value) && !value->word &&
+                      (value->tensor.count > 0 || value->tensor.dtype == TD_STRING);
+    td_dtype own = value->word ? TD_STRING : value->tensor.dtype;
+    return (!must_match || check_allowed(context, given, allowed)) &&
+           bind_read_as(context, given.name, value, is_index ? TD_INT64 : bind_nearest_allowed(own, allowed),
                         tensor);
 }
 
@@ -176,12 +195,14 @@ static bool read_argument(td_context *context, const td_parameter *parameter, td
         value->tensor = tensor;
         value->untyped = td_value_is_untyped(value);
         value->literal = NULL;
+        value->word = NULL;
     }
     return true;
 }
 
-static void point_to_cast(td_error *error, const td_op *op) {
-    if ((op->flags & (TD_ARITHMETIC | TD_COMPARES)) && error->code == TD_INVALID_ARGUMENT) {
+static void point_to_cast(td_error *error, const td_op *op, td_dtype shared) {
+    if (shared != TD_STRING && (op->flags & (TD_ARITHMETIC | TD_COMPARES)) &&
+        error->code == TD_INVALID_ARGUMENT) {
         td_error_append(error, "; the operands share one dtype, which cast can change");
     }
 }
@@ -193,7 +214,7 @@ bool bind_tensors(td_context *context, const td_op *op, td_argument *arguments) 
     }
     for (size_t i = 0; op->parameters[i].name; i++) {
         if (!read_argument(context, &op->parameters[i], shared, &arguments[i])) {
-            point_to_cast(&context->error, op);
+            point_to_cast(&context->error, op, shared);
             return false;
         }
     }
@@ -201,8 +222,8 @@ bool bind_tensors(td_context *context, const td_op *op, td_argument *arguments) 
 }
 
 static bool is_moved(const td_parameter *parameter) {
-    bool takes_any_dtype =
-        parameter->typing == TD_OWN_DTYPE && parameter->kind == TD_TENSOR && !parameter->dtypes;
+    bool takes_any_dtype = parameter->typing == TD_OWN_DTYPE && parameter->kind == TD_TENSOR &&
+                           (td_parameter_dtypes(parameter) & TD_NUMERIC) == TD_NUMERIC;
     return takes_any_dtype || parameter->typing == TD_SHARED_DTYPE || parameter->typing == TD_FOLLOWS_DTYPE;
 }
 

@@ -102,6 +102,15 @@ void td_release(td_context *context, td_buffer *buffer) {
     }
 }
 
+void td_keep_to_end(td_context *context, const void *byte) {
+    for (td_buffer *buffer = context->buffers; buffer; buffer = buffer->older) {
+        if ((uintptr_t)byte >= (uintptr_t)buffer && (uintptr_t)byte < (uintptr_t)buffer + buffer->size) {
+            td_retain(buffer);
+            return;
+        }
+    }
+}
+
 static void drop_hold(td_context *context, td_buffer *buffer) {
     if (buffer && buffer->held_by_scope) {
         buffer->held_by_scope = false;

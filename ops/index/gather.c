@@ -17,7 +17,10 @@ const td_op td_op_gather = {
     .summary = "The slices at the given indices of one axis, as NumPy's take.",
     .parameters =
         (const td_parameter[]){
-            [X] = {.name = "x", .kind = TD_TENSOR, .summary = "A tensor of rank 1 or more."},
+            [X] = {.name = "x",
+                   .kind = TD_TENSOR,
+                   .dtypes = TD_ALL_DTYPES,
+                   .summary = "A tensor of rank 1 or more."},
             [INDICES] = {.name = "indices",
                          .kind = TD_TENSOR,
                          .dtypes = TD_INTEGERS,

@@ -26,6 +26,7 @@ const td_op td_op_identity = {
         (const td_parameter[]){
             {.name = "x",
              .kind = TD_ANYTHING,
+             .dtypes = TD_ALL_DTYPES,
              .summary = "Any tensors, under any names. A nameless one is x."},
             {0},
         },

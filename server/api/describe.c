@@ -31,7 +31,7 @@ td_dtype_set describe_allowed_dtypes(const td_parameter *parameter) {
     if (parameter->typing == TD_INDEX_DTYPE) {
         return TD_INTEGERS;
     }
-    return parameter->dtypes ? parameter->dtypes : TD_NUMERIC;
+    return td_parameter_dtypes(parameter);
 }
 
 json_t *describe_choices(const td_parameter *parameter) {
@@ -47,7 +47,7 @@ static json_t *argument_without_default(const td_parameter *parameter) {
         return with_member(argument, "choices", describe_choices(parameter));
     }
     td_dtype_set dtypes = describe_allowed_dtypes(parameter);
-    if (dtypes != TD_NUMERIC) {
+    if (dtypes != TD_NUMERIC && dtypes != TD_ALL_DTYPES) {
         return with_member(argument, "dtypes", describe_dtypes(dtypes));
     }
     return argument;

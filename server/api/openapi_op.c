@@ -20,7 +20,7 @@ static json_t *list_schema(void) {
 
 static json_t *tensor_schema(const td_parameter *parameter) {
     td_dtype_set dtypes = describe_allowed_dtypes(parameter);
-    if (dtypes == TD_NUMERIC) {
+    if (dtypes == TD_NUMERIC || dtypes == TD_ALL_DTYPES) {
         return openapi_reference("schemas", "Tensor");
     }
     return json_pack("{s[o {s[o {ss s{s{so}}}]}]}", "anyOf", openapi_reference("schemas", "Data"), "allOf",

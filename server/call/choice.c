@@ -25,6 +25,11 @@ const format *choice_by_name(td_context *context, const char *name) {
 }
 
 static const char *objection_of(const format *candidate, const td_values *results) {
+    for (size_t i = 0; !candidate->holds_strings && i < results->count; i++) {
+        if (results->items[i].tensor.dtype == TD_STRING) {
+            return "cannot hold strings";
+        }
+    }
     return candidate->objection ? candidate->objection(results) : NULL;
 }
 

@@ -64,6 +64,8 @@ typedef struct {
 struct format {
     const char *name;
     const char *media_type;
+    // A format that does not say so is never given a string tensor, whose elements are pointers.
+    bool holds_strings;
     // NULL for a format that cannot be told from its bytes.
     bool (*recognise)(byte_span bytes);
     // NULL for scipy, whose files npz reads, and for raw, which needs raw_decode.

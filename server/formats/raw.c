@@ -12,7 +12,7 @@ static bool read_dtype(td_context *context, const char *text, td_dtype *dtype) {
     while (length > 0 && (text[length - 1] == ' ' || text[length - 1] == '\t')) {
         length--;
     }
-    return td_dtype_parse(text, length, dtype) ||
+    return (td_dtype_parse(text, length, dtype) && td_dtype_in(*dtype, TD_NUMERIC)) ||
            td_fail(context, TD_UNSUPPORTED_FORMAT, "Tensor-Dtype is \"%.64s\", but must be %s", text,
                    td_dtype_set_text(TD_NUMERIC).text);
 }

@@ -146,7 +146,7 @@ bool inference_read_input(json_cursor *cursor, void *reader) {
     }
     decoder *in = ((inference_reader *)reader)->in;
     td_dtype dtype;
-    if (!td_dtype_parse(input.datatype.data, input.datatype.size, &dtype)) {
+    if (!td_dtype_parse(input.datatype.data, input.datatype.size, &dtype) || dtype == TD_STRING) {
         refuse_datatype(in->context, &input);
         return values_add_refusal(in, input.name) && pass_over(reader, &input);
     }

@@ -70,8 +70,15 @@ static bool check_size(td_context *context, size_t size, size_t offset, const td
                    td_tensor_shape_text(tensor).text, needed, size);
 }
 
+// The bits of a string element are a pointer, which must neither come from a request nor reach a reply.
+static bool check_numeric(td_context *context, const td_tensor *tensor, td_code code) {
+    return td_dtype_in(tensor->dtype, TD_NUMERIC) ||
+           td_fail(context, code, "%s has no binary form of a fixed width", td_dtype_name(tensor->dtype));
+}
+
 bool binary_read(td_context *context, byte_span bytes, size_t offset, binary_order order, td_tensor *tensor) {
-    if (!check_size(context, bytes.size, offset, tensor)) {
+    if (!check_numeric(context, tensor, TD_UNSUPPORTED_FORMAT) ||
+        !check_size(context, bytes.size, offset, tensor)) {
         return false;
     }
     transfer copying = {.from = bytes.data};
@@ -93,7 +100,8 @@ bool binary_read(td_context *context, byte_span bytes, size_t offset, binary_ord
 }
 
 bool binary_write(td_context *context, const td_tensor *tensor, reply *out) {
-    return reply_borrow(context, out, tensor->data, td_tensor_bytes(tensor), tensor->buffer);
+    return check_numeric(context, tensor, TD_NOT_ACCEPTABLE) &&
+           reply_borrow(context, out, tensor->data, td_tensor_bytes(tensor), tensor->buffer);
 }
 
 const char *binary_single_objection(const td_values *results) {

@@ -13,6 +13,10 @@ TD_CHECKED bool json_encode(td_context *context, size_t max_memory, const td_val
 TD_CHECKED bool json_print_data(td_context *context, const td_tensor *tensor, json_layout layout,
                                 size_t max_memory, reply *out);
 
+// The part of json_print_data that prints a string tensor. The tensor is not empty.
+TD_CHECKED bool json_print_strings(td_context *context, const td_tensor *tensor, json_layout layout,
+                                   reply *out);
+
 // Adds the least that the elements can print as to `*total`, and refuses a total above `max_memory`.
 TD_CHECKED bool json_count_least_size(td_context *context, const td_tensor *tensor, json_layout layout,
                                       size_t max_memory, size_t *total);

@@ -3,6 +3,7 @@
 
 #include "server/formats/waves.h"
 #include "server/text/number.h"
+#include "tensord/strings.h"
 
 #include <string.h>
 
@@ -43,6 +44,8 @@ static const leaf_kind element_kinds[TD_DTYPE_COUNT] = {
     [TD_BFLOAT16] = {number_run_bfloat16, 3, 19},
     [TD_FLOAT32] = {number_run_float32, 3, 19},
     [TD_FLOAT64] = {number_run_float64, 3, NUMBER_MAX_TEXT},
+    // A string has no greatest length, so json_print_strings prints it. Here only its quotes are counted.
+    [TD_STRING] = {NULL, 2, 0},
 };
 
 static char *print_empty_arrays(char *out, const number_run *run) {
@@ -95,14 +98,20 @@ static nesting nesting_of(const td_tensor *tensor, json_layout layout) {
 
 bool json_count_least_size(td_context *context, const td_tensor *tensor, json_layout layout,
                            size_t max_memory, size_t *total) {
+    size_t string_bytes = 0;
+    if (tensor->dtype == TD_STRING && !td_strings_size(context, tensor, &string_bytes)) {
+        return false;
+    }
+    *total = capped_sum(*total, string_bytes);
     nesting tree = nesting_of(tensor, layout);
     size_t punctuation = capped_sum(capped_product(tree.arrays, 2), tree.leaves - 1);
     *total = capped_sum(*total, capped_sum(capped_product(tree.leaves, tree.kind->least), punctuation));
     if (*total > max_memory || *total == SIZE_MAX) {
         return td_fail(context, TD_TOO_LARGE,
                        "with a tensor of shape %s, the JSON reply takes at least %zu bytes, and max_memory "
-                       "is %zu; ask for a binary format such as format=npz, or raise max_memory",
-                       td_tensor_shape_text(tensor).text, *total, max_memory);
+                       "is %zu; ask for %s, or raise max_memory",
+                       td_tensor_shape_text(tensor).text, *total, max_memory,
+                       tensor->dtype == TD_STRING ? "fewer strings" : "a binary format such as format=npz");
     }
     return true;
 }
@@ -157,6 +166,9 @@ bool json_print_data(td_context *context, const td_tensor *tensor, json_layout l
     size_t least_size = out->size;
     if (!td_keep_going(context) || !json_count_least_size(context, tensor, layout, max_memory, &least_size)) {
         return false;
+    }
+    if (tensor->dtype == TD_STRING && tensor->count > 0) {
+        return json_print_strings(context, tensor, layout, out);
     }
     nesting tree = nesting_of(tensor, layout);
     printable leaves = {print_piece, &tree, tree.leaves, leaf_room(&tree), PIECE_SLACK};

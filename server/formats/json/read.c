@@ -125,6 +125,7 @@ static bool recognise(byte_span bytes) {
 const format format_json = {
     .name = "json",
     .media_type = "application/json",
+    .holds_strings = true,
     .recognise = recognise,
     .decode = decode,
     .encode = json_encode,

@@ -101,7 +101,7 @@ bool json_array_to_value(const json_array *array, const td_dtype *dtype, const t
 static bool read_dtype(json_cursor *cursor, const char *name, td_dtype *dtype) {
     json_text text;
     return json_read_one_string(cursor, "a dtype such as \"float32\"", &text) &&
-           (td_dtype_parse(text.data, text.size, dtype) ||
+           ((td_dtype_parse(text.data, text.size, dtype) && td_dtype_in(*dtype, TD_NUMERIC)) ||
             td_fail(cursor->context, TD_UNSUPPORTED_FORMAT,
                     "%.64s has the dtype \"%.*s\", which is not supported; use %s", json_label(name),
                     JSON_SHOWN(text), td_dtype_set_text(TD_NUMERIC).text));
