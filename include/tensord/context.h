@@ -106,6 +106,9 @@ td_scope td_scope_open(const td_context *context);
 // Drops the scope's hold on everything allocated since it was opened.
 void td_scope_close(td_context *context, td_scope scope);
 
+// The same, but `memory` passes to the scope outside. It came from td_allocate, or is NULL.
+void td_scope_close_keeping(td_context *context, td_scope scope, void *memory);
+
 // Turns one of the caller's references into the scope's hold, as if the buffer had just been allocated.
 void td_scope_adopt(td_context *context, td_buffer *buffer);
 

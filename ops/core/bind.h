@@ -24,6 +24,10 @@ static inline bool bind_takes_many(const td_parameter *parameter) {
     return parameter->kind == TD_TENSORS || parameter->kind == TD_ANYTHING;
 }
 
+static inline bool bind_is_attribute(const td_parameter *parameter) {
+    return parameter->kind != TD_TENSOR && parameter->kind != TD_UNBOUND && !bind_takes_many(parameter);
+}
+
 // Converts an argument of a kind that is no tensor, or applies its default.
 TD_CHECKED bool bind_attribute(td_context *context, const td_parameter *parameter, td_argument *argument);
 

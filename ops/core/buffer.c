@@ -147,6 +147,12 @@ void td_scope_adopt(td_context *context, td_buffer *buffer) {
     }
 }
 
+void td_scope_close_keeping(td_context *context, td_scope scope, void *memory) {
+    td_retain(td_buffer_of(memory));
+    td_scope_close(context, scope);
+    td_scope_adopt(context, td_buffer_of(memory));
+}
+
 void td_scope_discard(td_context *context, td_scope scope) {
     for_each_since(context, scope, destroy);
 }

@@ -72,10 +72,6 @@ bool td_op_call(td_context *context, const td_op *op, const td_values *inputs, t
         bind_blame_op(&context->error, op, arguments);
         return false;
     }
-    // The list has grown within the op's scope, and passes to the caller's.
-    td_buffer *list = td_buffer_of(results->items);
-    td_retain(list);
-    td_scope_close(context, scope);
-    td_scope_adopt(context, list);
+    td_scope_close_keeping(context, scope, results->items);
     return true;
 }

@@ -76,8 +76,8 @@ const td_op *posted_take(td_context *context, td_values *values, parsed_query *q
                      seen.count > 1 ? "repeated" : "missing");
         return NULL;
     }
-    const td_op *op =
-        definition_read(context, DEFINITION_ARGUMENT, span_of_text(seen.text, strlen(seen.text)));
+    const td_op *op = definition_read(context, DEFINITION_ARGUMENT,
+                                      span_of_text(seen.text, strlen(seen.text)), &(definition_sources){0});
     if (!op) {
         td_error_prefix(&context->error, DEFINITION_ARGUMENT);
     }

@@ -29,7 +29,9 @@ static td_op *read_pipeline(td_context *context, const char *path, const char *n
     }
     const char *text = td_copy_text(context, content, size);
     free(content);
-    return text ? definition_read(context, name, (byte_span){(const uint8_t *)text, size, NULL}) : NULL;
+    return text ? definition_read(context, name, (byte_span){(const uint8_t *)text, size, NULL},
+                                  &(definition_sources){.is_shared = true})
+                : NULL;
 }
 
 static void serve(catalogue *served, const td_op *op, const char *path) {
@@ -46,8 +48,8 @@ static void serve(catalogue *served, const td_op *op, const char *path) {
 static bool add_pipeline(catalogue *served, const char *path, const char *file) {
     td_context *context = &served->owner.context;
     const char *name = td_copy_text(context, file, strlen(file) - strlen(SUFFIX));
-    if (name && !td_pipeline_name_is_valid(name)) {
-        return td_invalid(context, "the file's name cannot name an op: " TD_PIPELINE_NAME_RULE);
+    if (name && !definition_name_is_valid(name)) {
+        return td_invalid(context, "the file's name cannot name an op: " DEFINITION_NAME_RULE);
     }
     if (name && strcmp(name, "none") == 0) {
         return td_invalid(context, "the metrics keep the name none for requests without an op");
@@ -56,7 +58,6 @@ static bool add_pipeline(catalogue *served, const char *path, const char *file) 
     if (!op) {
         return false;
     }
-    td_pipeline_share(op);
     serve(served, op, path);
     if (op->example_request && !(op->example_reply = served->run_example(context, op, MAX_MEMORY))) {
         td_error_prefix(&context->error, "its example fails");

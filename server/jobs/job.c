@@ -3,6 +3,8 @@
 #include <string.h>
 #include <uv.h>
 
+// Smaller blocks are bookkeeping, and say nothing of how long a job computes.
+#define TURNOVER_BLOCK ((size_t)4 << 10)
 #define MAX_BODY_STEP ((size_t)32 << 20)
 #define MIN_REPLY_BLOCK ((size_t)32 << 10)
 #define MAX_REPLY_BLOCK ((size_t)256 << 10)
@@ -15,11 +17,12 @@ static bool leave_lane(struct job *job, size_t more_bytes) {
 
 // An allocation beyond max_memory stays in the lane, so that the budget refuses it without a second run.
 static bool stays_in_lane(struct job *job, size_t size) {
-    job->allocated += TD_MIN(size, SMALL_ALLOCATIONS + 1);
-    if (job->account.is_small && job->allocated > SMALL_ALLOCATIONS && size <= job->account.budget->limit) {
-        return leave_lane(job, size);
+    if (!job->account.is_small || size > job->account.budget->limit) {
+        return true;
     }
-    return true;
+    job->live_bytes += size;
+    job->turnover += size >= TURNOVER_BLOCK ? size : 0;
+    return (job->live_bytes <= SMALL_LIVE_BYTES && job->turnover <= SMALL_TURNOVER) || leave_lane(job, size);
 }
 
 static void *allocate(td_context *context, size_t size) {
@@ -29,6 +32,7 @@ static void *allocate(td_context *context, size_t size) {
 
 static void release(td_context *context, void *memory, size_t size) {
     struct job *job = context->host_data;
+    job->live_bytes -= TD_MIN(job->live_bytes, size);
     account_release(&job->account, memory, size);
 }
 

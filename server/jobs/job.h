@@ -10,9 +10,11 @@
 #include "server/jobs/refusal.h"
 #include "server/jobs/team.h"
 
-// A job is small while its body, the sum of its allocations and its pieces of split work stay within these.
+// A job is small while its body and the memory that it holds at one time stay within the first two. The other
+// two bound its time: the sum of the blocks that it allocates, and its pieces of split work.
 #define SMALL_BODY ((size_t)64 << 10)
-#define SMALL_ALLOCATIONS ((size_t)1 << 20)
+#define SMALL_LIVE_BYTES ((size_t)1 << 20)
+#define SMALL_TURNOVER ((size_t)8 << 20)
 #define SMALL_PIECES 8
 
 // A reply above this size may be sent a block at a time, so that it cannot hold up the loop.
@@ -68,7 +70,8 @@ struct job {
     account account;
     ticket ticket;
     team *crew;
-    size_t allocated;
+    size_t live_bytes;
+    size_t turnover;
     size_t pieces;
     // It began as a small job and must run again as a large one.
     bool outgrew_lane;

@@ -15,7 +15,8 @@ static td_op *chain(td_context *context, int steps) {
         end += sprintf(end, "{\"name\":\"s%d\",\"op\":\"transpose\",\"args\":{\"x\":\"$s%d\"}},", i, i - 1);
     }
     end = stpcpy(end - 1, "]}");
-    return definition_read(context, "chain", (byte_span){(const uint8_t *)text, (size_t)(end - text), NULL});
+    return definition_read(context, "chain", (byte_span){(const uint8_t *)text, (size_t)(end - text), NULL},
+                           &(definition_sources){0});
 }
 
 static void a_long_chain_holds_two_tensors_at_most_and_leaves_one(void **state) {
@@ -37,9 +38,9 @@ static void a_long_chain_holds_two_tensors_at_most_and_leaves_one(void **state) 
 }
 
 static void the_steps_are_bounded(void **state) {
-    assert_non_null(chain(*state, TD_MAX_STEPS));
-    assert_null(chain(*state, TD_MAX_STEPS + 1));
-    assert_error(*state, TD_INVALID_ARGUMENT, "more than 256 steps");
+    assert_non_null(chain(*state, DEFINITION_MAX_STEPS));
+    assert_null(chain(*state, DEFINITION_MAX_STEPS + 1));
+    assert_error(*state, TD_INVALID_ARGUMENT, "more than 10000 steps");
 }
 
 static void every_allocation_may_fail(void **state) {

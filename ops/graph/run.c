@@ -1,0 +1,223 @@
+// Running a graph. An empty slot, such as that of an optional result that was left out, is an absent
+// argument.
+#include "ops/core/bind.h"
+#include "ops/graph/graph.h"
+
+#include <string.h>
+
+// Beyond this length a message gets no more inner steps put before it, so that its cause is not cut off.
+#define LONG_MESSAGE 500
+
+void graph_blame(td_error *error, const graph_origin *origin) {
+    if (origin->inner) {
+        graph_blame(error, origin->inner);
+        if (strlen(error->message) > LONG_MESSAGE) {
+            return;
+        }
+        td_error_prefix(error, "%s", origin->graph_name);
+    }
+    td_blame_step(error, origin->label);
+}
+
+static const td_value *value_of(const graph_run *run, td_id id) {
+    const graph_value *value = &run->graph->values.items[id];
+    return value->constant ? value->constant : &run->slots[value->slot];
+}
+
+static td_value *result_slot(const graph_run *run, const graph_node *node, size_t result) {
+    return &run->slots[run->graph->values.items[node->first_result + result].slot];
+}
+
+static bool attach_to_series(graph_run *run, const graph_operand *operand, td_argument *argument) {
+    td_values *values = &argument->values;
+    if (!values->items && !(values->items = td_allocate(run->context, values->count, sizeof(td_value)))) {
+        return false;
+    }
+    values->items[operand->place] = *value_of(run, operand->value);
+    values->items[operand->place].name = operand->name;
+    argument->present = true;
+    return true;
+}
+
+static bool attach(graph_run *run, const td_op *op, const graph_operand *operand) {
+    const td_parameter *parameter = &op->parameters[operand->parameter];
+    td_argument *argument = &run->arguments[operand->parameter];
+    if (bind_takes_many(parameter)) {
+        return attach_to_series(run, operand, argument);
+    }
+    const td_value *value = value_of(run, operand->value);
+    if (!td_value_is_filled(value)) {
+        return true;
+    }
+    argument->present = true;
+    argument->value = value;
+    return parameter->kind == TD_TENSOR || bind_attribute(run->context, parameter, argument);
+}
+
+// A series may lose values at its end, but not before one that is there.
+static bool check_series(td_context *context, const td_op *op, td_values *values) {
+    while (values->count > 1 && !td_value_is_filled(&values->items[values->count - 1])) {
+        values->count--;
+    }
+    for (size_t i = 0; i < values->count; i++) {
+        if (!td_value_is_filled(&values->items[i])) {
+            return bind_refuse_missing(context, op, values->items[i].name);
+        }
+    }
+    return true;
+}
+
+static bool check_present(graph_run *run, const graph_node *node) {
+    for (size_t i = 0; i < node->parameter_count; i++) {
+        const td_parameter *parameter = &node->op->parameters[i];
+        td_argument *argument = &run->arguments[i];
+        if (!argument->present && !parameter->optional && !parameter->fallback) {
+            return bind_refuse_missing(run->context, node->op, argument->name);
+        }
+        if (parameter->kind == TD_TENSORS && !check_series(run->context, node->op, &argument->values)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool bind_operands(graph_run *run, const graph_node *node) {
+    memcpy(run->arguments, node->arguments, node->parameter_count * sizeof *node->arguments);
+    for (size_t i = 0; i < node->operand_count; i++) {
+        if (!node->operands[i].is_bound && !attach(run, node->op, &node->operands[i])) {
+            return false;
+        }
+    }
+    return check_present(run, node) && bind_tensors(run->context, node->op, run->arguments);
+}
+
+static bool compute(graph_run *run, const graph_node *node, const td_node *bound) {
+    memset(run->results, 0, node->result_count * sizeof *run->results);
+    if (!td_is_elementwise(node->op)) {
+        return node->op->run(run->context, bound, run->results);
+    }
+    // The next node's binder may convert an untyped result, and so needs its elements.
+    bool goes_on = node->is_chained && !bind_stays_untyped(bound, 0);
+    return td_chain_add(run->context, &run->chain, bound, run->results) &&
+           (goes_on || td_chain_finish(run->context, &run->chain));
+}
+
+static bool run_op(graph_run *run, const graph_node *node) {
+    const td_node bound = {node->op, run->arguments, node->result_count};
+    if (!bind_operands(run, node) || !compute(run, node, &bound)) {
+        bind_blame_op(&run->context->error, node->op, run->arguments);
+        return false;
+    }
+    for (size_t i = 0; i < node->result_count; i++) {
+        td_value *slot = result_slot(run, node, i);
+        slot->tensor = run->results[i];
+        slot->literal = NULL;
+        slot->word = NULL;
+        slot->untyped = bind_stays_untyped(&bound, i);
+    }
+    return true;
+}
+
+static bool pass_on(graph_run *run, const graph_node *node) {
+    td_value *slot = result_slot(run, node, 0);
+    *slot = *value_of(run, node->operands[0].value);
+    if (node->kind == NODE_SIGNATURE) {
+        const char *name = node->signature->is_result ? node->signature->name : node->operands[0].name;
+        return graph_fit(run->context, node->signature, name, run->sizes + node->first_named_size, slot);
+    }
+    if (!td_value_is_filled(slot)) {
+        *slot = *value_of(run, node->operands[1].value);
+    }
+    return true;
+}
+
+bool graph_run_node(graph_run *run, const graph_node *node) {
+    td_context *context = run->context;
+    td_scope scope = td_scope_open(context);
+    if (!td_keep_going(context) || !(node->kind == NODE_OP ? run_op(run, node) : pass_on(run, node))) {
+        graph_blame(&context->error, &node->origin);
+        return false;
+    }
+    for (size_t i = 0; i < node->result_count; i++) {
+        td_retain(result_slot(run, node, i)->tensor.buffer);
+    }
+    td_scope_close(context, scope);
+    return true;
+}
+
+bool graph_run_start(td_context *context, const td_graph *graph, size_t slot_count, graph_run *run) {
+    size_t slots = slot_count * sizeof *run->slots;
+    size_t arguments = graph->most_parameters * sizeof *run->arguments;
+    size_t results = graph->most_results * sizeof *run->results;
+    size_t sizes = graph->size_names.count * sizeof *run->sizes;
+    // Each count is below 2^32, so the sum cannot overflow.
+    char *memory = td_allocate(context, slots + arguments + results + sizes, 1);
+    if (!memory) {
+        return false;
+    }
+    run->context = context;
+    run->graph = graph;
+    run->slots = (td_value *)memory;
+    run->arguments = (td_argument *)(memory + slots);
+    run->results = (td_tensor *)(memory + slots + arguments);
+    run->sizes = memset(memory + slots + arguments + results, 0, sizes);
+    td_chain_start(&run->chain);
+    return true;
+}
+
+static void release_if_dead(const graph_run *run, td_id id, size_t position) {
+    const graph_value *value = &run->graph->values.items[id];
+    if (!value->constant && value->last_use <= position) {
+        td_release(run->context, run->slots[value->slot].tensor.buffer);
+        run->slots[value->slot].tensor.buffer = NULL;
+    }
+}
+
+static void take_arguments(const graph_run *run, const td_argument *arguments) {
+    for (size_t i = 0; i < run->graph->argument_values.count; i++) {
+        td_id id = run->graph->argument_values.items[i];
+        td_value *slot = &run->slots[run->graph->values.items[id].slot];
+        *slot = arguments[i].present ? *arguments[i].value : (td_value){0};
+        td_retain(slot->tensor.buffer);
+        release_if_dead(run, id, 0);
+    }
+}
+
+static bool hand_over(const graph_run *run, td_tensor *results) {
+    const td_graph *graph = run->graph;
+    for (size_t i = 0; i < graph->result_values.count; i++) {
+        const td_value *value = value_of(run, graph->result_values.items[i]);
+        if (td_value_is_filled(value) && !bind_read_as(run->context, graph->results.items[i].name, value,
+                                                       value->tensor.dtype, &results[i])) {
+            return false;
+        }
+        td_retain(results[i].buffer);
+        td_scope_adopt(run->context, results[i].buffer);
+    }
+    for (size_t i = 0; i < graph->result_values.count; i++) {
+        release_if_dead(run, graph->result_values.items[i], SIZE_MAX);
+    }
+    return true;
+}
+
+bool graph_run_all(td_context *context, const td_node *node, td_tensor *results) {
+    const td_graph *graph = node->op->data;
+    graph_run run;
+    if (!graph_run_start(context, graph, graph->slot_count, &run)) {
+        return false;
+    }
+    take_arguments(&run, node->arguments);
+    for (size_t at = 0; at < graph->nodes.count; at++) {
+        const graph_node *next = &graph->nodes.items[at];
+        if (!graph_run_node(&run, next)) {
+            return false;
+        }
+        for (td_id i = 0; i < next->result_count; i++) {
+            release_if_dead(&run, next->first_result + i, at + 1);
+        }
+        for (size_t i = 0; i < next->operand_count; i++) {
+            release_if_dead(&run, next->operands[i].value, at + 1);
+        }
+    }
+    return hand_over(&run, results);
+}
