@@ -25,8 +25,9 @@ LDLIBS += $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -lunistring -lm
 
 sources = $(sort $(shell find $(1) -name '*.c' -o -name '*.cpp'))
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
-AVX2_SOURCES := $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null)),$(call sources,ops/kernels))
-AVX512_SOURCES := $(filter %/map_sigmoid.c %/softmax.c,$(AVX2_SOURCES))
+KERNEL_SOURCES := $(call sources,ops/kernels) $(wildcard ops/elementwise/*_ops.c)
+AVX2_SOURCES := $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null)),$(KERNEL_SOURCES))
+AVX512_SOURCES := $(filter %/function_ops.c %/softmax.c,$(AVX2_SOURCES))
 OBJECTS := $(call objects,$(filter-out server/main.c,$(call sources,ops server))) $(BUILD)/obj/playground_files.o \
 	$(AVX2_SOURCES:%.c=$(BUILD)/obj/%.avx2.o) $(AVX512_SOURCES:%.c=$(BUILD)/obj/%.avx512.o)
 # A second make sees the packages that the first has installed. It takes every core unless -j says otherwise.
@@ -53,7 +54,7 @@ $(BUILD)/libtensord.a: $(OBJECTS)
 	@$(AR) rcs $@ $^
 
 # The kernels rely on the vectoriser, which gcc runs in full only at -O3.
-$(BUILD)/obj/ops/kernels/%.o: KERNEL_FLAGS := $(if $(SANITIZE),-O1,-O3)
+$(foreach build,.o .avx2.o .avx512.o,$(KERNEL_SOURCES:%.c=$(BUILD)/obj/%$(build))): KERNEL_FLAGS := $(if $(SANITIZE),-O1,-O3)
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D) && echo "CC $<"

@@ -1,87 +1,48 @@
-// The list of ops. A new op adds one line.
+// The families of ops. A new op joins its folder's family.c, or is a row of an elementwise family.
 #include "tensord/op.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-#define OPS(X)                                                                                               \
-    /* the core */                                                                                           \
-    X(dilate)                                                                                                \
-    X(reorg)                                                                                                 \
-    X(argwhere)                                                                                              \
-    X(sparse_reshape)                                                                                        \
-    X(sparse_sort)                                                                                           \
-    X(sparse_validate)                                                                                       \
-    X(sparse_append)                                                                                         \
-    X(identity)                                                                                              \
-    /* more sparse ops */                                                                                    \
-    X(sparse_from_dense)                                                                                     \
-    X(sparse_to_dense)                                                                                       \
-    X(sparse_coalesce)                                                                                       \
-    X(sparse_transpose)                                                                                      \
-    X(sparse_slice)                                                                                          \
-    X(sparse_fill_empty_rows)                                                                                \
-    X(sparse_to_csr)                                                                                         \
-    X(sparse_from_csr)                                                                                       \
-    X(sparse_matmul)                                                                                         \
-    /* shape */                                                                                              \
-    X(reshape)                                                                                               \
-    X(squeeze)                                                                                               \
-    X(unsqueeze)                                                                                             \
-    X(shape)                                                                                                 \
-    /* layout */                                                                                             \
-    X(transpose)                                                                                             \
-    X(slice)                                                                                                 \
-    X(pad)                                                                                                   \
-    X(concat)                                                                                                \
-    X(tile)                                                                                                  \
-    X(expand)                                                                                                \
-    X(space_to_depth)                                                                                        \
-    X(depth_to_space)                                                                                        \
-    /* index */                                                                                              \
-    X(gather)                                                                                                \
-    X(gather_nd)                                                                                             \
-    X(scatter_nd)                                                                                            \
-    X(compress)                                                                                              \
-    X(where)                                                                                                 \
-    X(one_hot)                                                                                               \
-    /* search */                                                                                             \
-    X(argmax)                                                                                                \
-    X(argmin)                                                                                                \
-    X(top_k)                                                                                                 \
-    /* elementwise */                                                                                        \
-    X(cast)                                                                                                  \
-    X(add)                                                                                                   \
-    X(sub)                                                                                                   \
-    X(mul)                                                                                                   \
-    X(div)                                                                                                   \
-    X(equal)                                                                                                 \
-    X(less)                                                                                                  \
-    X(less_or_equal)                                                                                         \
-    X(greater)                                                                                               \
-    X(greater_or_equal)                                                                                      \
-    X(and)                                                                                                   \
-    X(or)                                                                                                    \
-    X(not )                                                                                                  \
-    X(sigmoid)                                                                                               \
-    X(clip)                                                                                                  \
-    /* reduce */                                                                                             \
-    X(reduce_sum)                                                                                            \
-    X(reduce_mean)                                                                                           \
-    X(reduce_min)                                                                                            \
-    X(reduce_max)                                                                                            \
-    X(softmax)                                                                                               \
-    /* images */                                                                                             \
-    X(image_batch)
+#define MAX_OPS 512
 
-#define X(name) extern const td_op td_op_##name;
-OPS(X)
-#undef X
+// The manual starts with these, which come from several folders.
+extern const td_op td_op_dilate, td_op_reorg, td_op_argwhere, td_op_sparse_reshape, td_op_sparse_sort,
+    td_op_sparse_validate, td_op_sparse_append, td_op_identity;
+static const td_op *const core_ops[] = {&td_op_dilate,         &td_op_reorg,       &td_op_argwhere,
+                                        &td_op_sparse_reshape, &td_op_sparse_sort, &td_op_sparse_validate,
+                                        &td_op_sparse_append,  &td_op_identity,    NULL};
+static const td_family core = {"The core", core_ops};
 
-const td_op *const td_ops[] = {
-#define X(name) &td_op_##name,
-    OPS(X)
-#undef X
-        NULL};
+extern const td_family td_family_sparse, td_family_layout, td_family_index, td_family_search,
+    td_family_arithmetic, td_family_logic, td_family_functions, td_family_reduce, td_family_image;
+const td_family *const td_families[] = {&core,
+                                        &td_family_sparse,
+                                        &td_family_layout,
+                                        &td_family_index,
+                                        &td_family_search,
+                                        &td_family_arithmetic,
+                                        &td_family_logic,
+                                        &td_family_functions,
+                                        &td_family_reduce,
+                                        &td_family_image,
+                                        NULL};
+
+static const td_op *all_ops[MAX_OPS + 1];
+const td_op *const *const td_ops = all_ops;
+
+// C cannot join arrays from several files at compile time, so this does it before main starts.
+__attribute__((constructor)) static void list_all_ops(void) {
+    size_t count = 0;
+    for (const td_family *const *family = td_families; *family; family++) {
+        for (const td_op *const *op = (*family)->ops; *op; op++) {
+            if (count == MAX_OPS) {
+                abort();
+            }
+            all_ops[count++] = *op;
+        }
+    }
+}
 
 const td_op *td_op_find(const char *name) {
     for (const td_op *const *op = td_ops; *op; op++) {

@@ -201,8 +201,15 @@ struct td_op {
     bool (*name_results)(td_context *context, const td_argument *arguments, td_values *names);
 };
 
-// The built-in ops, in the manual's order, ending in NULL.
-extern const td_op *const td_ops[];
+typedef struct {
+    const char *title;
+    // It ends in NULL.
+    const td_op *const *ops;
+} td_family;
+
+// The built-in ops, by family and as one list. Both are in the manual's order, and end in NULL.
+extern const td_family *const td_families[];
+extern const td_op *const *const td_ops;
 
 const td_op *td_op_find(const char *name);
 size_t td_op_parameter_count(const td_op *op);

@@ -30,7 +30,7 @@ typedef struct {
 
 typedef struct {
     const broadcast_series *series;
-    const cast_table *casts;
+    const td_context *context;
     source sources[BROADCAST_SOURCES];
     // Innermost first.
     int rank;
@@ -38,7 +38,7 @@ typedef struct {
     int cut;
     // The elements in a row of the cut axis, the rows in a full block, and the blocks along that axis.
     size_t row_size, rows, blocks;
-} plan;
+} block_plan;
 
 typedef struct {
     _Alignas(TD_ALIGNMENT) char data[BLOCK_BYTES];
@@ -52,17 +52,17 @@ typedef struct {
     stage stages[BROADCAST_SOURCES];
 } workspace;
 
-static void merge_axes(plan *work) {
-    const broadcast_series *series = work->series;
+static void merge_axes(block_plan *plan) {
+    const broadcast_series *series = plan->series;
     const td_tensor *y = &series->y;
     size_t strides[BROADCAST_SOURCES];
-    work->axes[0].size = 1;
+    plan->axes[0].size = 1;
     for (int i = 0; i < BROADCAST_SOURCES; i++) {
-        strides[i] = work->axes[0].strides[i] = 1;
+        strides[i] = plan->axes[0].strides[i] = 1;
     }
-    work->rank = 1;
+    plan->rank = 1;
     for (int back = 0; back < y->rank; back++) {
-        merged_axis next = {(size_t)td_size_from_end(y, back), {0}}, *last = &work->axes[work->rank - 1];
+        merged_axis next = {(size_t)td_size_from_end(y, back), {0}}, *last = &plan->axes[plan->rank - 1];
         bool continues = true;
         for (int i = 0; i < series->source_count; i++) {
             size_t size = (size_t)td_size_from_end(&series->sources[i], back);
@@ -75,36 +75,36 @@ static void merge_axes(plan *work) {
         } else if (last->size == 1) {
             *last = next;
         } else {
-            work->axes[work->rank++] = next;
+            plan->axes[plan->rank++] = next;
         }
     }
 }
 
-static void cut_blocks(plan *work) {
-    work->cut = 0;
-    work->row_size = 1;
-    while (work->cut < work->rank - 1 && work->axes[work->cut].size <= MAP_BLOCK / 2 / work->row_size) {
-        work->row_size *= work->axes[work->cut++].size;
+static void cut_blocks(block_plan *plan) {
+    plan->cut = 0;
+    plan->row_size = 1;
+    while (plan->cut < plan->rank - 1 && plan->axes[plan->cut].size <= MAP_BLOCK / 2 / plan->row_size) {
+        plan->row_size *= plan->axes[plan->cut++].size;
     }
-    size_t rows = MAP_BLOCK / work->row_size, size = work->axes[work->cut].size;
-    work->rows = TD_MIN(size, rows < ROUND_ROWS ? rows : rows - rows % ROUND_ROWS);
-    work->blocks = td_piece_count(size, work->rows);
+    size_t rows = MAP_BLOCK / plan->row_size, size = plan->axes[plan->cut].size;
+    plan->rows = TD_MIN(size, rows < ROUND_ROWS ? rows : rows - rows % ROUND_ROWS);
+    plan->blocks = td_piece_count(size, plan->rows);
 }
 
-static void describe_source(plan *work, int operand, const td_tensor *tensor) {
-    source *from = &work->sources[operand];
+static void describe_source(block_plan *plan, int operand, const td_tensor *tensor) {
+    source *from = &plan->sources[operand];
     from->data = tensor->data;
     from->width = td_dtype_size(tensor->dtype);
     from->repeats = false;
-    for (int axis = 0; axis <= work->cut; axis++) {
-        from->repeats |= work->axes[axis].strides[operand] == 0;
+    for (int axis = 0; axis <= plan->cut; axis++) {
+        from->repeats |= plan->axes[axis].strides[operand] == 0;
     }
     from->offsets[0] = 0;
     size_t known = 1;
-    for (int axis = 0; from->repeats && axis <= work->cut; axis++) {
-        size_t total = known * (axis == work->cut ? work->rows : work->axes[axis].size);
+    for (int axis = 0; from->repeats && axis <= plan->cut; axis++) {
+        size_t total = known * (axis == plan->cut ? plan->rows : plan->axes[axis].size);
         for (size_t at = known; at < total; at++) {
-            from->offsets[at] = (uint16_t)(from->offsets[at - known] + work->axes[axis].strides[operand]);
+            from->offsets[at] = (uint16_t)(from->offsets[at - known] + plan->axes[axis].strides[operand]);
         }
         known = total;
     }
@@ -128,12 +128,12 @@ TD_INLINE void repeat_runs(char *to, const char *from, const uint16_t *offsets, 
     }
 }
 
-static const void *spell_out(const plan *work, const source *operand, const char *from, size_t count,
+static const void *spell_out(const block_plan *plan, const source *operand, const char *from, size_t count,
                              stage *block) {
     if (block->from == from && block->count >= count) {
         return block->data;
     }
-    size_t run = TD_MIN(work->axes[0].size, count);
+    size_t run = TD_MIN(plan->axes[0].size, count);
     if (run < LONG_RUN) {
         TD_BY_WIDTH(operand->width, gather, block->data, from, operand->offsets, count);
     } else {
@@ -144,32 +144,28 @@ static const void *spell_out(const plan *work, const source *operand, const char
     return block->data;
 }
 
-static void run_loops(const plan *work, char *y, const void **runs, size_t count, workspace *space) {
-    const broadcast_series *series = work->series;
+static void run_loops(const block_plan *plan, char *y, const void **runs, size_t count, workspace *space) {
+    const broadcast_series *series = plan->series;
     for (int at = 0; at < series->loop_count; at++) {
         const broadcast_loop *loop = &series->loops[at];
         char *to = at == series->loop_count - 1 ? y : space->between[at % 2];
-        const void *from[MAP_OPERANDS];
+        const void *from[MAP_OPERANDS + 1];
         for (int i = 0; i < MAP_OPERANDS; i++) {
             from[i] = runs[loop->operands[i]];
         }
-        if (loop->run) {
-            loop->run(to, from, count);
-        } else {
-            work->casts->convert(loop->dtype, to, loop->first_dtype, from[0], count);
-        }
+        broadcast_run_loop(plan->context, loop, to, from, count);
         runs[BROADCAST_PREVIOUS] = to;
     }
 }
 
-static void run_block(const plan *work, size_t number, workspace *space) {
-    const broadcast_series *series = work->series;
-    const merged_axis *cut = &work->axes[work->cut];
-    size_t outer = number / work->blocks, row = number % work->blocks * work->rows;
-    size_t count = TD_MIN(work->rows, cut->size - row) * work->row_size;
-    size_t first = (outer * cut->size + row) * work->row_size;
+static void run_block(const block_plan *plan, size_t number, workspace *space) {
+    const broadcast_series *series = plan->series;
+    const merged_axis *cut = &plan->axes[plan->cut];
+    size_t outer = number / plan->blocks, row = number % plan->blocks * plan->rows;
+    size_t count = TD_MIN(plan->rows, cut->size - row) * plan->row_size;
+    size_t first = (outer * cut->size + row) * plan->row_size;
     size_t offsets[BROADCAST_SOURCES] = {0};
-    for (const merged_axis *axis = cut + 1; axis < work->axes + work->rank; axis++) {
+    for (const merged_axis *axis = cut + 1; axis < plan->axes + plan->rank; axis++) {
         size_t place = outer % axis->size;
         for (int i = 0; i < series->source_count; i++) {
             offsets[i] += place * axis->strides[i];
@@ -178,11 +174,11 @@ static void run_block(const plan *work, size_t number, workspace *space) {
     }
     const void *runs[BROADCAST_PREVIOUS + 1] = {0};
     for (int i = 0; i < series->source_count; i++) {
-        const source *operand = &work->sources[i];
+        const source *operand = &plan->sources[i];
         const char *from = operand->data + (offsets[i] + row * cut->strides[i]) * operand->width;
-        runs[i] = operand->repeats ? spell_out(work, operand, from, count, &space->stages[i]) : from;
+        runs[i] = operand->repeats ? spell_out(plan, operand, from, count, &space->stages[i]) : from;
     }
-    run_loops(work, (char *)series->y.data + first * td_dtype_size(series->y.dtype), runs, count, space);
+    run_loops(plan, (char *)series->y.data + first * td_dtype_size(series->y.dtype), runs, count, space);
 }
 
 static void run_blocks(void *argument, size_t begin, size_t end) {
@@ -197,15 +193,15 @@ static void run_blocks(void *argument, size_t begin, size_t end) {
 }
 
 bool td_broadcast(td_context *context, const broadcast_series *series) {
-    // It is not zeroed, which would cost a small call more than its loop.
-    plan work;
-    work.series = series;
-    work.casts = cast_kernels(context);
-    merge_axes(&work);
-    cut_blocks(&work);
+    // The plan is not zeroed, because that would take longer than a small call's loop.
+    block_plan plan;
+    plan.series = series;
+    plan.context = context;
+    merge_axes(&plan);
+    cut_blocks(&plan);
     for (int i = 0; i < series->source_count; i++) {
-        describe_source(&work, i, &series->sources[i]);
+        describe_source(&plan, i, &series->sources[i]);
     }
-    size_t blocks = series->y.count / work.row_size / work.axes[work.cut].size * work.blocks;
-    return td_parallel(context, blocks, PIECE_ELEMENTS / (work.rows * work.row_size), run_blocks, &work);
+    size_t blocks = series->y.count / plan.row_size / plan.axes[plan.cut].size * plan.blocks;
+    return td_parallel(context, blocks, PIECE_ELEMENTS / (plan.rows * plan.row_size), run_blocks, &plan);
 }

@@ -18,7 +18,19 @@ typedef struct {
     td_dtype dtype;
     // Indices of sources.
     int operands[MAP_OPERANDS];
+    map_attributes attributes;
 } broadcast_loop;
+
+// `from` has the operands' runs, and room for one more pointer.
+static inline void broadcast_run_loop(const td_context *context, const broadcast_loop *loop, void *to,
+                                      const void **from, size_t count) {
+    if (loop->run) {
+        from[MAP_OPERANDS] = &loop->attributes;
+        loop->run(to, from, count);
+    } else {
+        cast_kernels(context)->convert(loop->dtype, to, loop->first_dtype, from[0], count);
+    }
+}
 
 typedef struct {
     int loop_count;

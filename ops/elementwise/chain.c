@@ -1,40 +1,45 @@
 #include "ops/elementwise/chain.h"
 
 #include "ops/core/axes.h"
+#include "ops/kernels/move.h"
 
 #include <inttypes.h>
 
-static bool refuse(td_context *context, const td_operand *a, const td_operand *b, int back) {
+// Up to this many elements, planning blocks and fusing loops would cost more than they save.
+#define FEW_ELEMENTS 256
+
+static bool refuse_shapes(td_context *context, const td_operand *a, const td_operand *b, int back) {
     return td_invalid(context,
                       "%s has shape %s and %s has shape %s, which do not broadcast: axis %d is %" PRId64
                       " in one and %" PRId64 " in the other, but must be the same or 1; shapes line up at "
                       "their ends, and unsqueeze adds axes",
-                      a->name, td_tensor_shape_text(&a->tensor).text, b->name,
-                      td_tensor_shape_text(&b->tensor).text, -1 - back, td_size_from_end(&a->tensor, back),
-                      td_size_from_end(&b->tensor, back));
+                      a->name, td_tensor_shape_text(a->tensor).text, b->name,
+                      td_tensor_shape_text(b->tensor).text, -1 - back, td_size_from_end(a->tensor, back),
+                      td_size_from_end(b->tensor, back));
 }
 
-static bool describe_result(td_context *context, const td_map *map, td_tensor *y) {
+// Sets the rank and the shape of `y`.
+static bool broadcast_shapes(td_context *context, const td_map *map, td_tensor *y) {
     const td_operand *operands = map->operands;
     int rank = 0;
     for (int i = 0; i < map->arity; i++) {
-        rank = TD_MAX(rank, operands[i].tensor.rank);
+        rank = TD_MAX(rank, operands[i].tensor->rank);
     }
-    int64_t shape[TD_MAX_RANK] = {0};
     for (int back = 0; back < rank; back++) {
-        const td_operand *decider = operands;
-        for (int i = 1; i < map->arity; i++) {
-            int64_t known = td_size_from_end(&decider->tensor, back),
-                    size = td_size_from_end(&operands[i].tensor, back);
+        int64_t known = 1;
+        for (int i = 0, decider = 0; i < map->arity; i++) {
+            int64_t size = td_size_from_end(operands[i].tensor, back);
             if (known == 1) {
-                decider = &operands[i];
+                known = size;
+                decider = i;
             } else if (size != 1 && size != known) {
-                return refuse(context, decider, &operands[i], back);
+                return refuse_shapes(context, &operands[decider], &operands[i], back);
             }
         }
-        shape[rank - 1 - back] = td_size_from_end(&decider->tensor, back);
+        y->shape[rank - 1 - back] = known;
     }
-    return td_tensor_describe(context, map->dtype, rank, shape, y);
+    y->rank = rank;
+    return true;
 }
 
 bool td_chain_finish(td_context *context, td_chain *chain) {
@@ -46,21 +51,28 @@ bool td_chain_finish(td_context *context, td_chain *chain) {
     return computed;
 }
 
-// A result with more elements would repeat the work of the loops before it.
+// A result with more elements would repeat the loops before it.
 static bool can_continue(const td_chain *chain, const td_map *map, const td_tensor *y) {
-    return chain->loop_count > 0 && chain->loop_count < BROADCAST_LOOPS &&
-           chain->source_count + map->arity - 1 <= BROADCAST_SOURCES && y->count == chain->y.count;
+    return chain->loop_count < BROADCAST_LOOPS && chain->source_count + map->arity - 1 <= BROADCAST_SOURCES &&
+           y->count == chain->y.count;
 }
 
 // Every result has its memory from the start, so one that is too large fails in its own op.
-static bool place_result(td_context *context, td_chain *chain, const td_map *map, td_tensor *y) {
+static bool place_result(td_context *context, td_chain *chain, const td_map *map, td_dtype dtype,
+                         td_tensor *y) {
+    if (chain->loop_count == 0) {
+        return td_tensor_new(context, dtype, y->rank, y->shape, y);
+    }
+    if (!td_tensor_describe(context, dtype, y->rank, y->shape, y)) {
+        return false;
+    }
     if (can_continue(chain, map, y)) {
         if (td_tensor_bytes(y) == td_tensor_bytes(&chain->y)) {
             y->data = chain->y.data;
             y->buffer = chain->y.buffer;
             return true;
         }
-        if (td_tensor_new(context, y->dtype, y->rank, y->shape, y)) {
+        if (td_tensor_new(context, dtype, y->rank, y->shape, y)) {
             return true;
         }
         if (context->error.code != TD_TOO_LARGE) {
@@ -68,46 +80,154 @@ static bool place_result(td_context *context, td_chain *chain, const td_map *map
         }
         context->error.code = TD_OK; // It may fit once the chain lets go of its sources.
     }
-    return td_chain_finish(context, chain) && td_tensor_new(context, y->dtype, y->rank, y->shape, y);
+    return td_chain_finish(context, chain) && td_tensor_new(context, dtype, y->rank, y->shape, y);
 }
 
-static void append_loop(td_chain *chain, const td_map *map, const td_tensor *y) {
-    const void *previous = chain->loop_count > 0 ? chain->y.data : NULL;
-    broadcast_loop *loop = &chain->loops[chain->loop_count++];
-    *loop = (broadcast_loop){map->loop, map->operands[0].tensor.dtype, map->dtype, {0}};
+TD_INLINE void repeat_element(char *to, const void *element, size_t count, size_t width) {
+    td_fill_run(to, td_pattern_of(element, width), count * width);
+}
+
+// Runs the loop over all of a small `y` at once. False where an operand repeats and is not a single element.
+static bool try_at_once(const td_context *context, const td_map *map, const broadcast_loop *loop,
+                        const td_tensor *y) {
+    _Alignas(TD_ALIGNMENT) char repeated[MAP_OPERANDS][FEW_ELEMENTS * sizeof(uint64_t)];
+    const void *from[MAP_OPERANDS + 1] = {0};
     for (int i = 0; i < map->arity; i++) {
-        const td_tensor *operand = &map->operands[i].tensor;
+        const td_tensor *operand = map->operands[i].tensor;
+        if (operand->count == y->count) {
+            from[i] = operand->data;
+        } else if (operand->count == 1) {
+            size_t width = td_dtype_size(operand->dtype);
+            TD_BY_WIDTH(width, repeat_element, repeated[i], operand->data, y->count);
+            from[i] = repeated[i];
+        } else {
+            return false;
+        }
+    }
+    broadcast_run_loop(context, loop, y->data, from, y->count);
+    return true;
+}
+
+static void append_loop(td_chain *chain, const td_map *map, broadcast_loop loop, const td_tensor *y) {
+    const void *previous = chain->loop_count > 0 ? chain->y.data : NULL;
+    for (int i = 0; i < map->arity; i++) {
+        const td_tensor *operand = map->operands[i].tensor;
         if (operand->data == previous) {
-            loop->operands[i] = BROADCAST_PREVIOUS;
+            loop.operands[i] = BROADCAST_PREVIOUS;
             continue;
         }
-        loop->operands[i] = chain->source_count;
+        loop.operands[i] = chain->source_count;
         chain->sources[chain->source_count++] = *operand;
         td_retain(operand->buffer);
     }
+    chain->loops[chain->loop_count++] = loop;
     chain->y = *y;
+}
+
+// Where `run` is NULL, the loop casts its one operand to `dtype`.
+static bool add_loop(td_context *context, td_chain *chain, const td_map *map, map_fn *run, td_dtype dtype,
+                     td_tensor *y) {
+    if (!broadcast_shapes(context, map, y) || !place_result(context, chain, map, dtype, y)) {
+        return false;
+    }
+    if (y->count == 0) {
+        return true;
+    }
+    broadcast_loop loop = {run, map->operands[0].tensor->dtype, dtype, {0}, map->attributes};
+    bool is_small = chain->loop_count == 0 && y->count <= FEW_ELEMENTS;
+    if (!is_small || !try_at_once(context, map, &loop, y)) {
+        append_loop(chain, map, loop, y);
+    }
+    return true;
+}
+
+// Casts the map's first operand, or passes it on where it has the dtype already.
+static bool add_cast(td_context *context, td_chain *chain, td_map *map, td_tensor *y) {
+    const td_tensor *x = map->operands[0].tensor;
+    if (map->cast_to == x->dtype) {
+        *y = *x;
+        return true;
+    }
+    map->arity = 1;
+    return add_loop(context, chain, map, NULL, map->cast_to, y);
+}
+
+// Makes `y` the first operand of the map's next loop.
+static void feed_back(td_map *map, const td_tensor *y) {
+    map->substitutes[0] = *y;
+    map->operands[0] = (td_operand){"the result so far", &map->substitutes[0]};
+}
+
+static bool add_map(td_context *context, td_chain *chain, const td_op *op, td_map *map, td_tensor *y) {
+    if (map->check && !(td_chain_finish(context, chain) && map->check(context, map))) {
+        return false;
+    }
+    td_dtype dtype = map->operands[map->arity - 1].tensor->dtype;
+    map_fn *loop = td_elementwise_loop(context, op, dtype);
+    bool casts = map->cast_to != TD_DTYPE_COUNT;
+    if (!loop) {
+        return casts ? add_cast(context, chain, map, y)
+                     : td_fail(context, TD_INTERNAL, "there is no loop for %s", td_dtype_name(dtype));
+    }
+    const td_elementwise *elementwise = op->data;
+    if (!add_loop(context, chain, map, loop, elementwise->gives_bools ? TD_BOOL : dtype, y)) {
+        return false;
+    }
+    if (!casts) {
+        return true;
+    }
+    feed_back(map, y);
+    return add_cast(context, chain, map, y);
+}
+
+// The chain's last result can only feed the very next loop, so a longer series has to finish the chain first.
+static bool add_series(td_context *context, td_chain *chain, const td_node *node, td_map *map, td_tensor *y) {
+    const td_values *series = &node->arguments[0].values;
+    if (series->count > 2 && !td_chain_finish(context, chain)) {
+        return false;
+    }
+    *y = series->items[0].tensor;
+    map->operands[0] = (td_operand){series->items[0].name, &series->items[0].tensor};
+    map->arity = 2;
+    for (size_t i = 1; i < series->count; i++) {
+        void *so_far = i > 1 ? y->data : NULL;
+        map->operands[1] = (td_operand){series->items[i].name, &series->items[i].tensor};
+        if (!add_map(context, chain, node->op, map, y)) {
+            return false;
+        }
+        td_free(context, so_far == y->data ? NULL : so_far);
+        feed_back(map, y);
+    }
+    return true;
+}
+
+// The map is not zeroed as a whole, because that would take longer than a small loop.
+static void start_map(const td_node *node, td_map *map) {
+    map->arity = 0;
+    map->attributes = (map_attributes){0};
+    map->cast_to = TD_DTYPE_COUNT;
+    map->check = NULL;
+    const td_parameter *parameter = node->op->parameters;
+    const td_argument *argument = node->arguments;
+    for (size_t attribute = 0; parameter->name; parameter++, argument++) {
+        if (parameter->kind == TD_TENSOR) {
+            map->operands[map->arity++] = (td_operand){argument->name, &argument->tensor};
+        } else if (parameter->kind != TD_TENSORS && attribute < TD_COUNT(map->attributes.values)) {
+            map->attributes.values[attribute++] =
+                parameter->kind == TD_REAL ? argument->real : (double)argument->integer;
+        }
+    }
 }
 
 bool td_chain_add(td_context *context, td_chain *chain, const td_node *node, td_tensor *y) {
     const td_elementwise *elementwise = node->op->data;
-    td_map map = {0};
-    if (!elementwise->map(context, node->arguments, &map)) {
+    td_map map;
+    start_map(node, &map);
+    if (elementwise->prepare && !elementwise->prepare(context, node->arguments, &map)) {
         return false;
     }
-    if (!map.loop && map.dtype == map.operands[0].tensor.dtype) {
-        *y = map.operands[0].tensor;
-        return true;
-    }
-    if (map.check && !(td_chain_finish(context, chain) && map.check(context, &map))) {
-        return false;
-    }
-    if (!describe_result(context, &map, y) || !place_result(context, chain, &map, y)) {
-        return false;
-    }
-    if (y->count > 0) {
-        append_loop(chain, &map, y);
-    }
-    return true;
+    return map.arity > 0 ? add_map(context, chain, node->op, &map, y)
+                         : add_series(context, chain, node, &map, y);
 }
 
 bool td_run_map(td_context *context, const td_node *node, td_tensor *results) {

@@ -13,7 +13,7 @@ static inline void td_chain_start(td_chain *chain) {
     chain->loop_count = chain->source_count = 0;
 }
 
-// Makes the op's result `y`, whose elements are there only after td_chain_finish. Unless the chain has just
+// Makes the op's result `y`, whose elements may not be there until td_chain_finish. Unless the chain has just
 // been started or finished, an operand is the `y` of the call before, and nothing else may read that any
 // more.
 TD_CHECKED bool td_chain_add(td_context *context, td_chain *chain, const td_node *node, td_tensor *y);

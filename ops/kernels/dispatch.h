@@ -16,7 +16,7 @@
 
 #ifdef __x86_64__
 #define TD_SIMD_KERNELS(name) name##_avx2
-#define TD_WIDE_KERNELS(name) (td_avx512_available() ? &name##_avx512 : &name##_avx2)
+#define TD_WIDEST_KERNELS(name) name##_avx512
 
 static inline bool td_avx512_available(void) {
     return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
@@ -24,7 +24,11 @@ static inline bool td_avx512_available(void) {
 }
 #else
 #define TD_SIMD_KERNELS(name) name##_portable
-#define TD_WIDE_KERNELS(name) (&name##_portable)
+#define TD_WIDEST_KERNELS(name) name##_portable
+
+static inline bool td_avx512_available(void) {
+    return false;
+}
 #endif
 
 // Declares `name(context)`, which returns the table that the job uses.
@@ -39,7 +43,8 @@ static inline bool td_avx512_available(void) {
 #define TD_DECLARE_WIDE_KERNELS(type, name)                                                                  \
     extern const type name##_portable, name##_avx2, name##_avx512;                                           \
     static inline const type *name(const td_context *context) {                                              \
-        return context->simd ? TD_WIDE_KERNELS(name) : &name##_portable;                                     \
+        const type *vector = td_avx512_available() ? &TD_WIDEST_KERNELS(name) : &TD_SIMD_KERNELS(name);      \
+        return context->simd ? vector : &name##_portable;                                                    \
     }
 
 // For a function that is specialised by calling it with constants. Under a sanitizer one general copy does

@@ -9,7 +9,7 @@
 // The elements between two rounds of prefetching.
 #define MAP_STEP 64
 
-// For a loop too short to be worth the code of its vectors.
+// It keeps a loop from being vectorised, where the loop is too short to be worth the code.
 #define MAP_KEEP_SCALAR __asm__ volatile("")
 
 #ifdef __clang__
@@ -24,22 +24,42 @@ TD_INLINE void map_prefetch(const void *run, size_t width) {
     }
 }
 
+static inline map_attributes map_attributes_in(const void *const *from) {
+    return *(const map_attributes *)from[MAP_OPERANDS];
+}
+
+// The widest vectors of this build.
+#ifdef TD_AVX512
+#define MAP_VECTOR_BYTES 64
+#else
+#define MAP_VECTOR_BYTES TD_VECTOR_BYTES
+#endif
+typedef float map_floats __attribute__((vector_size(MAP_VECTOR_BYTES)));
+typedef double map_doubles __attribute__((vector_size(MAP_VECTOR_BYTES)));
+
+#define MAP_UNUSED __attribute__((unused))
+
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
 
 // The expression sees `a`, of type `first`, and as many of `b` and `c`, of type `rest`, as `arity` allows.
 // Every step is whole, so its vectors need no tail: the last one overlaps the one before.
-#define MAP_LOOP(name, arity, result, first, rest, expression)                                               \
-    TD_INLINE result name##_of(first a, __attribute__((unused)) rest b, __attribute__((unused)) rest c) {    \
+#define MAP_LOOP(...) MAP_LOOP_WITH((map_attributes){0}, __VA_ARGS__)
+
+// The same, where the expression also sees `attributes`.
+#define MAP_LOOP_WITH(read_attributes, name, arity, result, first, rest, expression)                         \
+    TD_INLINE result name##_of(first a, MAP_UNUSED rest b, MAP_UNUSED rest c,                                \
+                               MAP_UNUSED map_attributes attributes) {                                       \
         return (result)(expression);                                                                         \
     }                                                                                                        \
     static void name(void *to, const void *const *from, size_t count) {                                      \
+        const map_attributes attributes = read_attributes;                                                   \
         result *y = to;                                                                                      \
         const first *as = from[0];                                                                           \
         const rest *bs = from[(arity) > 1], *cs = from[(arity)-1];                                           \
         if (count < MAP_STEP) {                                                                              \
             for (size_t i = 0; i < count; i++) {                                                             \
                 MAP_KEEP_SCALAR;                                                                             \
-                y[i] = name##_of(as[i], bs[i], cs[i]);                                                       \
+                y[i] = name##_of(as[i], bs[i], cs[i], attributes);                                           \
             }                                                                                                \
             return;                                                                                          \
         }                                                                                                    \
@@ -50,21 +70,44 @@ TD_INLINE void map_prefetch(const void *run, size_t width) {
             map_prefetch(bs + at, (arity) > 1 ? sizeof *bs : 0);                                             \
             map_prefetch(cs + at, (arity) > 2 ? sizeof *cs : 0);                                             \
             MAP_STEP_LOOP for (size_t i = 0; i < MAP_STEP; i++) {                                            \
-                y[at + i] = name##_of(as[at + i], bs[at + i], cs[at + i]);                                   \
+                y[at + i] = name##_of(as[at + i], bs[at + i], cs[at + i], attributes);                       \
             }                                                                                                \
+        }                                                                                                    \
+    }
+
+// The expression sees whole vectors. The last of them is filled up with zeros.
+#define MAP_VECTOR_LOOP(name, arity, type, vector, expression)                                               \
+    TD_INLINE void name##_at(void *to, const void *const *from, size_t at, size_t bytes,                     \
+                             MAP_UNUSED map_attributes attributes) {                                         \
+        vector a = {0}, b = {0}, c = {0};                                                                    \
+        memcpy(&a, (const char *)from[0] + at, bytes);                                                       \
+        memcpy(&b, (const char *)from[(arity) > 1] + at, bytes);                                             \
+        memcpy(&c, (const char *)from[(arity)-1] + at, bytes);                                               \
+        vector y = expression;                                                                               \
+        memcpy((char *)to + at, &y, bytes);                                                                  \
+    }                                                                                                        \
+    static void name(void *to, const void *const *from, size_t count) {                                      \
+        const map_attributes attributes = map_attributes_in(from);                                           \
+        size_t at = 0, end = count * sizeof(type);                                                           \
+        for (; end - at >= sizeof(vector); at += sizeof(vector)) {                                           \
+            name##_at(to, from, at, sizeof(vector), attributes);                                             \
+        }                                                                                                    \
+        if (at < end) {                                                                                      \
+            name##_at(to, from, at, end - at, attributes);                                                   \
         }                                                                                                    \
     }
 
 // NOLINTEND(bugprone-macro-parentheses)
 
 // Runs a float32 loop on halves. Its result is halves too where `narrows`, and otherwise bools.
+// A float32 has over twice the digits of a half, so +, -, * and / give what rounding once would.
 static inline void map_halves(map_fn *loop, td_dtype dtype, int arity, bool narrows, void *to,
                               const void *const *from, size_t count) {
     _Alignas(TD_ALIGNMENT) float wide[MAP_OPERANDS][MAP_BLOCK], result[MAP_BLOCK];
     for (int i = 0; i < arity; i++) {
         td_widen_halves(dtype, wide[i], from[i], count);
     }
-    loop(narrows ? result : to, (const void *[]){wide[0], wide[1], wide[2]}, count);
+    loop(narrows ? result : to, (const void *[]){wide[0], wide[1], wide[2], from[MAP_OPERANDS]}, count);
     if (narrows) {
         td_narrow_halves(dtype, to, result, count);
     }
@@ -83,17 +126,11 @@ TD_WRITTEN_FOR_DTYPES(13);
 
 // X(suffix, type)
 #define MAP_UNSIGNED(X) X(u8, uint8_t) X(u16, uint16_t) X(u32, uint32_t) X(u64, uint64_t)
-#define MAP_SIGNED(X) X(i8, int8_t) X(i16, int16_t) X(i32, int32_t) X(i64, int64_t)
-#define MAP_FLOATS(X) X(f32, float) X(f64, double)
 
 // Entries of a map_family. `sign` is i, or u where signed integers share the unsigned loops.
 #define MAP_INTEGER_ENTRIES(name, sign)                                                                      \
     [TD_INT8] = name##_##sign##8, [TD_INT16] = name##_##sign##16, [TD_INT32] = name##_##sign##32,            \
     [TD_INT64] = name##_##sign##64, [TD_UINT8] = name##_u8, [TD_UINT16] = name##_u16,                        \
     [TD_UINT32] = name##_u32, [TD_UINT64] = name##_u64
-#define MAP_FLOAT_ENTRIES(name)                                                                              \
-    [TD_FLOAT16] = name##_f16, [TD_BFLOAT16] = name##_bf16, [TD_FLOAT32] = name##_f32,                       \
-    [TD_FLOAT64] = name##_f64
-#define MAP_NUMBER_ENTRIES(name, sign) MAP_INTEGER_ENTRIES(name, sign), MAP_FLOAT_ENTRIES(name)
 
 #endif

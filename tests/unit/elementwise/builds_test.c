@@ -1,20 +1,23 @@
 // The kernels with an AVX-512 build. An op reaches only the widest that the CPU runs, so each is called here.
-#include "ops/kernels/map.h"
+#include "ops/elementwise/elementwise.h"
 #include "ops/kernels/softmax.h"
 #include "tests/unit/support/numbers.h"
 
 typedef struct {
-    const sigmoid_table *sigmoid;
+    map_fn *const *sigmoid;
     const softmax_table *softmax;
 } build;
 
-static const build portable = {&sigmoid_kernels_portable, &softmax_kernels_portable};
+static const td_elementwise *sigmoid(void) {
+    return td_op_find("sigmoid")->data;
+}
 
 // It reads x, and writes y over a copy of x.
 typedef void kernel_call(const build *kernels, const td_tensor *x, void *y);
 
 static void call_sigmoid(const build *kernels, const td_tensor *x, void *y) {
-    kernels->sigmoid->sigmoid[x->dtype](y, (const void *[]){x->data, x->data, x->data}, x->count);
+    kernels->sigmoid[x->dtype](y, (const void *[]){x->data, x->data, x->data, &(map_attributes){{0}}},
+                               x->count);
 }
 
 static void call_whole_slice(const build *kernels, const td_tensor *x, void *y) {
@@ -37,7 +40,7 @@ static void call_softmax_steps(const build *kernels, const td_tensor *x, void *y
 static void compare(td_context *context, const build *kernels, kernel_call *call, td_tensor x) {
     td_tensor expected = tensor_of(context, x.dtype, x.rank, x.shape, x.data);
     td_tensor actual = tensor_of(context, x.dtype, x.rank, x.shape, x.data);
-    call(&portable, &x, expected.data);
+    call(&(build){sigmoid()->portable, &softmax_kernels_portable}, &x, expected.data);
     call(kernels, &x, actual.data);
     assert_tensors_equal(&actual, &expected);
 }
@@ -61,15 +64,15 @@ static void avx2_gives_the_portable_bits(void **state) {
     if (!td_simd_available()) {
         skip();
     }
-    compare_all(*state, &(build){&TD_SIMD_KERNELS(sigmoid_kernels), &TD_SIMD_KERNELS(softmax_kernels)});
+    compare_all(*state, &(build){sigmoid()->avx2, &TD_SIMD_KERNELS(softmax_kernels)});
 }
 
 static void avx512_gives_the_portable_bits(void **state) {
-    build widest = {sigmoid_kernels(*state), softmax_kernels(*state)};
-    if (!td_simd_available() || widest.sigmoid == &TD_SIMD_KERNELS(sigmoid_kernels)) {
+    build widest = {sigmoid()->avx512, softmax_kernels(*state)};
+    if (!td_simd_available() || !td_avx512_available()) {
         skip();
     }
-    assert_ptr_not_equal(widest.sigmoid, portable.sigmoid);
+    assert_ptr_not_equal(widest.sigmoid, sigmoid()->avx2);
     compare_all(*state, &widest);
 }
 

@@ -1,5 +1,6 @@
+// Functions of one float. Arithmetic limits their speed, not memory, so they have an AVX-512 build too.
+#include "ops/elementwise/rows.h"
 #include "ops/kernels/exp.h"
-#include "ops/kernels/map_loops.h"
 
 #include <math.h>
 
@@ -25,8 +26,13 @@ TD_INLINE double logistic_double(double a) {
     return td_select_double(a != a, a, td_select_double(a < 0, power, 1) / (1 + power));
 }
 
-MAP_LOOP(sigmoid_f32, 1, float, float, float, logistic_float(a))
-MAP_LOOP(sigmoid_f64, 1, double, double, double, logistic_double(a))
-MAP_HALVES(sigmoid, 1, true)
+// clang-format off
+#define OPS(ROW)                                                                                             \
+    ROW(sigmoid, 1, SAME, (ON_FLOATS(TYPED(logistic)(a))), NULL,                                             \
+        .summary = "The logistic function, element by element.",                                             \
+        TAKES_X(TD_FLOATS, "The logits."), GIVES("1 / (1 + exp(-x))."), .flags = TD_PREFERS_FLOAT,           \
+        EXAMPLE("{\"x\":[-1000,0,1000]}", "float64", "[3]", "[0.0,0.5,1.0]"))
+// clang-format on
 
-const sigmoid_table TD_KERNELS(sigmoid_kernels) = {{MAP_FLOAT_ENTRIES(sigmoid)}};
+#define FAMILY_BUILDS UP_TO_AVX512
+DEFINE_FAMILY(td_family_functions, "Functions", OPS)
