@@ -85,6 +85,8 @@ void request_start_job(request *incoming, job_fn *run) {
     uint64_t timeout_ms;
     if (!check_declared_size(incoming, "max_body", http->settings->max_body) ||
         !check_declared_size(incoming, "max_memory", http->settings->max_memory) ||
+        !check_declared_size(incoming, "what constants leave of max_memory",
+                             budget_room(&http->jobs->memory)) ||
         !read_timeout(incoming, &timeout_ms)) {
         return;
     }

@@ -9,7 +9,7 @@
 
 // A job that wants this little may pass others, since it delays none of them for long.
 static bool is_modest(const scheduler *jobs, size_t bytes) {
-    return bytes <= jobs->memory.limit / 16;
+    return bytes <= budget_room(&jobs->memory) / 16;
 }
 
 // A job with a large body frees that memory only by finishing, so it need not wait for its turn.
@@ -23,13 +23,18 @@ static bool has_turn(const scheduler *jobs, const struct job *job) {
            is_modest(jobs, job->ticket.expected);
 }
 
+// A job that can never fit asks for no room, so that it goes on to the allocation that gives its 413.
+static size_t least_need(const scheduler *jobs, const struct job *job) {
+    return job->ticket.needed > budget_room(&jobs->memory) ? 0 : job->ticket.needed;
+}
+
 // What a job is expected to take is a guess, so the bare need is enough when nobody else is about to grow.
 static bool has_room(const scheduler *jobs, const struct job *job) {
     const budget *memory = &jobs->memory;
     size_t held = memory->used - job->account.used;
     size_t promised = memory->promised;
     return budget_fits(memory, job->ticket.expected, held + promised) ||
-           (is_modest(jobs, promised) && budget_fits(memory, job->ticket.needed, held));
+           (is_modest(jobs, promised) && budget_fits(memory, least_need(jobs, job), held));
 }
 
 static bool admit(scheduler *jobs, struct job *job) {
@@ -41,20 +46,19 @@ static bool admit(scheduler *jobs, struct job *job) {
     return true;
 }
 
-// A need beyond the limit is cut to it. The allocation then gives the 413.
-static void ask_for(scheduler *jobs, struct job *job, size_t needed, size_t expected) {
+static void ask_for(struct job *job, size_t needed, size_t expected) {
     account_promise(&job->account, 0);
-    job->ticket.needed = TD_MIN(needed, jobs->memory.limit);
+    job->ticket.needed = needed;
     job->ticket.expected = TD_MAX(needed, expected);
 }
 
 bool admission_try(scheduler *jobs, struct job *job, size_t needed, size_t expected) {
-    ask_for(jobs, job, needed, expected);
+    ask_for(job, needed, expected);
     return admit(jobs, job);
 }
 
 void admission_wait(scheduler *jobs, struct job *job, size_t needed, size_t expected) {
-    ask_for(jobs, job, needed, expected);
+    ask_for(job, needed, expected);
     job->ticket.gives_up_ms = uv_now(jobs->loop) + job->ticket.patience_ms;
     queues_move(jobs, job, job->state == JOB_UPLOADING ? JOB_UPLOAD_PAUSED : JOB_SHORT_OF_MEMORY);
     jobs->needs_review = true;
@@ -75,7 +79,7 @@ static void let_go_on(scheduler *jobs, struct job *job) {
 // Where the waiting jobs hold so much that none of them could go on even with all others gone, one must give
 // up: the youngest with a large body, or else the youngest that holds anything. Returns that one, or NULL.
 static struct job *find_deadlock_victim(scheduler *jobs) {
-    size_t held = 0;
+    size_t held = jobs->memory.reserved;
     struct job *job;
     TAILQ_FOREACH(job, &jobs->short_of_memory, link) {
         held += job->account.used;
@@ -84,7 +88,7 @@ static struct job *find_deadlock_victim(scheduler *jobs) {
     TAILQ_FOREACH(job, &jobs->short_of_memory, link) {
         bool is_first = job == TAILQ_FIRST(&jobs->short_of_memory);
         if ((is_first || holds_large_body(job)) &&
-            budget_fits(&jobs->memory, job->ticket.needed, held - job->account.used)) {
+            budget_fits(&jobs->memory, least_need(jobs, job), held - job->account.used)) {
             return NULL;
         }
         if (!is_first && job->account.used > 0 &&

@@ -18,7 +18,8 @@ void budget_destroy(budget *memory) {
 
 bool budget_fits(const budget *memory, size_t bytes, size_t others) {
     // A large job that is all but alone may have the slice too, or it could never run.
-    return bytes + others + (others > memory->small_slice ? memory->small_slice : 0) <= memory->limit;
+    bool is_alone = others <= memory->reserved + memory->small_slice;
+    return bytes + others + (is_alone ? 0 : memory->small_slice) <= memory->limit;
 }
 
 void budget_give_back(budget *memory) {
@@ -55,9 +56,13 @@ static bool try_charge(account *owner, size_t bytes) {
 
 static bool charge(account *owner, size_t bytes, td_error *error) {
     size_t limit = owner->budget->limit;
-    if (bytes > limit - owner->used) {
+    size_t room = budget_room(owner->budget);
+    if (bytes > room - TD_MIN(room, owner->used)) {
         td_error_set(error, TD_TOO_LARGE, "the job needs at least %zu bytes, but max_memory is %zu",
                      owner->used + bytes, limit);
+        if (room < limit) {
+            td_error_append(error, ", of which constants hold %zu", limit - room);
+        }
         return false;
     }
     if (!try_charge(owner, bytes)) {

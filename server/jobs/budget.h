@@ -15,6 +15,8 @@ typedef struct {
     // The part of the limit that large jobs leave to small ones.
     size_t small_slice;
     atomic_size_t used;
+    // The part of `used` that the served pipelines and constants hold. No job can wait for it to be freed.
+    atomic_size_t reserved;
     // The sum over the accounts. It guides admission, and refuses no allocation.
     atomic_size_t promised;
     page_cache cache;
@@ -37,7 +39,12 @@ typedef struct {
 void budget_init(budget *memory, size_t limit);
 void budget_destroy(budget *memory);
 
-// Whether a large job could hold `bytes` while other jobs hold `others`.
+// The most that jobs can ever hold together.
+static inline size_t budget_room(const budget *memory) {
+    return memory->limit - memory->reserved;
+}
+
+// Whether a large job could hold `bytes` beside `others`, which includes what is reserved.
 bool budget_fits(const budget *memory, size_t bytes, size_t others);
 
 // Returns to the system what has not been needed for a few seconds.
@@ -49,7 +56,7 @@ void account_borrow(account *owner, char *memory, size_t size);
 void account_promise(account *owner, size_t bytes);
 
 // For memory that a library allocates. Never waits: fails with TD_TOO_LARGE where the account alone would
-// exceed the limit, else with TD_OVERLOADED.
+// exceed budget_room, else with TD_OVERLOADED.
 TD_CHECKED bool account_charge(account *owner, size_t bytes, td_error *error);
 void account_refund(account *owner, size_t bytes);
 

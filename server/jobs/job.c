@@ -17,7 +17,7 @@ static bool leave_lane(struct job *job, size_t more_bytes) {
 
 // An allocation beyond max_memory stays in the lane, so that the budget refuses it without a second run.
 static bool stays_in_lane(struct job *job, size_t size) {
-    if (!job->account.is_small || size > job->account.budget->limit) {
+    if (!job->account.is_small || size > budget_room(job->account.budget)) {
         return true;
     }
     job->live_bytes += size;
