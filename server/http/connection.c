@@ -23,6 +23,11 @@ static void open_connection(http_server *http, struct MHD_Connection *library, v
         return;
     }
     *client = (connection){.http = http, .library = library, .socket = socket};
+    if (http->certificate) {
+        client->certificate =
+            tls_present(http->certificate,
+                        MHD_get_connection_info(library, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session);
+    }
     TAILQ_INSERT_TAIL(&http->connections, client, link);
     http->connection_count++;
     connection_enter(client, CONNECTION_IDLE);
@@ -40,6 +45,7 @@ void connection_on_event(void *data, struct MHD_Connection *library, void **slot
         }
         TAILQ_REMOVE(&http->connections, client, link);
         http->connection_count--;
+        tls_release(client->certificate);
         free(client);
         *slot = NULL;
         listener_resume(http);

@@ -23,6 +23,7 @@ typedef struct connection {
     http_server *http;
     struct MHD_Connection *library;
     int socket;
+    tls_certificate *certificate;
     connection_phase phase;
     uint64_t expires_ms;
     // Bytes of bodies that were received, or handed to libmicrohttpd, since the last sweep.

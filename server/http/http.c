@@ -2,11 +2,9 @@
 #include "server/http/listener.h"
 #include "server/http/protocol.h"
 #include "server/log/log.h"
-#include "server/text/read_file.h"
 
-#include <errno.h>
+#include <gnutls/abstract.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 // A run moves one block for each connection. After this many runs or bytes, finished jobs get their turn.
@@ -65,25 +63,26 @@ TD_PRINTF(2, 0) static void log_library(void *data, const char *format, va_list 
     }
 }
 
-static bool read_pem(const char *setting, const char *path, char **text, td_error *error) {
-    size_t size;
-    *text = read_file(path, &size);
-    if (!*text) {
-        td_error_set(error, TD_INVALID_ARGUMENT, "%s: cannot read %s: %s", setting, path, strerror(errno));
-    }
-    return *text != NULL;
+// libmicrohttpd wants a source of certificates to start with. Only a session that failed to get its own asks.
+static int offer_no_certificate(gnutls_session_t session, const gnutls_datum_t *authorities,
+                                int authority_count, const gnutls_pk_algorithm_t *algorithms,
+                                int algorithm_count, gnutls_pcert_st **chain, unsigned *length,
+                                gnutls_privkey_t *key) {
+    (void)session, (void)authorities, (void)authority_count, (void)algorithms, (void)algorithm_count;
+    *chain = NULL;
+    *length = 0;
+    *key = NULL;
+    return -1;
 }
 
 static bool start_daemon(http_server *http, td_error *error) {
     const settings *config = http->settings;
     bool tls = config->tls_cert != NULL;
-    if (tls && !(read_pem("tls_cert", config->tls_cert, &http->tls_cert, error) &&
-                 read_pem("tls_key", config->tls_key, &http->tls_key, error))) {
+    if (tls && !tls_load(&http->certificate, config, error)) {
         return false;
     }
     struct MHD_OptionItem tls_options[] = {
-        {tls ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, http->tls_cert},
-        {MHD_OPTION_HTTPS_MEM_KEY, 0, http->tls_key},
+        {tls ? MHD_OPTION_HTTPS_CERT_CALLBACK : MHD_OPTION_END, 0, (void *)offer_no_certificate},
         {MHD_OPTION_HTTPS_PRIORITIES, 0, TLS_PRIORITIES},
         {MHD_OPTION_END, 0, NULL},
     };
@@ -101,11 +100,6 @@ static bool start_daemon(http_server *http, td_error *error) {
         MHD_OPTION_ARRAY, tls_options,
         MHD_OPTION_END);
     // clang-format on
-    if (!http->daemon && tls) {
-        td_error_set(error, TD_INVALID_ARGUMENT,
-                     "tls_cert %s and tls_key %s are not a PEM certificate and its unencrypted key",
-                     config->tls_cert, config->tls_key);
-    }
     return http->daemon != NULL;
 }
 
@@ -150,6 +144,5 @@ void http_stop(http_server *http) {
         MHD_stop_daemon(http->daemon);
     }
     lingerers_sweep(http, UINT64_MAX);
-    free(http->tls_cert);
-    free(http->tls_key);
+    tls_release(http->certificate);
 }

@@ -2,6 +2,7 @@
 #ifndef SERVER_HTTP_HTTP_H
 #define SERVER_HTTP_HTTP_H
 
+#include "server/http/tls.h"
 #include "server/jobs/scheduler.h"
 
 typedef struct request request;
@@ -26,8 +27,8 @@ typedef struct {
     http_handler handler;
 
     struct MHD_Daemon *daemon;
-    char *tls_cert;
-    char *tls_key;
+    // What new connections present. NULL without TLS.
+    tls_certificate *certificate;
     uv_poll_t daemon_events;
     // Active while libmicrohttpd has work that no event will announce. It keeps the loop from blocking.
     uv_idle_t pending;
