@@ -16,7 +16,7 @@ static bool reserve_standard_streams(void) {
     return true;
 }
 
-static int serve(const settings *config) {
+static int serve(const settings *config, bool only_check) {
     if (!log_start(config->log_level, config->log_format)) {
         perror("tensord: cannot start the log");
         return EXIT_FAILURE;
@@ -24,7 +24,7 @@ static int serve(const settings *config) {
     for (size_t i = 0; i < config->warning_count; i++) {
         log_message(LOG_LEVEL_WARN, "%s", config->warnings[i]);
     }
-    int status = server_run(config);
+    int status = server_run(config, only_check);
     log_stop();
     return status;
 }
@@ -38,8 +38,8 @@ int main(int argc, char **argv) {
     settings config;
     settings_action action = settings_load(&config, argc, argv, environ);
     int status = action == SETTINGS_EXIT_OK ? EXIT_SUCCESS : EXIT_USAGE;
-    if (action == SETTINGS_SERVE) {
-        status = serve(&config);
+    if (action == SETTINGS_SERVE || action == SETTINGS_CHECK) {
+        status = serve(&config, action == SETTINGS_CHECK);
     } else if (action == SETTINGS_HEALTH_CHECK) {
         status = health_check(&config);
     }

@@ -3,6 +3,7 @@
 #include "server/api/routes.h"
 
 #include <malloc.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #define HOUSEKEEPING_MS 500
@@ -23,15 +24,21 @@ static void keep_house(uv_timer_t *timer) {
     self->requests_at_housekeeping = daemon->metrics.request_count;
 }
 
-static bool start(process *self, td_error *error) {
+static bool prepare(process *self, bool only_check, td_error *error) {
     server *daemon = &self->daemon;
     const settings *config = &daemon->settings;
     if (!scheduler_start(&daemon->jobs, &self->loop, config, http_job_events) ||
-        !catalogue_load(&daemon->served, config->pipelines, &daemon->jobs.crew, call_example, error) ||
-        !metrics_init(&daemon->metrics, daemon->served.ops) || !server_watch_signals(self)) {
+        !reloader_load(&daemon->folder, &daemon->jobs, call_example, error) ||
+        (!only_check && (!reloader_start(&daemon->folder, &self->loop) || !server_watch_signals(self)))) {
         td_error_set(error, TD_INTERNAL, "the system refused the threads or the memory to start with");
         return false;
     }
+    return true;
+}
+
+static bool start(process *self, td_error *error) {
+    server *daemon = &self->daemon;
+    const settings *config = &daemon->settings;
     if (config->token_file && !tokens_load(&daemon->tokens, config->token_file, error)) {
         return false;
     }
@@ -63,16 +70,15 @@ static void close_handle(uv_handle_t *handle, void *unused) {
 
 static void stop(process *self) {
     server *daemon = &self->daemon;
+    reloader_stop(&daemon->folder);
     if (daemon->http.loop) {
         http_stop(&daemon->http);
     }
     uv_walk(&self->loop, close_handle, NULL);
     uv_run(&self->loop, UV_RUN_DEFAULT);
     uv_loop_close(&self->loop);
+    reloader_free(&daemon->folder);
     scheduler_stop(&daemon->jobs);
-    free(daemon->ops_text);
-    free(daemon->openapi_text);
-    catalogue_free(&daemon->served);
     tokens_free(&daemon->tokens);
     metrics_free(&daemon->metrics);
 }
@@ -82,7 +88,9 @@ static uint64_t finite_limit(uint64_t ms) {
     return ms == 0 ? CENTURY_MS : TD_MIN(ms, CENTURY_MS);
 }
 
-int server_run(const settings *config) {
+int server_run(const settings *config, bool only_check) {
+    // Loading may take long, and SIGHUP must not end the daemon before it is watched.
+    (void)signal(SIGHUP, SIG_IGN);
     process self = {.daemon.settings = *config};
     self.daemon.settings.job_timeout_ms = finite_limit(config->job_timeout_ms);
     self.daemon.settings.idle_timeout_ms = finite_limit(config->idle_timeout_ms);
@@ -92,10 +100,14 @@ int server_run(const settings *config) {
         return EXIT_FAILURE;
     }
     td_error error = {0};
-    if (start(&self, &error)) {
-        uv_run(&self.loop, UV_RUN_DEFAULT);
-    } else {
+    if (!prepare(&self, only_check, &error) || (!only_check && !start(&self, &error))) {
         log_message(LOG_LEVEL_ERROR, "%s", error.message);
+    } else if (only_check) {
+        const catalogue *served = self.daemon.folder.served;
+        printf("ok: pipelines %zu, files of constants %zu, bytes of max_memory %zu\n", served->pipeline_count,
+               served->constant_count, catalogue_bytes(served));
+    } else {
+        uv_run(&self.loop, UV_RUN_DEFAULT);
     }
     stop(&self);
     if (error.code == TD_OK) {

@@ -17,8 +17,8 @@ typedef struct {
     size_t connections_at_housekeeping;
 } process;
 
-// Serves until a signal stops it, and returns the exit status.
-int server_run(const settings *config);
+// Serves until a signal stops it, or with `only_check` just loads the folder. Returns the exit status.
+int server_run(const settings *config, bool only_check);
 
 // Watches SIGINT and SIGTERM, which drain and then stop the loop, and SIGHUP.
 TD_CHECKED bool server_watch_signals(process *self);

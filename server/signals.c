@@ -1,4 +1,4 @@
-// What signals do: SIGINT and SIGTERM drain, a second one stops at once, and SIGHUP rereads the tokens.
+// What signals do: SIGINT and SIGTERM drain, a second one stops at once, and SIGHUP rereads files.
 #include "server/server.h"
 
 #include <unistd.h>
@@ -56,17 +56,33 @@ static void on_stop_signal(uv_signal_t *handle, int number) {
     uv_timer_start(&self->stop_timer, advance_stop, 0, TICK_MS);
 }
 
+static void log_reread(bool is_read, const char *what, const char *earlier, const td_error *error) {
+    if (is_read) {
+        log_message(LOG_LEVEL_INFO, "reread %s", what);
+    } else {
+        log_message(LOG_LEVEL_ERROR, "%s; the earlier %s", error->message, earlier);
+    }
+}
+
 static void on_hangup(uv_signal_t *handle, int number) {
     (void)number;
     process *self = handle->data;
     server *daemon = &self->daemon;
-    td_error error = {0};
-    if (!daemon->settings.token_file) {
-        log_message(LOG_LEVEL_INFO, "SIGHUP: there is no token_file to reread");
-    } else if (tokens_load(&daemon->tokens, daemon->settings.token_file, &error)) {
-        log_message(LOG_LEVEL_INFO, "reread token_file");
-    } else {
-        log_message(LOG_LEVEL_ERROR, "%s; the earlier tokens stay", error.message);
+    const settings *config = &daemon->settings;
+    if (config->token_file) {
+        td_error error = {0};
+        log_reread(tokens_load(&daemon->tokens, config->token_file, &error), "token_file", "tokens stay",
+                   &error);
+    }
+    if (config->tls_cert) {
+        td_error error = {0};
+        log_reread(tls_load(&daemon->http.certificate, config, &error), "tls_cert and tls_key",
+                   "certificate stays", &error);
+    }
+    if (config->pipelines) {
+        reloader_request(&daemon->folder);
+    } else if (!config->token_file && !config->tls_cert) {
+        log_message(LOG_LEVEL_INFO, "SIGHUP: there is no token_file, tls_cert or pipelines folder to reread");
     }
 }
 

@@ -49,9 +49,10 @@ static match match_route(const request *incoming) {
     return result;
 }
 
-static void fail_not_found(const server *daemon, request *incoming, const match *result) {
+static void fail_not_found(request *incoming, const match *result) {
     const char *name = result->names_op ? result->op_name : strrchr(incoming->path, '/');
-    const char *nearest = name ? nearest_op_name(daemon->served.ops, name + (*name == '/')) : NULL;
+    const char *nearest =
+        name ? nearest_op_name(exchange_of(incoming)->snapshot->ops, name + (*name == '/')) : NULL;
     char hint[192] = "GET /v1/ops lists the ops";
     if (nearest) {
         (void)snprintf(hint, sizeof hint, "did you mean %s%s?", result->names_op ? "" : "/v1/ops/", nearest);
@@ -103,20 +104,13 @@ static bool authorize(const server *daemon, request *incoming) {
     return false;
 }
 
-// The op's place in the list is the request's tag. That of the final NULL stands for no op.
-static const td_op *find_op(const server *daemon, request *incoming, const char *name) {
-    exchange_of(incoming)->tag = 0;
-    while (daemon->served.ops[exchange_of(incoming)->tag] &&
-           strcmp(daemon->served.ops[exchange_of(incoming)->tag]->name, name) != 0) {
-        exchange_of(incoming)->tag++;
-    }
-    return daemon->served.ops[exchange_of(incoming)->tag];
-}
-
 static void begin(void *data, request *incoming) {
     server *daemon = data;
     match result = match_route(incoming);
-    const td_op *op = find_op(daemon, incoming, result.op_name);
+    exchange *state = exchange_of(incoming);
+    state->snapshot = catalogue_pin(daemon->folder.served);
+    const td_op *op = catalogue_find_op(state->snapshot, result.op_name);
+    state->op_label = op ? op->name : "none";
     cors_add_headers(daemon->settings.cors_origin, incoming);
     // A browser's preflight carries no token, and must pass for the real request to show its error.
     bool is_options = strcmp(incoming->method, "OPTIONS") == 0;
@@ -128,7 +122,7 @@ static void begin(void *data, request *incoming) {
     if (!is_routed && strncmp(incoming->path, "/v2/", strlen("/v2/")) == 0) {
         fail_inference_route(incoming);
     } else if (!is_routed || (result.names_op && !op && !is_options)) {
-        fail_not_found(daemon, incoming, &result);
+        fail_not_found(incoming, &result);
     } else if (result.found) {
         result.found->answer(daemon, incoming, op);
     } else {

@@ -38,6 +38,7 @@ static bool run_call(struct job *job) {
 void exchange_start_call(request *incoming, const td_op *op) {
     call_request *call = &exchange_of(incoming)->call;
     call->op = op;
+    call->snapshot = exchange_of(incoming)->snapshot;
     call->query = incoming->query;
     call->max_body = incoming->http->settings->max_body;
     call->max_memory = incoming->http->settings->max_memory;
@@ -70,4 +71,5 @@ void exchange_add_timing(request *answered) {
 
 void exchange_end(exchange *ended) {
     free(ended->header_copies);
+    catalogue_release(ended->snapshot);
 }

@@ -3,11 +3,14 @@
 #define SERVER_API_EXCHANGE_H
 
 #include "server/call/call.h"
+#include "server/catalogue/catalogue.h"
 #include "server/http/request.h"
 
 typedef struct {
-    // Where the metrics count the request.
-    size_t tag;
+    // Pinned until the request ends.
+    catalogue *snapshot;
+    // The name under which the metrics count the request.
+    const char *op_label;
     // All but the body, which the job holds.
     call_request call;
     char *header_copies;

@@ -115,9 +115,9 @@ void answer_model_config(server *daemon, request *incoming, const td_op *op) {
 
 // The request can only ask to leave out models that are not ready, and there are none.
 void answer_repository_index(server *daemon, request *incoming, const td_op *op) {
-    (void)op;
+    (void)daemon, (void)op;
     json_t *models = json_array();
-    for (const td_op *const *each = daemon->served.ops; *each; each++) {
+    for (const td_op *const *each = exchange_of(incoming)->snapshot->ops; *each; each++) {
         models = with_item(models, json_pack("{ss ss ss ss}", "name", (*each)->name, "version",
                                              INFERENCE_VERSION, "state", "READY", "reason", ""));
     }

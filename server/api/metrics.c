@@ -17,19 +17,42 @@ static const char *const phase_names[METRICS_PHASES] = {"queue", "decode", "comp
 static const uint64_t bounds_us[METRICS_BUCKETS] = {
     10, 100, 250, 1000, 2500, 10000, 25000, 100000, 250000, 1000000, 2500000, 10000000, 25000000, 60000000};
 
-bool metrics_init(metrics *counters, const td_op *const *ops) {
-    size_t op_count = 0;
-    while (ops[op_count]) {
-        op_count++;
-    }
-    *counters = (metrics){.ops = ops,
-                          .op_count = op_count,
-                          .requests = calloc(op_count + 2, TD_COUNT(statuses) * sizeof(uint64_t))};
-    return counters->requests != NULL;
-}
+typedef struct op_counts {
+    char *name;
+    uint64_t by_status[TD_COUNT(statuses)];
+} op_counts;
 
 void metrics_free(metrics *counters) {
-    free(counters->requests);
+    for (size_t i = 0; i < counters->op_count; i++) {
+        free(counters->ops[i].name);
+    }
+    free(counters->ops);
+}
+
+static int compare_with_row(const void *name, const void *row) {
+    return strcmp(name, ((const op_counts *)row)->name);
+}
+
+// NULL where there is no memory for a new row.
+static op_counts *row_for(metrics *counters, const char *name) {
+    size_t count = counters->op_count;
+    op_counts *row = count > 0 ? bsearch(name, counters->ops, count, sizeof *row, compare_with_row) : NULL;
+    if (row) {
+        return row;
+    }
+    char *copy = strdup(name);
+    op_counts *rows = copy ? reallocarray(counters->ops, count + 1, sizeof *rows) : NULL;
+    if (!rows) {
+        free(copy);
+        return NULL;
+    }
+    for (row = rows + count; row > rows && strcmp(row[-1].name, name) > 0; row--) {
+        *row = row[-1];
+    }
+    *row = (op_counts){.name = copy};
+    counters->ops = rows;
+    counters->op_count++;
+    return row;
 }
 
 static void observe(histogram *phase, uint64_t ns) {
@@ -54,7 +77,10 @@ void metrics_count_request(metrics *counters, const request *done) {
     while (status + 1 < TD_COUNT(statuses) && statuses[status] != done->status) {
         status++;
     }
-    counters->requests[exchange_of(done)->tag * TD_COUNT(statuses) + status]++;
+    op_counts *row = row_for(counters, exchange_of(done)->op_label);
+    if (row) {
+        row->by_status[status]++;
+    }
     counters->request_count++;
     counters->bytes_in += done->bytes_in;
     counters->bytes_out += done->bytes_out;
@@ -75,22 +101,15 @@ static void print_heading(FILE *out, const char *name, const char *type, const c
     print(out, "# HELP tensord_%s %s\n# TYPE tensord_%s %s\n", name, help, name, type);
 }
 
-static const char *op_label(const metrics *counters, size_t tag) {
-    if (tag < counters->op_count) {
-        return counters->ops[tag]->name;
-    }
-    return tag == counters->op_count ? "none" : "/v1/pipeline";
-}
-
 static void print_requests(FILE *out, const metrics *counters) {
     print_heading(out, "requests_total", "counter",
                   "Finished requests. The op is none where the path names none.");
-    for (size_t op = 0; op <= metrics_pipeline_tag(counters); op++) {
+    for (size_t op = 0; op < counters->op_count; op++) {
         for (size_t status = 0; status < TD_COUNT(statuses); status++) {
-            uint64_t count = counters->requests[op * TD_COUNT(statuses) + status];
+            uint64_t count = counters->ops[op].by_status[status];
             if (count > 0) {
                 print(out, "tensord_requests_total{op=\"%s\",status=\"%u\"} %" PRIu64 "\n",
-                      op_label(counters, op), statuses[status], count);
+                      counters->ops[op].name, statuses[status], count);
             }
         }
     }
@@ -123,6 +142,18 @@ static void print_refusals(FILE *out, const metrics *counters) {
     }
 }
 
+static void print_reloads(FILE *out, const reloader *pipelines) {
+    static const char *const outcomes[LOAD_OUTCOME_COUNT] = {"done", "failed", "postponed"};
+    print_heading(out, "reloads_total", "counter", "Reloads of the pipelines folder.");
+    for (size_t i = 0; i < LOAD_OUTCOME_COUNT; i++) {
+        print(out, "tensord_reloads_total{outcome=\"%s\"} %" PRIu64 "\n", outcomes[i],
+              (uint64_t)pipelines->outcomes[i]);
+    }
+    print_heading(out, "last_reload_failed", "gauge",
+                  "1 while an earlier version is served because the folder is bad.");
+    print(out, "tensord_last_reload_failed %d\n", (int)pipelines->last_has_failed);
+}
+
 static void print_plain(FILE *out, const metrics *counters, const http_server *http) {
     const scheduler *jobs = http->jobs;
     const struct {
@@ -135,7 +166,10 @@ static void print_plain(FILE *out, const metrics *counters, const http_server *h
         {"jobs_running", "gauge", "Jobs on the worker pool.", jobs->counts[JOB_RUNNING]},
         {"workers", "gauge", "The setting workers.", jobs->settings->workers},
         {"connections", "gauge", "Open connections.", http->connection_count},
-        {"memory_used_bytes", "gauge", "Memory that requests in flight hold.", jobs->memory.used},
+        {"memory_used_bytes", "gauge", "Memory that requests in flight hold.",
+         jobs->memory.used - jobs->memory.reserved},
+        {"memory_constants_bytes", "gauge", "Memory that the served constants and pipelines hold.",
+         jobs->memory.reserved},
         {"memory_kept_bytes", "gauge", "Memory that is kept for reuse.", jobs->memory.cache.bytes},
         {"memory_limit_bytes", "gauge", "The setting max_memory.", jobs->memory.limit},
         {"received_bytes_total", "counter", "Bytes of request bodies.", counters->bytes_in},
@@ -151,7 +185,7 @@ static void print_plain(FILE *out, const metrics *counters, const http_server *h
           jobs->simd ? "avx2" : "off");
 }
 
-char *metrics_text(const metrics *counters, const http_server *http) {
+char *metrics_text(const metrics *counters, const http_server *http, const reloader *pipelines) {
     char *text = NULL;
     size_t size;
     FILE *out = open_memstream(&text, &size);
@@ -164,6 +198,7 @@ char *metrics_text(const metrics *counters, const http_server *http) {
         print_phase(out, phase_names[phase], &counters->phases[phase]);
     }
     print_refusals(out, counters);
+    print_reloads(out, pipelines);
     print_plain(out, counters, http);
     bool failed = ferror(out);
     if (fclose(out) != 0 || failed) {

@@ -13,7 +13,7 @@ void answer_run_op(server *daemon, request *incoming, const td_op *op) {
 
 void answer_run_pipeline(server *daemon, request *incoming, const td_op *op) {
     (void)op;
-    exchange_of(incoming)->tag = metrics_pipeline_tag(&daemon->metrics);
+    exchange_of(incoming)->op_label = "/v1/pipeline";
     answer_run_op(daemon, incoming, NULL);
 }
 
@@ -27,19 +27,21 @@ static void answer_kept(request *incoming, const char *text) {
 }
 
 void answer_list_ops(server *daemon, request *incoming, const td_op *op) {
-    (void)op;
-    if (!daemon->ops_text) {
-        daemon->ops_text = describe_ops_text(daemon->served.ops);
+    (void)daemon, (void)op;
+    catalogue *snapshot = exchange_of(incoming)->snapshot;
+    if (!snapshot->ops_text) {
+        snapshot->ops_text = describe_ops_text(snapshot->ops);
     }
-    answer_kept(incoming, daemon->ops_text);
+    answer_kept(incoming, snapshot->ops_text);
 }
 
 void answer_openapi(server *daemon, request *incoming, const td_op *op) {
     (void)op;
-    if (!daemon->openapi_text) {
-        daemon->openapi_text = openapi_text(daemon->served.ops, daemon->settings.token_file != NULL);
+    catalogue *snapshot = exchange_of(incoming)->snapshot;
+    if (!snapshot->openapi_text) {
+        snapshot->openapi_text = openapi_text(snapshot->ops, daemon->settings.token_file != NULL);
     }
-    answer_kept(incoming, daemon->openapi_text);
+    answer_kept(incoming, snapshot->openapi_text);
 }
 
 void answer_describe_op(server *daemon, request *incoming, const td_op *op) {

@@ -4,7 +4,7 @@
 
 #include "server/api/metrics.h"
 #include "server/api/tokens.h"
-#include "server/catalogue/catalogue.h"
+#include "server/catalogue/reloader.h"
 #include "server/http/http.h"
 
 typedef enum {
@@ -21,10 +21,7 @@ typedef struct {
     settings settings;
     scheduler jobs;
     http_server http;
-    catalogue served;
-    // The replies to GET /v1/ops and GET /openapi.json, each made at its first use.
-    char *ops_text;
-    char *openapi_text;
+    reloader folder;
     token_list tokens;
     bool is_on_loopback;
     metrics metrics;

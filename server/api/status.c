@@ -23,5 +23,5 @@ void answer_ready(server *daemon, request *incoming, const td_op *op) {
 void answer_metrics(server *daemon, request *incoming, const td_op *op) {
     (void)op;
     request_answer_owned(incoming, "text/plain; version=0.0.4; charset=utf-8",
-                         metrics_text(&daemon->metrics, &daemon->http));
+                         metrics_text(&daemon->metrics, &daemon->http, &daemon->folder));
 }

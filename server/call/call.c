@@ -98,7 +98,7 @@ static bool decode_native(call_state *call, parsed_query *query, decoder *in) {
     }
     call->wishes = (format_wishes){asked, call->request->headers[HEADER_ACCEPT], in->own_format};
     if (!call->op) {
-        call->op = posted_take(call->context, &in->values, query);
+        call->op = posted_take(call->context, call->request->snapshot, &in->values, query);
         if (!call->op || !read_wanted(call, query->results)) {
             return false;
         }

@@ -33,6 +33,8 @@ typedef enum { CALL_NATIVE, CALL_INFERENCE } call_protocol;
 typedef struct {
     // NULL where the request defines a pipeline, which only a native one can.
     const td_op *op;
+    // It has the pipelines that a posted one may call. NULL for none.
+    const struct catalogue *snapshot;
     call_protocol protocol;
     // What follows the `?`, still percent-encoded; "" for none. `timeout_ms` is the server's business.
     const char *query;

@@ -67,7 +67,16 @@ static sightings remove_definitions(td_values *values, parsed_query *query) {
     return seen;
 }
 
-const td_op *posted_take(td_context *context, td_values *values, parsed_query *query) {
+static const td_op *find_pipeline(void *snapshot, td_context *context, const char *name) {
+    const td_op *op = catalogue_find_pipeline(snapshot, name);
+    if (!op) {
+        catalogue_fail_no_pipeline(context, name);
+    }
+    return op;
+}
+
+const td_op *posted_take(td_context *context, const struct catalogue *snapshot, td_values *values,
+                         parsed_query *query) {
     sightings seen = remove_definitions(values, query);
     if (seen.count != 1 || !seen.text) {
         td_error_set(&context->error, TD_INVALID_ARGUMENT,
@@ -76,8 +85,9 @@ const td_op *posted_take(td_context *context, td_values *values, parsed_query *q
                      seen.count > 1 ? "repeated" : "missing");
         return NULL;
     }
-    const td_op *op = definition_read(context, DEFINITION_ARGUMENT,
-                                      span_of_text(seen.text, strlen(seen.text)), &(definition_sources){0});
+    const td_op *op =
+        definition_read(context, DEFINITION_ARGUMENT, span_of_text(seen.text, strlen(seen.text)),
+                        &(definition_sources){.find_pipeline = find_pipeline, .data = (void *)snapshot});
     if (!op) {
         td_error_prefix(&context->error, DEFINITION_ARGUMENT);
     }

@@ -3,6 +3,7 @@
 #define SERVER_CALL_POSTED_H
 
 #include "server/call/query.h"
+#include "server/catalogue/catalogue.h"
 #include "server/formats/json/json.h"
 
 // The argument that holds the definition, and the name of the op that it becomes.
@@ -14,7 +15,9 @@ TD_CHECKED bool posted_add_file(decoder *in, byte_span file);
 // For an object that could not be read as arguments: if it is itself a definition, the error then says so.
 void posted_explain_bare(json_cursor object);
 
-// Removes the definition from the body's values or from the query, and reads it.
-TD_CHECKED const td_op *posted_take(td_context *context, td_values *values, parsed_query *query);
+// Removes the definition from the body's values or from the query, and reads it. It may call the
+// pipelines of `snapshot`, which may be NULL.
+TD_CHECKED const td_op *posted_take(td_context *context, const struct catalogue *snapshot, td_values *values,
+                                    parsed_query *query);
 
 #endif

@@ -1,120 +1,113 @@
 #include "server/catalogue/catalogue.h"
 
-#include "server/catalogue/definition/definition.h"
-#include "server/log/log.h"
-#include "server/text/read_file.h"
-
-#include <dirent.h>
-#include <errno.h>
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-#define SUFFIX ".json"
-#define MAX_MEMORY ((size_t)256 << 20)
-
-// Hidden files are an editor's, or the machinery of a Kubernetes volume.
-static int is_pipeline_file(const struct dirent *entry) {
-    const char *suffix = strrchr(entry->d_name, '.');
-    return entry->d_name[0] != '.' && suffix && strcmp(suffix, SUFFIX) == 0;
-}
-
-static td_op *read_pipeline(td_context *context, const char *path, const char *name) {
-    size_t size;
-    char *content = read_file(path, &size);
-    if (!content) {
-        td_error_set(&context->error, TD_INVALID_ARGUMENT, "%s", strerror(errno));
-        return NULL;
-    }
-    const char *text = td_copy_text(context, content, size);
-    free(content);
-    return text ? definition_read(context, name, (byte_span){(const uint8_t *)text, size, NULL},
-                                  &(definition_sources){.is_shared = true})
-                : NULL;
-}
-
-static void serve(catalogue *served, const td_op *op, const char *path) {
-    const td_op **place = served->ops;
-    while (*place && strcmp((*place)->name, op->name) != 0) {
-        place++;
-    }
-    if (*place) {
-        log_message(LOG_LEVEL_WARN, "the pipeline %s takes the place of the built-in op %s", path, op->name);
-    }
-    *place = op;
-}
-
-static bool add_pipeline(catalogue *served, const char *path, const char *file) {
-    td_context *context = &served->owner.context;
-    const char *name = td_copy_text(context, file, strlen(file) - strlen(SUFFIX));
-    if (name && !definition_name_is_valid(name)) {
-        return td_invalid(context, "the file's name cannot name an op: " DEFINITION_NAME_RULE);
-    }
-    if (name && strcmp(name, "none") == 0) {
-        return td_invalid(context, "the metrics keep the name none for requests without an op");
-    }
-    td_op *op = name ? read_pipeline(context, path, name) : NULL;
-    if (!op) {
-        return false;
-    }
-    serve(served, op, path);
-    if (op->example_request && !(op->example_reply = served->run_example(context, op, MAX_MEMORY))) {
-        td_error_prefix(&context->error, "its example fails");
-        return false;
-    }
-    return true;
-}
-
-static bool add_all(catalogue *served, const char *folder, struct dirent **files, size_t file_count) {
-    td_context *context = &served->owner.context;
+catalogue *catalogue_new(size_t most_pipelines) {
     size_t built_in = 0;
     while (td_ops[built_in]) {
         built_in++;
     }
-    served->ops = td_allocate_zeroed(context, built_in + file_count + 1, sizeof *served->ops);
-    if (!served->ops) {
+    catalogue *snapshot = malloc(sizeof *snapshot);
+    if (!snapshot) {
+        return NULL;
+    }
+    *snapshot = (catalogue){.references = 1,
+                            .ops = calloc(built_in + most_pipelines + 1, sizeof(const td_op *)),
+                            .pipelines = calloc(most_pipelines + 1, sizeof(catalogue_pipeline))};
+    if (!snapshot->ops || !snapshot->pipelines) {
+        catalogue_release(snapshot);
+        return NULL;
+    }
+    memcpy(snapshot->ops, td_ops, built_in * sizeof(const td_op *));
+    return snapshot;
+}
+
+// The place of the op with this name, or else of the final NULL.
+static const td_op **place_of(const catalogue *snapshot, const char *name) {
+    const td_op **place = snapshot->ops;
+    while (*place && strcmp((*place)->name, name) != 0) {
+        place++;
+    }
+    return place;
+}
+
+bool catalogue_add_pipeline(catalogue *snapshot, const td_op *op, td_context *arena) {
+    const td_op **place = place_of(snapshot, op->name);
+    bool is_new = *place == NULL;
+    *place = op;
+    snapshot->pipelines[snapshot->pipeline_count++] = (catalogue_pipeline){op, arena};
+    return is_new;
+}
+
+bool catalogue_add_constant(catalogue *snapshot, constant_file *loaded) {
+    constant_file **list =
+        reallocarray(snapshot->constants, snapshot->constant_count + 1, sizeof(constant_file *));
+    if (!list) {
+        constant_file_release(loaded);
         return false;
     }
-    memcpy(served->ops, td_ops, built_in * sizeof *served->ops);
-    for (size_t i = 0; i < file_count; i++) {
-        char path[PATH_MAX + NAME_MAX + 2];
-        (void)snprintf(path, sizeof path, "%s/%s", folder, files[i]->d_name);
-        if (!add_pipeline(served, path, files[i]->d_name)) {
-            td_error_prefix(&context->error, "%s", files[i]->d_name);
-            return false;
-        }
-    }
+    list[snapshot->constant_count++] = loaded;
+    snapshot->constants = list;
     return true;
 }
 
-bool catalogue_load(catalogue *served, const char *folder, team *crew, example_fn *run_example,
-                    td_error *error) {
-    served->run_example = run_example;
-    budget_init(&served->memory, MAX_MEMORY);
-    job_init(&served->owner, &served->memory, crew, false);
-    served->owner.account.is_small = false;
-    struct dirent **files = NULL;
-    int count = folder ? scandir(folder, &files, is_pipeline_file, alphasort) : 0;
-    if (count < 0) {
-        td_error_set(error, TD_INVALID_ARGUMENT, "pipelines: cannot read the folder %s: %s", folder,
-                     strerror(errno));
-        return false;
-    }
-    bool loaded = add_all(served, folder, files, (size_t)count);
-    if (!loaded) {
-        td_error_set(error, TD_INVALID_ARGUMENT, "pipelines: in %s, %s", folder ? folder : "",
-                     served->owner.context.error.message);
-    }
-    for (int i = 0; i < count; i++) {
-        free(files[i]);
-    }
-    free(files);
-    page_cache_trim(&served->memory.cache, 0, 0);
-    return loaded;
+catalogue *catalogue_pin(catalogue *snapshot) {
+    snapshot->references++;
+    return snapshot;
 }
 
-void catalogue_free(catalogue *served) {
-    job_release(&served->owner);
-    budget_destroy(&served->memory);
+void catalogue_release(catalogue *snapshot) {
+    if (!snapshot || --snapshot->references > 0) {
+        return;
+    }
+    for (size_t i = 0; i < snapshot->pipeline_count; i++) {
+        arena_close(snapshot->pipelines[i].arena);
+    }
+    for (size_t i = 0; i < snapshot->constant_count; i++) {
+        constant_file_release(snapshot->constants[i]);
+    }
+    free(snapshot->ops);
+    free(snapshot->pipelines);
+    free(snapshot->constants);
+    free(snapshot->ops_text);
+    free(snapshot->openapi_text);
+    free(snapshot);
+}
+
+const td_op *catalogue_find_op(const catalogue *snapshot, const char *name) {
+    return *place_of(snapshot, name);
+}
+
+const td_op *catalogue_find_pipeline(const catalogue *snapshot, const char *name) {
+    for (size_t i = 0; snapshot && i < snapshot->pipeline_count; i++) {
+        if (strcmp(snapshot->pipelines[i].op->name, name) == 0) {
+            return snapshot->pipelines[i].op;
+        }
+    }
+    return NULL;
+}
+
+constant_file *catalogue_find_constant(const catalogue *snapshot, const folder_file *file) {
+    for (size_t i = 0; snapshot && i < snapshot->constant_count; i++) {
+        if (constant_file_is(snapshot->constants[i], file)) {
+            return snapshot->constants[i];
+        }
+    }
+    return NULL;
+}
+
+void catalogue_fail_no_pipeline(td_context *context, const char *name) {
+    td_error_set(&context->error, TD_INVALID_ARGUMENT, "the folder has no pipeline \"%.64s\"%s", name,
+                 td_op_find(name) ? "; a built-in op goes under the key \"op\"" : "");
+}
+
+size_t catalogue_bytes(const catalogue *snapshot) {
+    size_t bytes = 0;
+    for (size_t i = 0; i < snapshot->pipeline_count; i++) {
+        bytes += arena_bytes(snapshot->pipelines[i].arena);
+    }
+    for (size_t i = 0; i < snapshot->constant_count; i++) {
+        bytes += arena_bytes(snapshot->constants[i]->arena);
+    }
+    return bytes;
 }

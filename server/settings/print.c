@@ -33,6 +33,7 @@ void settings_print_help(void) {
     printf("\n");
     print_flag("--config", "PATH", "read settings from a JSON file (or TENSORD_CONFIG)", NULL);
     print_flag("--print-config", "", "print the settings in force as such a file, and exit", NULL);
+    print_flag("--check", "", "load the settings and the folder, report every bad file, and exit", NULL);
     print_flag("--health-check", "", "probe a daemon that runs with these settings, and exit", NULL);
     print_flag("--version", "", "print the version, and exit", NULL);
     print_flag("--help", "", "print this, and exit", NULL);

@@ -10,7 +10,7 @@
 #include <string.h>
 
 typedef struct {
-    bool help, version, print_config, health_check;
+    bool help, version, print_config, check, health_check;
     const char *config;
 } command;
 
@@ -18,11 +18,9 @@ static bool *find_switch(command *asked, const char *flag) {
     const struct {
         const char *flag;
         bool *on;
-    } switches[] = {{"--help", &asked->help},
-                    {"-h", &asked->help},
-                    {"--version", &asked->version},
-                    {"--print-config", &asked->print_config},
-                    {"--health-check", &asked->health_check}};
+    } switches[] = {{"--help", &asked->help},       {"-h", &asked->help},
+                    {"--version", &asked->version}, {"--print-config", &asked->print_config},
+                    {"--check", &asked->check},     {"--health-check", &asked->health_check}};
     for (size_t i = 0; i < TD_COUNT(switches); i++) {
         if (strcmp(flag, switches[i].flag) == 0) {
             return switches[i].on;
@@ -126,6 +124,9 @@ settings_action settings_load(settings *loaded, int argc, char *const *argv, cha
             (void)fprintf(stderr, "tensord: %s\n", loaded->warnings[i]);
         }
         return settings_print_config(loaded) ? finish_printing() : SETTINGS_EXIT_USAGE;
+    }
+    if (asked.check) {
+        return SETTINGS_CHECK;
     }
     return asked.health_check ? SETTINGS_HEALTH_CHECK : SETTINGS_SERVE;
 }

@@ -14,6 +14,8 @@ typedef struct {
     uint64_t port, workers, max_queue, max_body, max_memory, max_connections;
     // A job_timeout or idle_timeout of 0 means no limit. A drain_timeout of 0 cuts running jobs off at once.
     uint64_t memory_wait_ms, job_timeout_ms, idle_timeout_ms, drain_timeout_ms, drain_delay_ms;
+    // 0 for never.
+    uint64_t pipelines_poll_ms;
     // NULL for none.
     const char *token_file, *tls_cert, *tls_key, *cors_origin, *pipelines;
     simd_mode simd;
@@ -26,6 +28,7 @@ typedef struct {
 
 typedef enum {
     SETTINGS_SERVE,
+    SETTINGS_CHECK,
     SETTINGS_HEALTH_CHECK,
     // --help, --version or --print-config was answered on standard output.
     SETTINGS_EXIT_OK,

@@ -73,6 +73,29 @@ post identity 1 --cacert server.pem -H "Origin: ${url/https/http}"
 check_error "a plain page is not its own then" 403 forbidden
 check "plain HTTP gets no answer" bash -c "! curl -s http://127.0.0.1:$port/healthz"
 check "the health check speaks TLS" "$tensord" --port "$port" --tls-cert server.pem --tls-key server.key --health-check
+cp server.pem first.pem
+cp other.pem server.pem
+kill -HUP "$daemon"
+check "SIGHUP logs a certificate that does not fit its key" eventually grep -q 'earlier certificate stays' daemon.log
+post identity 1 --cacert first.pem
+check_equal "and the earlier one stays" "$status" 200
+mkfifo held_body
+curl -sSv --cacert first.pem -X POST -T - "$url/v1/ops/identity" <held_body >held_reply 2>held_log &
+held_call=$!
+exec {held}>held_body
+eventually grep -qs '^> POST' held_log
+cp server.key first.key
+cp other.key server.key
+kill -HUP "$daemon"
+eventually grep -q 'reread tls_cert' daemon.log
+post identity 1 --cacert other.pem
+check_equal "SIGHUP replaces the certificate" "$status" 200
+echo 7 >&"$held"
+exec {held}>&-
+wait "$held_call"
+check_contains "while an open connection goes on" "$(<held_reply)" '"data":7'
+mv first.pem server.pem
+mv first.key server.key
 check_start_fails "another certificate's key" tls_key --tls-cert server.pem --tls-key other.key
 check_start_fails "a missing certificate" tls_cert --tls-cert nothing --tls-key server.key
 
