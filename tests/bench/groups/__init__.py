@@ -5,9 +5,10 @@ Each is a module whose `measure(program, runs)` yields Markdown, a paragraph or 
 
 from collections.abc import Callable, Iterator, Mapping
 
-from bench.groups import inference, limits, mtx, overload, scaling, sweep
+from bench.groups import constants, inference, limits, mtx, overload, scaling, sweep
 
 NAMED_GROUPS: Mapping[str, Callable[[str, int], Iterator[str]]] = {
+    "constants": constants.measure,
     "inference": inference.measure,
     "limits": limits.measure,
     "mtx": mtx.measure,
