@@ -33,7 +33,7 @@ bool td_tensor_describe(td_context *context, td_dtype dtype, int rank, const int
                        "the size of %s %s overflows 64 bits, which is beyond any max_memory",
                        td_dtype_name(dtype), td_list_text(rank, shape).text);
     }
-    if (rank > 0) {
+    if (rank > 0 && shape != tensor->shape) {
         memmove(tensor->shape, shape, (size_t)rank * sizeof *shape);
     }
     tensor->dtype = dtype;

@@ -88,8 +88,8 @@ TD_INLINE void repeat_element(char *to, const void *element, size_t count, size_
 }
 
 // Runs the loop over all of a small `y` at once. False where an operand repeats and is not a single element.
-static bool try_at_once(const td_context *context, const td_map *map, const broadcast_loop *loop,
-                        const td_tensor *y) {
+TD_INLINE bool try_at_once(const td_context *context, const td_map *map, const broadcast_loop *loop,
+                           const td_tensor *y) {
     _Alignas(TD_ALIGNMENT) char repeated[MAP_OPERANDS][FEW_ELEMENTS * sizeof(uint64_t)];
     const void *from[MAP_OPERANDS + 1] = {0};
     for (int i = 0; i < map->arity; i++) {
@@ -158,7 +158,7 @@ static void feed_back(td_map *map, const td_tensor *y) {
     map->operands[0] = (td_operand){"the result so far", &map->substitutes[0]};
 }
 
-static bool add_map(td_context *context, td_chain *chain, const td_op *op, td_map *map, td_tensor *y) {
+TD_INLINE bool add_map(td_context *context, td_chain *chain, const td_op *op, td_map *map, td_tensor *y) {
     if (map->check && !(td_chain_finish(context, chain) && map->check(context, map))) {
         return false;
     }
