@@ -46,8 +46,8 @@ static inline void td_sparse_clear(td_sparse *array) {
 // Changes the capacity, and drops the rows beyond it.
 TD_CHECKED bool td_sparse_resize(td_context *context, td_sparse *array, size_t max_indices);
 
-// Fails at the first coordinate outside `shape`, with `name`, its row, its axis and its value. Here and
-// below, a shape has `rank` dimensions, none negative.
+// Fails at the first coordinate outside `shape`, with `name`, its row, its axis and its value. An op
+// puts the name in backticks. Here and below, a shape has `rank` dimensions, none negative.
 TD_CHECKED bool td_sparse_validate(td_context *context, const td_sparse *array, const char *name,
                                    const int64_t *shape);
 
@@ -67,7 +67,8 @@ TD_CHECKED bool td_sparse_find(td_context *context, const td_sparse *array, cons
                                unsigned wanted, size_t *row, unsigned *found);
 
 // Sorts the rows in lexicographic order, stably, and replaces `values` ([count], or NULL) with a tensor in
-// the same order. With `shape` (or NULL) it also validates them, as "indices". Sorted rows are not copied.
+// the same order. Sorted rows are not copied. An op may give `shape`, to have the rows validated as its
+// argument `indices`; others give NULL.
 TD_CHECKED bool td_sparse_sort_with_values(td_context *context, td_sparse *array, const int64_t *shape,
                                            td_tensor *values);
 

@@ -4,11 +4,11 @@
 
 bool td_axis_resolve(td_context *context, const char *name, int64_t given, int rank, int *axis) {
     if (rank == 0) {
-        return td_invalid(context, "%s has the value %" PRId64 ", but rank 0 has no axes", name, given);
+        return td_invalid(context, "`%s` has the value %" PRId64 ", but rank 0 has no axes", name, given);
     }
     if (given < -rank || given >= rank) {
-        return td_invalid(context, "%s has the value %" PRId64 ", but the axes of rank %d are %d to %d", name,
-                          given, rank, -rank, rank - 1);
+        return td_invalid(context, "`%s` has the value %" PRId64 ", but the axes of rank %d are %d to %d",
+                          name, given, rank, -rank, rank - 1);
     }
     *axis = (int)(given < 0 ? given + rank : given);
     return true;
@@ -23,7 +23,7 @@ bool td_axes_resolve(td_context *context, const char *name, const td_argument *l
             return false;
         }
         if (td_axes_have(axes, axis)) {
-            return td_invalid(context, "%s %s names axis %d twice", name,
+            return td_invalid(context, "`%s` %s names axis %d twice", name,
                               td_list_text(list->length, list->list).text, axis);
         }
         axes->items[axes->count++] = axis;
@@ -42,7 +42,7 @@ bool td_permutation_resolve(td_context *context, const char *name, const td_argu
         return true;
     }
     if (list->length != rank) {
-        return td_invalid(context, "%s has %d entries but the rank is %d", name, list->length, rank);
+        return td_invalid(context, "`%s` has %d entries but the rank is %d", name, list->length, rank);
     }
     return td_axes_resolve(context, name, list, rank, axes);
 }

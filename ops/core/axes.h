@@ -1,4 +1,4 @@
-// Axis arguments, where a negative axis counts from the end. Errors give `name`.
+// Axis arguments, where a negative axis counts from the end. `name` is that of the op's parameter.
 #ifndef OPS_CORE_AXES_H
 #define OPS_CORE_AXES_H
 

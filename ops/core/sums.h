@@ -4,7 +4,7 @@
 
 #include "tensord/tensor.h"
 
-// Refuses the sum at `position`, which the dtype of the argument `name` cannot hold.
+// Refuses the sum at `position`, which the dtype cannot hold. `name` has its backticks already.
 static inline bool td_refuse_sum(td_context *context, const char *name, td_dtype dtype,
                                  td_shape_text position) {
     return td_invalid(context, "the sum at %s does not fit in %s; convert %s to %s with cast", position.text,

@@ -14,7 +14,7 @@ static bool check_layout(td_context *context, const td_tensor *x) {
     }
     bool channels_come_first = has_channels && is_channel_count(x->shape[x->rank - 3]);
     return td_invalid(
-        context, "x has shape %s but must be [H,W], [H,W,C] or [N,H,W,C], with 1 to %d channels%s",
+        context, "`x` has shape %s but must be [H,W], [H,W,C] or [N,H,W,C], with 1 to %d channels%s",
         td_tensor_shape_text(x).text, MAX_CHANNELS,
         channels_come_first ? "; its channels seem to come first, and transpose moves them" : "");
 }
@@ -22,10 +22,11 @@ static bool check_layout(td_context *context, const td_tensor *x) {
 // Floats are refused whatever they hold, since a dark image cannot be told from one that is already scaled.
 static bool read_pixels(td_context *context, const td_argument *x, td_tensor *pixels) {
     if (!td_value_is_untyped(x->value) && !td_dtype_in(x->tensor.dtype, TD_INTEGERS)) {
-        return td_invalid(context, "x is %s, but " PIXEL_RULE "; bring it to that range and cast it to uint8",
+        return td_invalid(context,
+                          "`x` is %s, but " PIXEL_RULE "; bring it to that range and cast it to uint8",
                           td_dtype_name(x->tensor.dtype));
     }
-    bool converted = td_tensor_convert(context, "x", &x->tensor, TD_UINT8, pixels);
+    bool converted = td_tensor_convert(context, "`x`", &x->tensor, TD_UINT8, pixels);
     if (!converted && context->error.code == TD_INVALID_ARGUMENT) {
         td_error_append(&context->error, "; " PIXEL_RULE);
     }

@@ -11,8 +11,8 @@ static bool run(td_context *context, const td_node *node, td_tensor *results) {
     for (int axis = 0; dtype == TD_INT32 && axis < x->rank; axis++) {
         if (x->shape[axis] - 1 > INT32_MAX) {
             return td_invalid(context,
-                              "axis %d of x has size %" PRId64
-                              ", too long for int32 coordinates; pass index_dtype=int64",
+                              "axis %d of `x` has size %" PRId64
+                              ", too long for int32 coordinates; pass `index_dtype`=int64",
                               axis, x->shape[axis]);
         }
     }

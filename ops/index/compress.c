@@ -13,9 +13,10 @@ static bool check_shape(td_context *context, const td_tensor *x, const td_tensor
     bool is_mask = condition->rank == x->rank &&
                    memcmp(condition->shape, x->shape, (size_t)x->rank * sizeof *x->shape) == 0;
     return condition->rank == 1 || (is_mask && !has_axis) ||
-           td_invalid(context,
-                      "condition has shape %s but must have rank 1 or, without axis, the shape of x, %s",
-                      td_tensor_shape_text(condition).text, td_tensor_shape_text(x).text);
+           td_invalid(
+               context,
+               "`condition` has shape %s but must have rank 1 or, without `axis`, the shape of `x`, %s",
+               td_tensor_shape_text(condition).text, td_tensor_shape_text(x).text);
 }
 
 static bool check_excess(td_context *context, const td_tensor *condition, size_t length) {
@@ -23,7 +24,7 @@ static bool check_excess(td_context *context, const td_tensor *condition, size_t
     for (size_t at = length; at < condition->count; at += SCAN_BYTES) {
         const char *set = memchr(flags + at, 1, TD_MIN(SCAN_BYTES, condition->count - at));
         if (set) {
-            return td_invalid(context, "condition[%td] is true, but x has only %zu to choose from",
+            return td_invalid(context, "`condition`[%td] is true, but `x` has only %zu to choose from",
                               set - flags, length);
         }
         if (!td_keep_going(context)) {

@@ -13,7 +13,7 @@ static bool run(td_context *context, const td_node *node, td_tensor *results) {
     // Otherwise [], meant as no points, would give all of x. Rank 0 takes what argwhere gives for it.
     if (lookup.tuples.length == 0 && x->rank > 0) {
         return td_invalid(context,
-                          "indices %s has no coordinates in its last axis; for no points give shape [0,%d]",
+                          "`indices` %s has no coordinates in its last axis; for no points give shape [0,%d]",
                           td_tensor_shape_text(indices).text, x->rank);
     }
     return td_lookup_take(context, &lookup, results);

@@ -22,7 +22,7 @@ static bool prepare(td_context *context, const td_tensor *x, const td_tensor *in
                     int begin, int end, td_lookup *lookup) {
     int rank = x->rank - length + end - begin;
     if (rank > TD_MAX_RANK) {
-        return td_invalid(context, "x of rank %d and indices of rank %d give rank %d, but the most is %d",
+        return td_invalid(context, "`x` of rank %d and `indices` of rank %d give rank %d, but the most is %d",
                           x->rank, indices->rank, rank, TD_MAX_RANK);
     }
     *lookup = (td_lookup){.x = x,
@@ -35,7 +35,7 @@ static bool prepare(td_context *context, const td_tensor *x, const td_tensor *in
     append_axes(lookup, indices, begin, end);
     append_axes(lookup, x, axis + length, x->rank);
     td_dtype dtype = indices->dtype == TD_INT32 ? TD_INT32 : TD_INT64;
-    if (!td_tensor_convert(context, "indices", indices, dtype, &lookup->indices)) {
+    if (!td_tensor_convert(context, "`indices`", indices, dtype, &lookup->indices)) {
         return false;
     }
     lookup->tuples =
@@ -53,12 +53,12 @@ static bool check_batch(td_context *context, const td_tensor *x, const td_tensor
     int most = TD_MAX(TD_MIN(x->rank, indices->rank) - 1, 0);
     if (batch_dims < 0 || batch_dims > most) {
         return td_invalid(context,
-                          "batch_dims is %" PRId64 " but must be from 0 to %d for x %s and indices %s",
+                          "`batch_dims` is %" PRId64 " but must be from 0 to %d for `x` %s and `indices` %s",
                           batch_dims, most, td_tensor_shape_text(x).text, td_tensor_shape_text(indices).text);
     }
     if (memcmp(x->shape, indices->shape, (size_t)batch_dims * sizeof *x->shape) != 0) {
         return td_invalid(context,
-                          "x %s and indices %s must agree on their first batch_dims = %" PRId64 " axes",
+                          "`x` %s and `indices` %s must agree on their first `batch_dims` = %" PRId64 " axes",
                           td_tensor_shape_text(x).text, td_tensor_shape_text(indices).text, batch_dims);
     }
     return true;
@@ -79,7 +79,7 @@ bool td_lookup_tuples(td_context *context, const td_tensor *x, const td_tensor *
     if (length > x->rank - axis) {
         return td_invalid(
             context,
-            "indices %s has %" PRId64 " coordinates in its last axis, but x %s has %d to index; "
+            "`indices` %s has %" PRId64 " coordinates in its last axis, but `x` %s has %d to index; "
             "give one row for each point",
             td_tensor_shape_text(indices).text, length, td_tensor_shape_text(x).text, x->rank - axis);
     }
@@ -99,7 +99,7 @@ bool td_lookup_locate(td_context *context, const td_lookup *lookup, size_t first
         int64_t size = lookup->x->shape[axis];
         if (index < -size || index >= size) {
             return td_invalid(
-                context, "indices%s is %" PRId64 ", out of range for axis %d of x, of size %" PRId64,
+                context, "`indices`%s is %" PRId64 ", out of range for axis %d of `x`, of size %" PRId64,
                 lookup->indices.rank ? td_position_text(&lookup->indices, at).text : "", index, axis, size);
         }
     }

@@ -39,7 +39,7 @@ static bool check_no_nan(td_context *context, const char *name, const td_tensor 
         return false;
     }
     return search.first == SIZE_MAX ||
-           td_invalid(context, "%s%s is NaN but must be a number", name,
+           td_invalid(context, "`%s`%s is NaN but must be a number", name,
                       numbers->rank ? td_position_text(numbers, search.first).text : "");
 }
 
@@ -119,11 +119,11 @@ static bool encode(td_context *context, const td_tensor *indices, const char *va
 
 static bool read_depth(td_context *context, const td_tensor *given, int64_t *depth) {
     if (given->count != 1) {
-        return td_invalid(context, "depth has shape %s but must be one number",
+        return td_invalid(context, "`depth` has shape %s but must be one number",
                           td_tensor_shape_text(given).text);
     }
     *depth = integer_at(given->data, given->dtype, 0);
-    return *depth >= 0 || td_invalid(context, "depth is %" PRId64 " but must not be negative", *depth);
+    return *depth >= 0 || td_invalid(context, "`depth` is %" PRId64 " but must not be negative", *depth);
 }
 
 static bool run(td_context *context, const td_node *node, td_tensor *results) {
@@ -131,7 +131,7 @@ static bool run(td_context *context, const td_node *node, td_tensor *results) {
     td_tensor fallback = {.dtype = TD_INT64, .rank = 1, .count = 2, .data = (int64_t[]){0, 1}};
     const td_tensor *values = node->arguments[VALUES].present ? &node->arguments[VALUES].tensor : &fallback;
     if (values->rank != 1 || values->count != 2) {
-        return td_invalid(context, "values has shape %s but must have shape [2], as [off,on]",
+        return td_invalid(context, "`values` has shape %s but must have shape [2], as [off,on]",
                           td_tensor_shape_text(values).text);
     }
     int64_t depth;

@@ -93,7 +93,7 @@ static bool check_wraps(td_context *context, const td_lookup *lookup, const td_t
     return apply_all(context, lookup, updates, work) &&
            td_parallel(context, x->count, SEARCH_GRAIN, find_misfit, work) &&
            (work->first_misfit == SIZE_MAX ||
-            td_refuse_sum(context, "x and updates", x->dtype, td_position_text(x, work->first_misfit)));
+            td_refuse_sum(context, "`x` and `updates`", x->dtype, td_position_text(x, work->first_misfit)));
 }
 
 static bool scatter(td_context *context, const td_lookup *lookup, const td_tensor *updates, int64_t reduction,
@@ -124,7 +124,8 @@ static bool run(td_context *context, const td_node *node, td_tensor *results) {
         return false;
     }
     if (!has_shape(updates, lookup.rank, lookup.shape)) {
-        return td_invalid(context, "updates has shape %s but must have shape %s for x %s and indices %s",
+        return td_invalid(context,
+                          "`updates` has shape %s but must have shape %s for `x` %s and `indices` %s",
                           td_tensor_shape_text(updates).text, td_list_text(lookup.rank, lookup.shape).text,
                           td_tensor_shape_text(x).text, td_tensor_shape_text(&lookup.indices).text);
     }

@@ -133,13 +133,14 @@ static bool joined_shape(td_context *context, const td_values *inputs, int axis,
     for (size_t i = 1; i < inputs->count; i++) {
         const td_tensor *x = &inputs->items[i].tensor;
         if (!lines_up(first, x, axis)) {
-            return td_invalid(context, "x%zu has shape %s and x0 has %s, but they may differ only on axis %d",
-                              i, td_tensor_shape_text(x).text, td_tensor_shape_text(first).text, axis);
+            return td_invalid(context,
+                              "`x%zu` has shape %s and `x0` has %s, but they may differ only on axis %d", i,
+                              td_tensor_shape_text(x).text, td_tensor_shape_text(first).text, axis);
         }
         if (__builtin_add_overflow(shape[axis], x->shape[axis], &shape[axis])) {
             return td_fail(context, TD_TOO_LARGE,
                            "axis %d overflows 64 bits with the %" PRId64
-                           " of x%zu, which is beyond any max_memory",
+                           " of `x%zu`, which is beyond any max_memory",
                            axis, x->shape[axis], i);
         }
     }

@@ -149,21 +149,21 @@ static void write_tiles(void *argument, size_t begin, size_t end) {
 static bool dilated_shape(td_context *context, const td_tensor *x, const td_argument *strides,
                           int64_t *shape) {
     if (strides->length != x->rank) {
-        return td_invalid(context, "strides has %d %s but x has rank %d", strides->length,
+        return td_invalid(context, "`strides` has %d %s but `x` has rank %d", strides->length,
                           strides->length == 1 ? "entry" : "entries", x->rank);
     }
     for (int axis = 0; axis < x->rank; axis++) {
         int64_t stride = strides->list[axis];
         if (stride < 1) {
             return td_invalid(
-                context, "strides[%d] is %" PRId64 " but must be at least 1, which leaves the axis alone",
+                context, "`strides`[%d] is %" PRId64 " but must be at least 1, which leaves the axis alone",
                 axis, stride);
         }
         shape[axis] = 0;
         if (x->shape[axis] > 0 && (__builtin_mul_overflow(x->shape[axis] - 1, stride, &shape[axis]) ||
                                    __builtin_add_overflow(shape[axis], 1, &shape[axis]))) {
             return td_fail(context, TD_TOO_LARGE,
-                           "axis %d of x %s with stride %" PRId64
+                           "axis %d of `x` %s with stride %" PRId64
                            " overflows 64 bits, which is beyond any max_memory",
                            axis, td_tensor_shape_text(x).text, stride);
         }

@@ -17,13 +17,14 @@ static bool pad_axis(td_context *context, const td_tensor *x, int axis, int64_t 
                      __builtin_add_overflow(*padded, TD_MAX(before, after), padded);
     if (overflows && TD_MAX(before, after) > 0) {
         return td_fail(context, TD_TOO_LARGE,
-                       "axis %d of x %s with pads %" PRId64 " and %" PRId64
+                       "axis %d of `x` %s with `pads` %" PRId64 " and %" PRId64
                        " overflows 64 bits, which is beyond any max_memory",
                        axis, td_tensor_shape_text(x).text, before, after);
     }
     if (overflows || *padded < 0) {
-        return td_invalid(context, "pads %" PRId64 " and %" PRId64 " remove more than axis %d of x %s has",
-                          before, after, axis, td_tensor_shape_text(x).text);
+        return td_invalid(context,
+                          "`pads` %" PRId64 " and %" PRId64 " remove more than axis %d of `x` %s has", before,
+                          after, axis, td_tensor_shape_text(x).text);
     }
     int64_t skipped = before < 0 ? -TD_MAX(before, -size) : 0;
     int64_t kept = size - skipped + TD_MIN(after, 0);
@@ -41,8 +42,8 @@ static bool read_pads(td_context *context, const td_argument *arguments, pad_pla
     int count = arguments[AXES].present ? axes.count : x->rank;
     if (pads->length != 2 * count) {
         return td_invalid(context,
-                          "pads has length %d but needs %d: a start for each %s, then an end for each",
-                          pads->length, 2 * count, arguments[AXES].present ? "of axes" : "axis of x");
+                          "`pads` has length %d but needs %d: a start for each %s, then an end for each",
+                          pads->length, 2 * count, arguments[AXES].present ? "of `axes`" : "axis of `x`");
     }
     for (int axis = 0; axis < x->rank; axis++) {
         plan->shape[axis] = plan->axes[axis].kept = x->shape[axis];
@@ -70,8 +71,8 @@ static bool write_constant(td_context *context, const pad_plan *plan, const td_t
                            td_tensor *y) {
     if (plan->mode != PAD_CONSTANT) {
         return td_invalid(context,
-                          "mode %s has nothing to repeat, since no element of axis %d of x %s is kept; "
-                          "use mode constant",
+                          "`mode` %s has nothing to repeat, since no element of axis %d of `x` %s is kept; "
+                          "use `mode` constant",
                           MODES[plan->mode], axis, td_tensor_shape_text(x).text);
     }
     td_strided fill = {td_dtype_size(y->dtype), y->data, plan->constant, 1, {{(int64_t)y->count, 1, 0}}};

@@ -15,8 +15,8 @@ static bool run(td_context *context, const td_node *node, td_tensor *results) {
     }
     if (in[TD_C] % s != 0 || in[TD_C] / s % s != 0) {
         return td_invalid(context,
-                          "the square of stride %" PRId64 " does not divide C = %" PRId64
-                          " of x %s, as Darknet's layer needs; space_to_depth takes any C",
+                          "the square of `stride` %" PRId64 " does not divide C = %" PRId64
+                          " of `x` %s, as Darknet's layer needs; space_to_depth takes any C",
                           s, in[TD_C], td_tensor_shape_text(x).text);
     }
     // Darknet reads x as [N, C / s^2, H, s, W, s] and puts the two axes of size s first.

@@ -11,9 +11,9 @@ static bool read_shape(td_context *context, const td_argument *arguments, int64_
     for (int axis = 0; axis < given->length; axis++) {
         shape[axis] = given->list[axis];
         if (shape[axis] < -1 || (shape[axis] == -1 && *inferred >= 0)) {
-            return td_invalid(context,
-                              "shape[%d] is %" PRId64 ", but no size may be negative except for a single -1",
-                              axis, shape[axis]);
+            return td_invalid(
+                context, "`shape`[%d] is %" PRId64 ", but no size may be negative except for a single -1",
+                axis, shape[axis]);
         }
         if (shape[axis] == -1) {
             *inferred = axis;
@@ -21,8 +21,8 @@ static bool read_shape(td_context *context, const td_argument *arguments, int64_
         } else if (shape[axis] == 0 && !arguments[ALLOWZERO].integer) {
             if (axis >= x->rank) {
                 return td_invalid(context,
-                                  "shape[%d] is 0, which copies a size, but x %s has no axis %d; "
-                                  "set allowzero for a size of 0",
+                                  "`shape`[%d] is 0, which copies a size, but `x` %s has no axis %d; "
+                                  "set `allowzero` for a size of 0",
                                   axis, td_tensor_shape_text(x).text, axis);
             }
             shape[axis] = x->shape[axis];
@@ -41,7 +41,7 @@ static bool run(td_context *context, const td_node *node, td_tensor *results) {
     }
     bool fits = td_shape_count(given->length, shape, &known);
     if (inferred >= 0 && fits && known == 0) {
-        return td_invalid(context, "the -1 in shape %s is ambiguous beside a size of 0; give its size",
+        return td_invalid(context, "the -1 in `shape` %s is ambiguous beside a size of 0; give its size",
                           td_list_text(given->length, given->list).text);
     }
     if (inferred >= 0) {
@@ -49,7 +49,7 @@ static bool run(td_context *context, const td_node *node, td_tensor *results) {
         fits = td_shape_count(given->length, shape, &known);
     }
     if (!fits || known != count) {
-        return td_invalid(context, "shape %s cannot hold exactly the %" PRId64 " elements of x %s",
+        return td_invalid(context, "`shape` %s cannot hold exactly the %" PRId64 " elements of `x` %s",
                           td_list_text(given->length, given->list).text, count, td_tensor_shape_text(x).text);
     }
     results[0] = *x;

@@ -25,11 +25,11 @@ static bool check_lengths(td_context *context, const td_argument *arguments) {
     int length = arguments[STARTS].length;
     for (int i = ENDS; i <= STEPS; i++) {
         if (arguments[i].present && arguments[i].length != length) {
-            return td_invalid(context, "%s has length %d but starts has length %d", arguments[i].value->name,
+            return td_invalid(context, "%s has length %d but `starts` has length %d", arguments[i].name,
                               arguments[i].length, length);
         }
     }
-    return length <= x->rank || td_invalid(context, "starts has length %d but x %s has rank %d", length,
+    return length <= x->rank || td_invalid(context, "`starts` has length %d but `x` %s has rank %d", length,
                                            td_tensor_shape_text(x).text, x->rank);
 }
 
@@ -47,7 +47,8 @@ static bool read_ranges(td_context *context, const td_argument *arguments, range
         int axis = arguments[AXES].present ? axes.items[i] : i;
         int64_t step = arguments[STEPS].present ? arguments[STEPS].list[i] : 1;
         if (step == 0) {
-            return td_invalid(context, "steps[%d] is 0 but must be positive, or negative to go backwards", i);
+            return td_invalid(context, "`steps`[%d] is 0 but must be positive, or negative to go backwards",
+                              i);
         }
         ranges[axis] = range_of(x->shape[axis], arguments[STARTS].list[i], arguments[ENDS].list[i], step);
     }

@@ -19,8 +19,9 @@ static bool squeeze(td_context *context, const td_node *node, td_tensor *results
         if (!dropped) {
             y->shape[y->rank++] = x->shape[axis];
         } else if (x->shape[axis] != 1) {
-            return td_invalid(context, "axes names axis %d of x %s, whose size is %" PRId64 " but must be 1",
-                              axis, td_tensor_shape_text(x).text, x->shape[axis]);
+            return td_invalid(context,
+                              "`axes` names axis %d of `x` %s, whose size is %" PRId64 " but must be 1", axis,
+                              td_tensor_shape_text(x).text, x->shape[axis]);
         }
     }
     return true;
@@ -31,7 +32,7 @@ static bool unsqueeze(td_context *context, const td_node *node, td_tensor *resul
     td_tensor *y = &results[0];
     int rank = x->rank + node->arguments[AXES].length;
     if (rank > TD_MAX_RANK) {
-        return td_invalid(context, "axes takes x from rank %d to rank %d, which is above the limit of %d",
+        return td_invalid(context, "`axes` takes `x` from rank %d to rank %d, which is above the limit of %d",
                           x->rank, rank, TD_MAX_RANK);
     }
     td_axes axes;

@@ -35,7 +35,7 @@ static bool check_not_negative(td_context *context, const td_argument *list) {
         if (list->list[i] < 0) {
             return td_invalid(context,
                               "%s[%d] is %" PRId64 " but must be at least 0; 1 leaves the axis alone",
-                              list->value->name, i, list->list[i]);
+                              list->name, i, list->list[i]);
         }
     }
     return true;
@@ -45,7 +45,7 @@ static bool tile(td_context *context, const td_node *node, td_tensor *results) {
     const td_tensor *x = &node->arguments[X].tensor;
     const td_argument *repeats = &node->arguments[REPEATS];
     if (repeats->length != x->rank) {
-        return td_invalid(context, "repeats has length %d but x %s has rank %d", repeats->length,
+        return td_invalid(context, "`repeats` has length %d but `x` %s has rank %d", repeats->length,
                           td_tensor_shape_text(x).text, x->rank);
     }
     if (!check_not_negative(context, repeats)) {
@@ -55,7 +55,7 @@ static bool tile(td_context *context, const td_node *node, td_tensor *results) {
     for (int axis = 0; axis < x->rank; axis++) {
         if (__builtin_mul_overflow(x->shape[axis], repeats->list[axis], &shape[axis])) {
             return td_fail(context, TD_TOO_LARGE,
-                           "axis %d of x %s with %" PRId64
+                           "axis %d of `x` %s with %" PRId64
                            " repeats overflows 64 bits, which is beyond any max_memory",
                            axis, td_tensor_shape_text(x).text, repeats->list[axis]);
         }
@@ -67,7 +67,7 @@ static bool expand(td_context *context, const td_node *node, td_tensor *results)
     const td_tensor *x = &node->arguments[X].tensor;
     const td_argument *given = &node->arguments[SHAPE];
     if (given->length > TD_MAX_RANK) {
-        return td_invalid(context, "shape has rank %d, above the limit of %d", given->length, TD_MAX_RANK);
+        return td_invalid(context, "`shape` has rank %d, above the limit of %d", given->length, TD_MAX_RANK);
     }
     if (!check_not_negative(context, given)) {
         return false;
@@ -81,8 +81,8 @@ static bool expand(td_context *context, const td_node *node, td_tensor *results)
         int64_t wanted = td_size_from_end(&target, back);
         if (size != wanted && size != 1 && wanted != 1) {
             return td_invalid(context,
-                              "x %s does not broadcast with shape %s: on axis %d, %" PRId64 " and %" PRId64
-                              " differ and neither is 1",
+                              "`x` %s does not broadcast with `shape` %s: on axis %d, %" PRId64
+                              " and %" PRId64 " differ and neither is 1",
                               td_tensor_shape_text(x).text, td_list_text(given->length, given->list).text,
                               -1 - back, size, wanted);
         }

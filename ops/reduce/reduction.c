@@ -98,7 +98,7 @@ static bool run_passes(td_context *context, reduction_pass pass, axis_groups gro
         pass.reducer = td_reducer_next(pass.reducer);
     }
     return pass.first_misfit == SIZE_MAX ||
-           td_refuse_sum(context, "x", y->dtype, td_position_text(y, pass.first_misfit));
+           td_refuse_sum(context, "`x`", y->dtype, td_position_text(y, pass.first_misfit));
 }
 
 bool td_reduce(td_context *context, td_reduction reduction, const td_tensor *x, uint64_t axes, td_tensor *y) {
@@ -112,13 +112,13 @@ bool td_reduce(td_context *context, td_reduction reduction, const td_tensor *x, 
     if (y->count == x->count) {
         td_tensor view = *x;
         return td_tensor_describe(context, x->dtype, y->rank, y->shape, &view) &&
-               td_tensor_convert(context, "x", &view, y->dtype, y);
+               td_tensor_convert(context, "`x`", &view, y->dtype, y);
     }
     if (x->count == 0 && reduction == TD_REDUCE_MEAN && td_dtype_in(x->dtype, TD_INTEGERS)) {
-        return td_invalid(
-            context,
-            "x has shape %s, and the mean of no %s elements divides by zero; cast x to a float to get NaN",
-            td_tensor_shape_text(x).text, td_dtype_name(x->dtype));
+        return td_invalid(context,
+                          "`x` has shape %s, and the mean of no %s elements divides by zero; cast `x` to a "
+                          "float to get NaN",
+                          td_tensor_shape_text(x).text, td_dtype_name(x->dtype));
     }
     reduction_pass pass = {.reducer = td_reducer_of(context, reduction, x->dtype, x->count / y->count),
                            .from = x->data,

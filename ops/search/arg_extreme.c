@@ -104,7 +104,7 @@ static bool run(td_context *context, const td_node *node, td_tensor *results) {
         return false;
     }
     if (work.all.around.length == 0) {
-        return td_invalid(context, "axis %d of x %s is empty, so it has no extreme", work.all.axis,
+        return td_invalid(context, "axis %d of `x` %s is empty, so it has no extreme", work.all.axis,
                           td_tensor_shape_text(x).text);
     }
     int64_t shape[TD_MAX_RANK];

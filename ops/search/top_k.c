@@ -180,8 +180,9 @@ static bool run(td_context *context, const td_node *node, td_tensor *results) {
     k = node->arguments[ALLOW_FEWER].integer ? TD_MIN(k, (int64_t)work.all.around.length) : k;
     work.k = (size_t)k;
     if (k < 0 || work.k > work.all.around.length) {
-        return td_invalid(context, "k is %" PRId64 " but must be from 0 to %zu, the size of axis %d of x %s",
-                          k, work.all.around.length, work.all.axis, td_tensor_shape_text(x).text);
+        return td_invalid(context,
+                          "`k` is %" PRId64 " but must be from 0 to %zu, the size of axis %d of `x` %s", k,
+                          work.all.around.length, work.all.axis, td_tensor_shape_text(x).text);
     }
     td_tensor shaped = work.all.x;
     shaped.shape[work.all.axis] = k;

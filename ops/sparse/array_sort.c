@@ -90,7 +90,7 @@ static bool choose_layout(td_context *context, const int64_t *shape, sparse_sort
     const sparse_row_table *kernels = sparse_row_kernels(context);
     bool outside = shape && (kernels->any_outside(ranges.low, 1, rank, shape) ||
                              kernels->any_outside(ranges.high, 1, rank, shape));
-    return !outside || td_sparse_validate(context, job->array, "indices", shape);
+    return !outside || td_sparse_validate(context, job->array, "`indices`", shape);
 }
 
 static bool run_job(td_context *context, const int64_t *shape, sparse_sort_job *job) {
@@ -147,7 +147,7 @@ bool td_sparse_sort_with_values(td_context *context, td_sparse *array, const int
         return false;
     }
     if (found & TD_ROW_OUTSIDE) {
-        return td_sparse_validate(context, array, "indices", shape);
+        return td_sparse_validate(context, array, "`indices`", shape);
     }
     return !found || sort_unsorted(context, array, shape, values);
 }

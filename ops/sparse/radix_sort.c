@@ -189,7 +189,7 @@ static bool fill_runs(partition *part) {
     }
     const sparse_sort_job *job = sort->job;
     if (job->unchecked_shape && sort->outside) {
-        return td_sparse_validate(context, job->array, "indices", job->unchecked_shape);
+        return td_sparse_validate(context, job->array, "`indices`", job->unchecked_shape);
     }
     return td_parallel(context, bucket_count(part) + 1, SPARSE_PIECE / (runs + 1) + 32, add_up_starts, part);
 }

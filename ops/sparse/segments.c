@@ -121,7 +121,7 @@ static bool merge_runs(td_context *context, sparse_triple *triple, sparse_reduct
         // A cancelled run stops short of its total.
         return td_keep_going(context) &&
                td_refuse_sum(
-                   context, "values", dtype,
+                   context, "`values`", dtype,
                    td_list_text(sorted.indices.rank, td_sparse_at(&sorted.indices, work.first_misfit)));
     }
     td_free(context, heads.data);

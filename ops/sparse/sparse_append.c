@@ -6,11 +6,11 @@ enum { NEW_INDICES = SPARSE_TRIPLE, NEW_VALUES, MAX_INDICES };
 
 static bool check_room(td_context *context, const td_argument *limit, size_t old_count, size_t new_count) {
     if (limit->present && limit->integer < 0) {
-        return td_invalid(context, "max_indices is %" PRId64 " but must be at least 0", limit->integer);
+        return td_invalid(context, "`max_indices` is %" PRId64 " but must be at least 0", limit->integer);
     }
     if (limit->present && old_count + new_count > (size_t)limit->integer) {
         return td_invalid(context,
-                          "%zu entries and %zu new ones make %zu, more than max_indices (%" PRId64 ")",
+                          "%zu entries and %zu new ones make %zu, more than `max_indices` (%" PRId64 ")",
                           old_count, new_count, old_count + new_count, limit->integer);
     }
     return true;
@@ -28,8 +28,8 @@ static bool run(td_context *context, const td_node *node, td_tensor *results) {
         !sparse_triple_read_pair(context, "new_", &node->arguments[NEW_INDICES],
                                  &node->arguments[SPARSE_SHAPE], &added) ||
         !check_room(context, &node->arguments[MAX_INDICES], old.indices.count, added.indices.count) ||
-        !td_sparse_validate(context, &old.indices, "indices", old.shape) ||
-        !td_sparse_validate(context, &added.indices, "new_indices", old.shape)) {
+        !td_sparse_validate(context, &old.indices, "`indices`", old.shape) ||
+        !td_sparse_validate(context, &added.indices, "`new_indices`", old.shape)) {
         return false;
     }
     // Every entry has a value in memory, so the sum cannot overflow.

@@ -36,11 +36,12 @@ static bool check_lengths(td_context *context, const td_argument *arguments) {
     size_t pointers = (size_t)arguments[SHAPE].list[0] + 1;
     if (indptr->rank != 1 || indptr->count != pointers) {
         return td_invalid(
-            context, "indptr has shape %s but must be [%zu], one more than the rows of shape %s",
+            context, "`indptr` has shape %s but must be [%zu], one more than the rows of `shape` %s",
             td_tensor_shape_text(indptr).text, pointers, td_list_text(2, arguments[SHAPE].list).text);
     }
     if (columns->rank != 1 || values->rank != 1 || columns->count != values->count) {
-        return td_invalid(context, "columns has shape %s and values has shape %s, but both must be [entries]",
+        return td_invalid(context,
+                          "`columns` has shape %s and `values` has shape %s, but both must be [entries]",
                           td_tensor_shape_text(columns).text, td_tensor_shape_text(values).text);
     }
     return true;
@@ -49,7 +50,7 @@ static bool check_lengths(td_context *context, const td_argument *arguments) {
 static bool check_indptr(td_context *context, const td_sparse *indptr, size_t entries) {
     const int64_t *items = indptr->rows;
     if (items[0] != 0) {
-        return td_invalid(context, "indptr[0] is %" PRId64 " but must be 0", items[0]);
+        return td_invalid(context, "`indptr`[0] is %" PRId64 " but must be 0", items[0]);
     }
     size_t at = 0;
     unsigned descends;
@@ -58,14 +59,14 @@ static bool check_indptr(td_context *context, const td_sparse *indptr, size_t en
     }
     if (descends) {
         return td_invalid(context,
-                          "indptr[%zu] is %" PRId64 " but must be at least the %" PRId64 " before it", at,
+                          "`indptr`[%zu] is %" PRId64 " but must be at least the %" PRId64 " before it", at,
                           items[at], items[at - 1]);
     }
     int64_t last = items[indptr->count - 1];
-    return (size_t)last == entries ||
-           td_invalid(context,
-                      "indptr ends at %" PRId64 " but must end at %zu, the length of columns and values",
-                      last, entries);
+    return (size_t)last == entries || td_invalid(context,
+                                                 "`indptr` ends at %" PRId64
+                                                 " but must end at %zu, the length of `columns` and `values`",
+                                                 last, entries);
 }
 
 static size_t row_of(const expansion *work, size_t entry, size_t from) {
@@ -77,8 +78,8 @@ static bool check_columns(td_context *context, const expansion *work, const int6
     unsigned outside;
     return td_sparse_find(context, &work->columns, &shape[1], TD_ROW_OUTSIDE, &at, &outside) &&
            (!outside || td_invalid(context,
-                                   "columns[%zu], in row %zu, is %" PRId64
-                                   ", outside axis 1 of shape %s; it must be at least 0 and below %" PRId64,
+                                   "`columns`[%zu], in row %zu, is %" PRId64
+                                   ", outside axis 1 of `shape` %s; it must be at least 0 and below %" PRId64,
                                    at, row_of(work, at, 0), work->columns.rows[at],
                                    td_list_text(2, shape).text, shape[1]));
 }

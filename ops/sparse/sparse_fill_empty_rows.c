@@ -30,7 +30,7 @@ static bool group_by_row(td_context *context, filling *work, td_sparse *lines) {
         return true;
     }
     td_tensor rows, order;
-    if (!td_sparse_validate(context, lines, "indices", work->given.shape) ||
+    if (!td_sparse_validate(context, lines, "`indices`", work->given.shape) ||
         !sparse_take_axis(context, lines, 0, &rows) ||
         !td_tensor_new(context, TD_INT64, 1, rows.shape, &order) ||
         !sparse_for_entries(context, lines, sparse_number_entries, order.data)) {
@@ -110,7 +110,7 @@ static bool run(td_context *context, const td_node *node, td_tensor *results) {
     }
     const int64_t *shape = work.given.shape;
     if (shape[0] > 0 && shape[1] == 0) {
-        return td_invalid(context, "shape is %s, so there is no column 0 to put default_value in",
+        return td_invalid(context, "`shape` is %s, so there is no column 0 to put `default_value` in",
                           td_list_text(2, shape).text);
     }
     td_sparse lines;

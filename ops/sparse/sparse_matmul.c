@@ -98,7 +98,7 @@ static bool scatter(td_context *context, multiplication *work, const sparse_trip
     if (!td_parallel(context, count, work->part_size, scatter_part, work)) {
         return false;
     }
-    return work->refused ? td_sparse_validate(context, &triple->indices, "indices", triple->shape)
+    return work->refused ? td_sparse_validate(context, &triple->indices, "`indices`", triple->shape)
                          : td_parallel(context, y->count, SPARSE_PIECE, round_piece, work);
 }
 
@@ -146,14 +146,14 @@ static bool run(td_context *context, const td_node *node, td_tensor *y) {
     int64_t depth = triple.shape[1];
     if (b->rank < 1 || b->rank > 2 || b->shape[0] != depth) {
         return td_invalid(context,
-                          "b has shape %s but must be [%" PRId64 "] or [%" PRId64
-                          ",n], to match the columns of shape %s",
+                          "`b` has shape %s but must be [%" PRId64 "] or [%" PRId64
+                          ",n], to match the columns of `shape` %s",
                           td_tensor_shape_text(b).text, depth, depth, td_list_text(2, triple.shape).text);
     }
     const int64_t shape[] = {triple.shape[0], b->rank == 2 ? b->shape[1] : 1};
     return td_tensor_filled(context, b->dtype, b->rank, shape, 0, y) &&
            (y->count > 0 ? multiply(context, &triple, b, y)
-                         : td_sparse_validate(context, &triple.indices, "indices", triple.shape));
+                         : td_sparse_validate(context, &triple.indices, "`indices`", triple.shape));
 }
 
 const td_op td_op_sparse_matmul = {

@@ -9,7 +9,7 @@ enum { NEW_SHAPE = SPARSE_TRIPLE };
 
 static bool dense_size(td_context *context, const char *name, int rank, const int64_t *shape, int64_t *size) {
     return td_shape_count(rank, shape, size) ||
-           td_invalid(context, "the dense size of %s %s does not fit int64", name,
+           td_invalid(context, "the dense size of `%s` %s does not fit int64", name,
                       td_list_text(rank, shape).text);
 }
 
@@ -20,13 +20,13 @@ static bool infer_axis(td_context *context, const td_argument *given, int axis, 
     shape[axis] = 1;
     bool fits = td_shape_count(given->length, shape, &known);
     if (fits && known == 0) {
-        return td_invalid(context, "the -1 in new_shape %s is ambiguous beside a 0; write that dimension out",
-                          text.text);
+        return td_invalid(
+            context, "the -1 in `new_shape` %s is ambiguous beside a 0; write that dimension out", text.text);
     }
     if (size > 0 && (!fits || size % known != 0)) {
         return td_invalid(
             context,
-            "the -1 in new_shape %s cannot be inferred: the product of the other dimensions does "
+            "the -1 in `new_shape` %s cannot be inferred: the product of the other dimensions does "
             "not divide the dense size, %" PRId64,
             text.text, size);
     }
@@ -41,7 +41,8 @@ static bool resolve_shape(td_context *context, const sparse_triple *old, int64_t
     for (int axis = 0; axis < given->length; axis++) {
         shape[axis] = given->list[axis];
         if (shape[axis] == -1 && unknown >= 0) {
-            return td_invalid(context, "new_shape %s has -1 on axes %d and %d, but only one can be inferred",
+            return td_invalid(context,
+                              "`new_shape` %s has -1 on axes %d and %d, but only one can be inferred",
                               td_list_text(given->length, given->list).text, unknown, axis);
         }
         unknown = shape[axis] == -1 ? axis : unknown;
@@ -51,7 +52,7 @@ static bool resolve_shape(td_context *context, const sparse_triple *old, int64_t
         return false;
     }
     return size == new_size ||
-           td_invalid(context, "shape %s has %" PRId64 " elements but new_shape %s has %" PRId64,
+           td_invalid(context, "`shape` %s has %" PRId64 " elements but `new_shape` %s has %" PRId64,
                       td_list_text(old->indices.rank, old->shape).text, size,
                       td_list_text(given->length, shape).text, new_size);
 }
@@ -66,7 +67,7 @@ static bool remap(td_context *context, const sparse_triple *old, int64_t size, i
     td_unravel_prepare(&work.new_shape, rank, shape);
     size_t grain = sparse_rows_in(SPARSE_PIECE, from->rank + rank);
     return td_parallel(context, from->count, grain, sparse_remap_kernels(context)->remap, &work) &&
-           (!work.outside || td_sparse_validate(context, from, "indices", old->shape));
+           (!work.outside || td_sparse_validate(context, from, "`indices`", old->shape));
 }
 
 static bool run(td_context *context, const td_node *node, td_tensor *results) {
@@ -81,7 +82,7 @@ static bool run(td_context *context, const td_node *node, td_tensor *results) {
     int rank = node->arguments[NEW_SHAPE].length;
     sparse_triple reshaped = {old.indices, old.values, shape};
     bool unchanged = rank == old.indices.rank && memcmp(shape, old.shape, (size_t)rank * sizeof *shape) == 0;
-    bool moved = unchanged ? td_sparse_validate(context, &old.indices, "indices", shape)
+    bool moved = unchanged ? td_sparse_validate(context, &old.indices, "`indices`", shape)
                            : remap(context, &old, size, rank, shape, &reshaped.indices);
     return moved && sparse_triple_write(context, &reshaped, results);
 }

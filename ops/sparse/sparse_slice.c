@@ -31,12 +31,12 @@ static void mark_piece(void *argument, size_t begin, size_t end) {
 
 static bool check_list(td_context *context, const char *name, const td_argument *list, int rank) {
     if (list->length != rank) {
-        return td_invalid(context, "%s %s must have one number for each axis of shape, which has rank %d",
+        return td_invalid(context, "`%s` %s must have one number for each axis of `shape`, which has rank %d",
                           name, td_list_text(list->length, list->list).text, rank);
     }
     for (int axis = 0; axis < rank; axis++) {
         if (list->list[axis] < 0) {
-            return td_invalid(context, "%s[%d] is %" PRId64 " but must be at least 0", name, axis,
+            return td_invalid(context, "`%s`[%d] is %" PRId64 " but must be at least 0", name, axis,
                               list->list[axis]);
         }
     }
@@ -49,7 +49,7 @@ static bool run(td_context *context, const td_node *node, td_tensor *results) {
     if (!sparse_triple_read(context, node->arguments, &triple) ||
         !check_list(context, "start", &node->arguments[START], triple.indices.rank) ||
         !check_list(context, "size", &node->arguments[SIZE], triple.indices.rank) ||
-        !td_sparse_validate(context, &triple.indices, "indices", triple.shape) ||
+        !td_sparse_validate(context, &triple.indices, "`indices`", triple.shape) ||
         !td_tensor_new(context, TD_BOOL, 1, triple.values.shape, &inside)) {
         return false;
     }

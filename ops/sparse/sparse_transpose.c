@@ -27,7 +27,7 @@ static bool run(td_context *context, const td_node *node, td_tensor *results) {
     permutation work;
     if (!sparse_triple_read(context, node->arguments, &given) ||
         !td_permutation_resolve(context, "perm", &node->arguments[PERM], given.indices.rank, &work.perm) ||
-        !td_sparse_validate(context, &given.indices, "indices", given.shape)) {
+        !td_sparse_validate(context, &given.indices, "`indices`", given.shape)) {
         return false;
     }
     int64_t shape[TD_MAX_RANK];

@@ -91,7 +91,7 @@ static bool run(td_context *context, const td_node *node, td_tensor *results) {
     bool is_uint64 = given->dtype == TD_UINT64;
     sparse_triple triple;
     if ((!is_uint64 &&
-         !td_tensor_convert(context, "indices", given, TD_INT64, &widened[SPARSE_INDICES].tensor)) ||
+         !td_tensor_convert(context, "`indices`", given, TD_INT64, &widened[SPARSE_INDICES].tensor)) ||
         !sparse_triple_read(context, widened, &triple)) {
         return false;
     }

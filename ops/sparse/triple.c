@@ -10,11 +10,12 @@ static const char *transposed_hint(bool looks_transposed) {
 
 bool sparse_check_shape(td_context *context, const char *name, const td_argument *shape, int64_t least) {
     if (shape->length > TD_MAX_RANK) {
-        return td_invalid(context, "%s has rank %d, above the limit of %d", name, shape->length, TD_MAX_RANK);
+        return td_invalid(context, "`%s` has rank %d, above the limit of %d", name, shape->length,
+                          TD_MAX_RANK);
     }
     for (int axis = 0; axis < shape->length; axis++) {
         if (shape->list[axis] < least) {
-            return td_invalid(context, "%s %s has the negative dimension %" PRId64 " on axis %d%s", name,
+            return td_invalid(context, "`%s` %s has the negative dimension %" PRId64 " on axis %d%s", name,
                               td_list_text(shape->length, shape->list).text, shape->list[axis], axis,
                               least < 0 ? "; only -1 is inferred" : "");
         }
@@ -28,8 +29,8 @@ static bool read_flat(td_context *context, const char *prefix, const td_tensor *
     size_t count = rank > 0 ? indices->count / rank : 0;
     if (count * rank != indices->count) {
         return td_invalid(context,
-                          "%sindices is flat with %zu numbers, which do not make rows of %zu, the "
-                          "rank of shape %s",
+                          "`%sindices` is flat with %zu numbers, which do not make rows of %zu, the "
+                          "rank of `shape` %s",
                           prefix, indices->count, rank, td_list_text(shape->length, shape->list).text);
     }
     *array = td_sparse_view(indices, count, (int)rank);
@@ -42,16 +43,16 @@ static bool read_indices(td_context *context, const char *prefix, const td_tenso
         return read_flat(context, prefix, indices, shape, array);
     }
     if (indices->rank != 2) {
-        return td_invalid(context, "%sindices has shape %s but must be [entries, rank] or a flat list",
+        return td_invalid(context, "`%sindices` has shape %s but must be [entries, rank] or a flat list",
                           prefix, td_tensor_shape_text(indices).text);
     }
     if (shape->present && indices->shape[1] != shape->length) {
-        return td_invalid(context, "%sindices has shape %s but shape %s has rank %d%s", prefix,
+        return td_invalid(context, "`%sindices` has shape %s but `shape` %s has rank %d%s", prefix,
                           td_tensor_shape_text(indices).text, td_list_text(shape->length, shape->list).text,
                           shape->length, transposed_hint(indices->shape[0] == shape->length));
     }
     if (indices->shape[1] > TD_MAX_RANK) {
-        return td_invalid(context, "%sindices has shape %s, whose rank is above the limit of %d%s", prefix,
+        return td_invalid(context, "`%sindices` has shape %s, whose rank is above the limit of %d%s", prefix,
                           td_tensor_shape_text(indices).text, TD_MAX_RANK,
                           transposed_hint(indices->shape[0] <= TD_MAX_RANK));
     }
@@ -75,7 +76,7 @@ bool sparse_triple_read_pair(td_context *context, const char *prefix, const td_a
         bool transposed = !shape->present && indices->rank == 2 && values->rank == 1 &&
                           values->shape[0] == indices->shape[1];
         return td_invalid(context,
-                          "%svalues has shape %s but must be [%zu], one for each entry of %sindices %s%s",
+                          "`%svalues` has shape %s but must be [%zu], one for each entry of `%sindices` %s%s",
                           prefix, td_tensor_shape_text(values).text, triple->indices.count, prefix,
                           td_tensor_shape_text(indices).text, transposed_hint(transposed));
     }
@@ -102,7 +103,8 @@ bool sparse_triple_sort(td_context *context, sparse_triple *triple) {
 
 bool sparse_check_matrix(td_context *context, const td_argument *shape) {
     if (shape->length != 2) {
-        return td_invalid(context, "shape %s has rank %d but must have rank 2; sparse_reshape makes a matrix",
+        return td_invalid(context,
+                          "`shape` %s has rank %d but must have rank 2; sparse_reshape makes a matrix",
                           td_list_text(shape->length, shape->list).text, shape->length);
     }
     return sparse_check_shape(context, "shape", shape, 0);

@@ -109,6 +109,7 @@ void assert_op_fails(td_context *context, const char *op, const td_values *input
     if (try_op(context, op, inputs, &results)) {
         fail_msg("%s succeeded; expected \"%s\"", op, text);
     }
+    assert_null(strchr(context->error.message, '`'));
     assert_error(context, code, text);
 }
 
