@@ -5,6 +5,7 @@
 #include "server/formats/formats.h"
 #include "server/formats/gzip.h"
 #include "server/formats/json/array.h"
+#include "server/formats/values.h"
 
 // A list of names under "results" was meant for the query.
 static bool read_member(json_cursor *cursor, td_value *value) {
@@ -30,15 +31,16 @@ static bool query_uses(const value_picker *base, const char *name) {
 
 decoder body_decoder(td_context *context, const call_request *request, const parsed_query *query,
                      query_picker *picker) {
-    static const json_rules for_op = {read_member, NULL};
-    static const json_rules for_posted = {read_member_or_definition, posted_explain_bare};
+    static const json_rules for_op = {.read_member = read_member};
+    static const json_rules for_posted = {read_member_or_definition, posted_explain_bare, posted_is_among};
+    const json_rules *rules = request->op ? &for_op : &for_posted;
     *picker = (query_picker){{query_uses}, query, request->op};
     return (decoder){.context = context,
                      .max_body = request->max_body,
                      .unpack_allowance = request->max_body,
                      .op = request->op,
                      .picker = query_has_references(query) ? &picker->base : NULL,
-                     .json_rules = request->op ? &for_op : &for_posted};
+                     .json_rules = values_op_declares(request->op, "results") ? NULL : rules};
 }
 
 bool body_decode(decoder *in, const call_request *request) {

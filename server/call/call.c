@@ -54,10 +54,25 @@ static bool want(call_state *call, const char *source, const char *name) {
     return check_declared(call->context, call->op, name) && td_values_add(call->context, &call->wanted, name);
 }
 
+// The length of the first name in a list. A result's name may hold commas, so the longest that fits wins.
+static size_t first_name_length(const td_op *op, const char *list) {
+    size_t longest = 0;
+    for (const td_result *result = op->results; result->name; result++) {
+        size_t length = strlen(result->name);
+        if (length > longest && strncmp(list, result->name, length) == 0 &&
+            (!list[length] || list[length] == ',')) {
+            longest = length;
+        }
+    }
+    return longest;
+}
+
 static bool read_wanted(call_state *call, char *list) {
     while (list) {
-        const char *name = strsep(&list, ",");
-        if (!want(call, "results", name + strspn(name, " "))) {
+        char *name = first_name_length(call->op, list) > 0 ? list : list + strspn(list, " ");
+        list = name + first_name_length(call->op, name);
+        strsep(&list, ",");
+        if (!want(call, "results", name)) {
             return false;
         }
     }
@@ -75,7 +90,8 @@ static bool check_name(td_context *context, const char *name) {
 // Whether a value named like a control key is a mistake. It is none in a file, or for an op that takes the
 // name.
 static bool may_be_control(const td_op *op, const td_value *value) {
-    return value->word || (!value->pipeable && !td_op_parameter(op, value->name));
+    return value->word ? !values_op_declares(op, value->name)
+                       : !value->pipeable && !td_op_parameter(op, value->name);
 }
 
 static bool check_inputs(const call_state *call) {

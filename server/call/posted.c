@@ -35,6 +35,17 @@ void posted_explain_bare(json_cursor object) {
     }
 }
 
+static bool seek_definition(json_cursor *cursor, json_text key, void *state) {
+    bool *found = state;
+    *found = json_text_is(key, DEFINITION_ARGUMENT);
+    return !*found && json_skip_value(cursor, &(json_text){0});
+}
+
+bool posted_is_among(json_cursor object) {
+    bool found = false;
+    return !json_each_member(&object, seek_definition, &found) && found;
+}
+
 typedef struct {
     size_t count;
     const char *text;

@@ -52,6 +52,10 @@ static control_key control_key_of(const char *name) {
     return key;
 }
 
+bool query_is_control(const char *name) {
+    return control_key_of(name) != KEY_COUNT;
+}
+
 bool query_check_not_control(td_context *context, const char *name) {
     control_key key = control_key_of(name);
     return key == KEY_COUNT ||
@@ -145,8 +149,7 @@ bool query_keeps(const parsed_query *query, const td_op *op, const char *name) {
             return false;
         }
     }
-    const td_parameter *parameter = td_op_parameter(op, name);
-    return parameter && parameter->kind != TD_ANYTHING && !query_picks(query, name);
+    return values_op_declares(op, name) && !query_picks(query, name);
 }
 
 static bool add_referent(td_context *context, td_values *values, const td_values *body,

@@ -29,6 +29,9 @@ bool query_picks(const parsed_query *query, const char *name);
 // Whether the body's value of this name enters under that name although the query has references.
 bool query_keeps(const parsed_query *query, const td_op *op, const char *name);
 
+// Whether the query reads this key itself. An argument of such a name can come only in the body.
+bool query_is_control(const char *name);
+
 // For a name in the body. Where it is a key that controls a call, the error says to move it to the query.
 TD_CHECKED bool query_check_not_control(td_context *context, const char *name);
 

@@ -51,6 +51,11 @@ bool values_add_unreadable(decoder *in, const char *name) {
     return values_add_as(context, &in->values, &(td_value){.literal = &kept->base, .pipeable = true}, name);
 }
 
+bool values_op_declares(const td_op *op, const char *name) {
+    const td_parameter *parameter = op ? td_op_parameter(op, name) : NULL;
+    return parameter && parameter->kind != TD_ANYTHING;
+}
+
 bool values_is_stand_in(const td_value *value) {
     return value->literal && value->literal->read == refuse;
 }

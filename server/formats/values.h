@@ -18,6 +18,9 @@ TD_CHECKED bool values_add_unreadable(decoder *in, const char *name);
 // The same for TD_UNSUPPORTED_FORMAT alone, in a format where any other error means that the file is damaged.
 TD_CHECKED bool values_add_refusal(decoder *in, const char *name);
 
+// Whether the op has an argument of exactly this name, as one that takes any name has not. `op` may be NULL.
+bool values_op_declares(const td_op *op, const char *name);
+
 bool values_is_stand_in(const td_value *value);
 
 // Sets a stand-in's error again, since it is used after all. Any other value passes.

@@ -2,12 +2,12 @@
 #include "server/call/inference/reader.h"
 #include "server/formats/json/array.h"
 #include "server/formats/json/json.h"
+#include "server/formats/values.h"
 
 static bool is_clients_own(const td_op *op, const char *name) {
     static const char *const names[] = {"priority", "timeout", "content_type", "headers"};
     static const char *const prefixes[] = {"sequence_", "triton_"};
-    const td_parameter *parameter = td_op_parameter(op, name);
-    if (parameter && parameter->kind != TD_ANYTHING) {
+    if (values_op_declares(op, name)) {
         return false;
     }
     bool found = false;

@@ -11,6 +11,8 @@ typedef struct json_rules {
     bool (*read_member)(json_cursor *cursor, td_value *value);
     // May replace the error of an object that could not be read. It may be NULL.
     void (*explain_failure)(json_cursor object);
+    // Whether an object with the key "data" holds named values all the same. It may be NULL.
+    bool (*holds_named_values)(json_cursor object);
 } json_rules;
 
 // Reads an argument given as text, as in a query: JSON, a list such as `2,2`, a boolean in any letter case,

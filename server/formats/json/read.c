@@ -53,18 +53,21 @@ static bool add_spare(json_cursor *cursor, decoder *in, const char *name) {
                : values_add_unreadable(in, name);
 }
 
-// Whether this key shows that the whole object is one tensor. It does not if its value is an object, which a
-// tensor's data never is, or if the caller picks by name and so could not use a nameless tensor.
+// Whether this member shows that the whole object is one tensor. As a rule `data` does, unless it is an
+// object, which a tensor's data never is. For an op that has an argument `data`, only `dtype` or `shape` can
+// show it.
 static bool shows_one_tensor(json_cursor *cursor, json_text key, const decoder *in) {
-    return json_text_is(key, "data") && (json_peek(cursor) != '{' || json_starts_typed_array(*cursor)) &&
-           (in->is_part || is_surely_used(in, ""));
+    if (json_text_is(key, "data")) {
+        return !values_op_declares(in->op, "data") &&
+               (json_peek(cursor) != '{' || json_starts_typed_array(*cursor));
+    }
+    bool is_dtype = json_text_is(key, "dtype");
+    return (is_dtype || json_text_is(key, "shape")) && values_op_declares(in->op, "data") &&
+           !values_op_declares(in->op, is_dtype ? "dtype" : "shape");
 }
 
 static bool add_member(json_cursor *cursor, json_text key, void *state) {
     decoder *in = state;
-    if (shows_one_tensor(cursor, key, in)) {
-        return false;
-    }
     if (json_take(cursor, "null")) {
         return true;
     }
@@ -73,6 +76,13 @@ static bool add_member(json_cursor *cursor, json_text key, void *state) {
     }
     const char *name = json_copy_name(cursor->context, key);
     return name && (is_surely_used(in, name) ? add_argument(cursor, in, name) : add_spare(cursor, in, name));
+}
+
+// A caller that picks by name has no use for a nameless tensor, except in a part, whose name it takes.
+static bool add_member_unless_tensor(json_cursor *cursor, json_text key, void *state) {
+    const decoder *in = state;
+    bool is_tensor = shows_one_tensor(cursor, key, in) && (in->is_part || is_surely_used(in, ""));
+    return !is_tensor && add_member(cursor, key, state);
 }
 
 static bool add_nameless(json_cursor *cursor, td_values *values) {
@@ -89,7 +99,7 @@ static bool add_object(json_cursor *cursor, decoder *in) {
     if (in->op && !in->picker && json_starts_typed_array(opening) && !td_op_parameter(in->op, "0")) {
         return json_expected(cursor, "a tensor, or arguments by name");
     }
-    if (json_each_member(cursor, add_member, in)) {
+    if (json_each_member(cursor, add_member_unless_tensor, in)) {
         return true;
     }
     if (cursor->context->error.code != TD_OK) {
@@ -100,7 +110,10 @@ static bool add_object(json_cursor *cursor, decoder *in) {
     }
     *cursor = opening;
     values->count = count;
-    return add_nameless(cursor, values);
+    if (in->json_rules && in->json_rules->holds_named_values && in->json_rules->holds_named_values(opening)) {
+        return json_each_member(cursor, add_member, in);
+    }
+    return cursor->context->error.code == TD_OK && add_nameless(cursor, values);
 }
 
 static bool decode(decoder *in, byte_span bytes) {
