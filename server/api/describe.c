@@ -9,6 +9,49 @@ static const char *const kind_names[] = {
     [TD_UNBOUND] = "tensor",  [TD_REAL] = "number",     [TD_REALS] = "numbers",
 };
 
+td_parameter describe_as_used(const td_parameter *parameter) {
+    td_parameter used = *parameter;
+    const td_parameter *fed = parameter->feeds;
+    if (fed && fed->kind != TD_UNBOUND) {
+        used.kind = fed->kind == TD_TENSORS || fed->kind == TD_ANYTHING ? TD_TENSOR : fed->kind;
+        used.words = fed->words;
+        used.is_long = fed->is_long;
+        if (!parameter->dtypes) {
+            used.dtypes = fed->dtypes;
+            used.typing = fed->typing;
+        }
+    } else if (parameter->kind == TD_UNBOUND && (parameter->dtypes || parameter->shape)) {
+        used.kind = TD_TENSOR;
+        used.dtypes = parameter->dtypes ? parameter->dtypes : TD_ALL_DTYPES;
+    }
+    return used;
+}
+
+// A pipeline's result that says nothing of its dtype need not follow the first argument, as an op's does.
+const td_parameter *describe_dtype_source(const td_op *op, const td_result *result) {
+    const td_parameter *source = td_result_source(op, result);
+    return source && source->kind == TD_UNBOUND && !result->like ? NULL : source;
+}
+
+static json_t *describe_size(td_declared_size size) {
+    if (size.name) {
+        return json_string(size.name);
+    }
+    return size.size == TD_ANY_SIZE ? json_null() : json_integer(size.size);
+}
+
+json_t *describe_shape(const td_declared_shape *shape) {
+    json_t *sizes = json_array();
+    for (int axis = 0; axis < shape->rank; axis++) {
+        sizes = with_item(sizes, describe_size(shape->sizes[axis]));
+    }
+    return sizes;
+}
+
+static json_t *with_shape(json_t *object, const td_declared_shape *shape) {
+    return shape ? with_member(object, "shape", describe_shape(shape)) : object;
+}
+
 json_t *describe_dtypes(td_dtype_set set) {
     json_t *names = json_array();
     for (td_dtype each = 0; each < TD_DTYPE_COUNT; each++) {
@@ -56,7 +99,8 @@ static json_t *argument_without_default(const td_parameter *parameter) {
 static json_t *describe_arguments(const td_op *op) {
     json_t *arguments = json_array();
     for (const td_parameter *parameter = op->parameters; parameter->name; parameter++) {
-        json_t *argument = argument_without_default(parameter);
+        td_parameter used = describe_as_used(parameter);
+        json_t *argument = with_shape(argument_without_default(&used), parameter->shape);
         if (parameter->fallback) {
             argument = with_member(argument, "default", verbatim(parameter->fallback));
         }
@@ -65,11 +109,21 @@ static json_t *describe_arguments(const td_op *op) {
     return arguments;
 }
 
+static json_t *describe_result(const td_op *op, const td_result *result) {
+    json_t *entry = json_pack("{ss ss}", "name", result->name, "summary", or_empty(result->summary));
+    const td_parameter *source = describe_dtype_source(op, result);
+    if (source) {
+        entry = with_member(entry, "dtype_from", json_string(source->name));
+    } else if (result->dtypes) {
+        entry = with_member(entry, "dtypes", describe_dtypes(result->dtypes));
+    }
+    return with_shape(entry, result->shape);
+}
+
 static json_t *describe_results(const td_op *op) {
     json_t *results = json_array();
     for (const td_result *result = op->results; result->name; result++) {
-        results = with_item(results,
-                            json_pack("{ss ss}", "name", result->name, "summary", or_empty(result->summary)));
+        results = with_item(results, describe_result(op, result));
     }
     return results;
 }

@@ -6,6 +6,16 @@
 
 #include <jansson.h>
 
+// A pipeline's argument takes the kind, the choices and, unless it declares one, the dtypes of the parameter
+// that it feeds. Any other parameter stays as it is. The functions below want it in this form.
+td_parameter describe_as_used(const td_parameter *parameter);
+
+// The argument that settles the result's dtype, or NULL if none is known to.
+const td_parameter *describe_dtype_source(const td_op *op, const td_result *result);
+
+// The sizes as a signature writes them.
+json_t *describe_shape(const td_declared_shape *shape);
+
 td_dtype_set describe_allowed_dtypes(const td_parameter *parameter);
 json_t *describe_dtypes(td_dtype_set set);
 // The words that a TD_WORD or a TD_DTYPE may be.

@@ -1,48 +1,85 @@
 // The routes of the Open Inference Protocol, in which each op is a model.
 #include "server/call/inference/inference.h"
 
+#include "server/api/describe.h"
 #include "server/api/json_tree.h"
 #include "server/api/routes.h"
 #include "server/version.h"
 
+#include <string.h>
+
 #define PLATFORM "tensord"
 // The protocol cannot say "any dtype" or "any rank". This and a shape of [-1] stand for them.
 #define ANY_DTYPE TD_FLOAT32
-#define ANY_SIZE (-1)
 
 // A tensor as the metadata or the configuration shows it.
 typedef struct {
     const char *name;
     td_dtype dtype;
-    int size;
+    // NULL for any shape.
+    const td_declared_shape *shape;
     bool is_optional;
 } port;
 
 typedef json_t *port_fn(port tensor);
 
+static json_t *port_shape(port tensor) {
+    if (!tensor.shape) {
+        return json_pack("[i]", TD_ANY_SIZE);
+    }
+    json_t *sizes = json_array();
+    for (int axis = 0; axis < tensor.shape->rank; axis++) {
+        sizes = with_item(sizes, json_integer(tensor.shape->sizes[axis].size));
+    }
+    return sizes;
+}
+
 static json_t *metadata_port(port tensor) {
-    return json_pack("{ss ss s[i]}", "name", tensor.name, "datatype", td_dtype_protocol_name(tensor.dtype),
-                     "shape", tensor.size);
+    return json_pack("{ss ss so}", "name", tensor.name, "datatype", td_dtype_protocol_name(tensor.dtype),
+                     "shape", port_shape(tensor));
 }
 
 static json_t *config_port(port tensor) {
-    json_t *entry = json_pack("{ss ss+ s[i]}", "name", tensor.name, "data_type", "TYPE_",
-                              td_dtype_protocol_name(tensor.dtype), "dims", tensor.size);
+    const char *datatype = td_dtype_protocol_name(tensor.dtype);
+    // Triton's configuration has its own name for BYTES.
+    json_t *entry =
+        json_pack("{ss ss+ so}", "name", tensor.name, "data_type", "TYPE_",
+                  strcmp(datatype, "BYTES") == 0 ? "STRING" : datatype, "dims", port_shape(tensor));
     return tensor.is_optional ? with_member(entry, "optional", json_true()) : entry;
 }
 
-static td_dtype typical_dtype(const td_parameter *parameter) {
-    if (parameter->kind == TD_BOOLEAN) {
-        return TD_BOOL;
-    }
-    if (parameter->kind == TD_INTEGER || parameter->kind == TD_LIST || parameter->typing == TD_INDEX_DTYPE) {
-        return TD_INT64;
-    }
-    td_dtype_set allowed = parameter->dtypes ? parameter->dtypes : TD_NUMERIC;
-    if (td_dtype_in(ANY_DTYPE, allowed)) {
+// The one dtype that is shown for a set of them. An empty set allows any.
+static td_dtype typical_dtype(td_dtype_set allowed) {
+    if (!allowed || td_dtype_in(ANY_DTYPE, allowed)) {
         return ANY_DTYPE;
     }
     return td_dtype_in(TD_INT64, allowed) ? TD_INT64 : (td_dtype)__builtin_ctz(allowed);
+}
+
+// The dtype that is shown for an input. For an argument that names a dtype, it is the default.
+static td_dtype argument_dtype(const td_parameter *parameter) {
+    const char *quoted = parameter->kind == TD_DTYPE ? parameter->fallback : NULL;
+    td_dtype named;
+    if (quoted && td_dtype_parse(quoted + 1, strcspn(quoted + 1, "\""), &named)) {
+        return named;
+    }
+    if (!parameter->dtypes && parameter->kind == TD_BOOLEAN) {
+        return TD_BOOL;
+    }
+    if (!parameter->dtypes && (parameter->kind == TD_INTEGER || parameter->kind == TD_LIST)) {
+        return TD_INT64;
+    }
+    return typical_dtype(describe_allowed_dtypes(parameter));
+}
+
+// A lone value is shown as a list of one, since some clients cannot send rank 0.
+static const td_declared_shape *argument_shape(const td_parameter *parameter) {
+    static const td_declared_size one = {.size = 1};
+    static const td_declared_shape list_of_one = {1, &one};
+    bool is_lone = parameter->shape ? parameter->shape->rank == 0
+                                    : parameter->kind == TD_INTEGER || parameter->kind == TD_REAL ||
+                                          parameter->kind == TD_BOOLEAN;
+    return is_lone ? &list_of_one : parameter->shape;
 }
 
 // A word is no tensor, so it can come only in `parameters`.
@@ -53,18 +90,21 @@ static bool is_word(const td_parameter *parameter) {
 static json_t *list_inputs(const td_op *op, port_fn *show) {
     json_t *inputs = json_array();
     for (const td_parameter *parameter = op->parameters; parameter->name; parameter++) {
-        bool is_single = parameter->kind == TD_INTEGER || parameter->kind == TD_BOOLEAN;
-        port tensor = {parameter->kind == TD_TENSORS ? "x0" : parameter->name, typical_dtype(parameter),
-                       is_single ? 1 : ANY_SIZE, parameter->optional || parameter->fallback};
-        inputs = is_word(parameter) ? inputs : with_item(inputs, show(tensor));
+        td_parameter used = describe_as_used(parameter);
+        port tensor = {used.kind == TD_TENSORS ? "x0" : used.name, argument_dtype(&used),
+                       argument_shape(&used), used.optional || used.fallback};
+        inputs = is_word(&used) ? inputs : with_item(inputs, show(tensor));
     }
     return inputs;
 }
 
+// Each output has the dtype that it gets from inputs of the dtypes that are shown.
 static json_t *list_outputs(const td_op *op, port_fn *show) {
     json_t *outputs = json_array();
     for (const td_result *result = op->results; result->name; result++) {
-        outputs = with_item(outputs, show((port){result->name, ANY_DTYPE, ANY_SIZE, false}));
+        const td_parameter *source = describe_dtype_source(op, result);
+        td_dtype dtype = source ? argument_dtype(source) : typical_dtype(result->dtypes);
+        outputs = with_item(outputs, show((port){result->name, dtype, result->shape, false}));
     }
     return outputs;
 }

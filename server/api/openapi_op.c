@@ -2,20 +2,46 @@
 #include "server/api/describe.h"
 #include "server/api/openapi.h"
 #include "server/api/routes.h"
+#include "server/call/query.h"
 #include "server/formats/formats.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static json_t *described(json_t *schema, const char *summary) {
     return with_member(schema, "description", json_string(or_empty(summary)));
 }
 
+// The shape goes into the description, since strict validators refuse a keyword that they do not know.
+static json_t *described_with_shape(json_t *schema, const char *summary, const td_declared_shape *shape) {
+    if (!shape) {
+        return described(schema, summary);
+    }
+    char *sizes = tree_text(describe_shape(shape));
+    json_t *text = sizes ? json_sprintf("%s%sShape: %.*s", or_empty(summary), summary ? " " : "",
+                                        (int)strcspn(sizes, "\n"), sizes)
+                         : NULL;
+    free(sizes);
+    return with_member(schema, "description", text);
+}
+
 static json_t *integer_schema(void) {
     return json_pack("{ss ss}", "type", "integer", "format", "int64");
 }
 
-static json_t *list_schema(void) {
-    return json_pack("{ss si so}", "type", "array", "maxItems", TD_MAX_INTEGERS, "items", integer_schema());
+static json_t *item_schema(const td_parameter *parameter) {
+    return parameter->kind == TD_LIST ? integer_schema() : json_pack("{ss}", "type", "number");
+}
+
+static json_t *list_schema(const td_parameter *parameter) {
+    json_t *list = json_pack("{ss so}", "type", "array", "items", item_schema(parameter));
+    return parameter->is_long ? list : with_member(list, "maxItems", json_integer(TD_MAX_INTEGERS));
+}
+
+// The component `name`, with fewer choices for its dtype.
+static json_t *narrowed(const char *name, td_dtype_set dtypes) {
+    return json_pack("{s[o {ss s{s{so}}}]}", "allOf", openapi_reference("schemas", name), "type", "object",
+                     "properties", "dtype", "enum", describe_dtypes(dtypes));
 }
 
 static json_t *tensor_schema(const td_parameter *parameter) {
@@ -23,22 +49,19 @@ static json_t *tensor_schema(const td_parameter *parameter) {
     if (dtypes == TD_NUMERIC || dtypes == TD_ALL_DTYPES) {
         return openapi_reference("schemas", "Tensor");
     }
-    return json_pack("{s[o {s[o {ss s{s{so}}}]}]}", "anyOf", openapi_reference("schemas", "Data"), "allOf",
-                     openapi_reference("schemas", "TensorObject"), "type", "object", "properties", "dtype",
-                     "enum", describe_dtypes(dtypes));
+    return json_pack("{s[oo]}", "anyOf", openapi_reference("schemas", "Data"),
+                     narrowed("TensorObject", dtypes));
 }
 
 static json_t *value_schema(const td_parameter *parameter) {
     switch (parameter->kind) {
     case TD_INTEGER:
         return integer_schema();
-    case TD_LIST:
-        return json_pack("{s[oo]}", "anyOf", list_schema(), integer_schema());
     case TD_REAL:
-        return json_pack("{ss}", "type", "number");
+        return item_schema(parameter);
+    case TD_LIST:
     case TD_REALS:
-        return json_pack("{s[{ss s{ss}} {ss}]}", "anyOf", "type", "array", "items", "type", "number", "type",
-                         "number");
+        return json_pack("{s[oo]}", "anyOf", list_schema(parameter), item_schema(parameter));
     case TD_BOOLEAN:
         return json_pack("{ss}", "type", "boolean");
     case TD_WORD:
@@ -55,7 +78,8 @@ static json_t *value_schema(const td_parameter *parameter) {
 }
 
 static json_t *argument_schema(const td_parameter *parameter) {
-    json_t *schema = described(value_schema(parameter), parameter->summary);
+    td_parameter used = describe_as_used(parameter);
+    json_t *schema = described_with_shape(value_schema(&used), used.summary, used.shape);
     return parameter->fallback ? with_member(schema, "default", verbatim(parameter->fallback)) : schema;
 }
 
@@ -94,8 +118,10 @@ static json_t *request_schema(const td_op *op) {
 static json_t *reply_schema(const td_op *op) {
     json_t *named = json_object();
     for (const td_result *result = op->results; result->name; result++) {
-        named = with_member(named, result->name,
-                            described(openapi_reference("schemas", "Result"), result->summary));
+        json_t *schema =
+            result->dtypes ? narrowed("Result", result->dtypes) : openapi_reference("schemas", "Result");
+        named =
+            with_member(named, result->name, described_with_shape(schema, result->summary, result->shape));
     }
     json_t *others = op->name_results ? openapi_reference("schemas", "Result") : json_false();
     return json_pack("{ss so so}", "type", "object", "properties", named, "additionalProperties", others);
@@ -106,16 +132,18 @@ static json_t *query_schema(const td_parameter *parameter) {
         return json_pack("{ss ss}", "type", "string", "description",
                          "A number, a list, JSON, or @name for a tensor of the body.");
     }
-    return parameter->kind == TD_LIST ? list_schema() : value_schema(parameter);
+    return parameter->kind == TD_LIST || parameter->kind == TD_REALS ? list_schema(parameter)
+                                                                     : value_schema(parameter);
 }
 
 // They have no defaults: a client that sent one would repeat an argument of the body.
 static json_t *query_parameters(const td_op *op) {
     json_t *all = json_array();
     for (const td_parameter *parameter = op->parameters; parameter->name; parameter++) {
-        if (parameter->kind != TD_TENSORS && parameter->kind != TD_ANYTHING) {
+        td_parameter used = describe_as_used(parameter);
+        if (used.kind != TD_TENSORS && used.kind != TD_ANYTHING && !query_is_control(used.name)) {
             json_t *entry = json_pack("{ss ss sb so}", "name", parameter->name, "in", "query", "explode",
-                                      false, "schema", query_schema(parameter));
+                                      false, "schema", query_schema(&used));
             all = with_item(all, described(entry, parameter->summary));
         }
     }
@@ -137,7 +165,7 @@ static json_t *content(json_t *schema, const char *example, bool is_reply) {
         json_pack("{so}", MEDIA_JSON, example ? with_member(json, "example", verbatim(example)) : json);
     for (const format *const *entry = formats; *entry; entry++) {
         const char *type = (*entry)->media_type;
-        bool applies = is_reply ? (*entry)->encode != NULL : (*entry)->decode != NULL;
+        bool applies = is_reply ? (*entry)->encode != NULL : (*entry)->decode || *entry == &format_raw;
         if (applies && type && !json_object_get(all, type)) {
             all = with_member(all, type, json_pack("{so}", "schema", file_schema(type)));
         }

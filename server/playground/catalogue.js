@@ -5,7 +5,7 @@ import { itemsOf, memberOf, membersOf } from "./json-text.js";
 /**
  * @typedef {object} Argument
  * @property {string} name
- * @property {"tensor" | "tensors" | "integer" | "integers" | "boolean" | "word" | "dtype"} kind
+ * @property {"tensor" | "tensors" | "integer" | "integers" | "number" | "numbers" | "boolean" | "word" | "dtype"} kind
  * @property {boolean} required
  * @property {string} summary
  * @property {string[]} [choices]

@@ -77,7 +77,9 @@ export class Field {
   get json() {
     const text = this.source ? "" : this.control.value.trim();
     const isBareList =
-      /^[^[{]/.test(text) && text !== "null" && (this.argument.kind === "integers" || text.includes(","));
+      /^[^[{]/.test(text) &&
+      text !== "null" &&
+      (["integers", "numbers"].includes(this.argument.kind) || text.includes(","));
     return isBareList ? `[${text}]` : text;
   }
 

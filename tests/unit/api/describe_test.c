@@ -12,7 +12,10 @@ static const td_op sample = {
         (const td_parameter[]){
             {.name = "x", .dtypes = TD_SET(TD_FLOAT32) | TD_SET(TD_INT8), .summary = "In."},
             {.name = "fill", .fallback = "0.1"},
-            {.name = "axes", .kind = TD_LIST, .optional = true},
+            {.name = "axes",
+             .kind = TD_UNBOUND,
+             .optional = true,
+             .feeds = &(const td_parameter){.kind = TD_LIST}},
             {.name = "mode", .kind = TD_WORD, .fallback = "\"a\"", .words = (const char *[]){"a", "b", NULL}},
             {.name = "to", .kind = TD_DTYPE, .dtypes = TD_SET(TD_INT64)},
             {0},
@@ -36,7 +39,7 @@ static void the_text_keeps_numbers_as_written(void **state) {
         "\"default\":"
         "\"a\"},"
         "{\"name\":\"to\",\"kind\":\"dtype\",\"required\":true,\"summary\":\"\",\"choices\":[\"int64\"]}],"
-        "\"results\":[{\"name\":\"y\",\"summary\":\"Out.\"}],"
+        "\"results\":[{\"name\":\"y\",\"summary\":\"Out.\",\"dtype_from\":\"x\"}],"
         "\"example\":{\"request\":{\"x\":[1.24,2.0]},\"reply\":{\"y\":18446744073709551615}}}\n");
     free(text);
 }
