@@ -8,17 +8,16 @@ catalogue *catalogue_new(size_t most_pipelines) {
         built_in++;
     }
     catalogue *snapshot = malloc(sizeof *snapshot);
-    if (!snapshot) {
+    const td_op **ops = calloc(built_in + most_pipelines + 1, sizeof(const td_op *));
+    catalogue_pipeline *pipelines = calloc(most_pipelines + 1, sizeof *pipelines);
+    if (!snapshot || !ops || !pipelines) {
+        free(snapshot);
+        free(ops);
+        free(pipelines);
         return NULL;
     }
-    *snapshot = (catalogue){.references = 1,
-                            .ops = calloc(built_in + most_pipelines + 1, sizeof(const td_op *)),
-                            .pipelines = calloc(most_pipelines + 1, sizeof(catalogue_pipeline))};
-    if (!snapshot->ops || !snapshot->pipelines) {
-        catalogue_release(snapshot);
-        return NULL;
-    }
-    memcpy(snapshot->ops, td_ops, built_in * sizeof(const td_op *));
+    memcpy(ops, td_ops, built_in * sizeof(const td_op *));
+    *snapshot = (catalogue){.references = 1, .ops = ops, .pipelines = pipelines};
     return snapshot;
 }
 
