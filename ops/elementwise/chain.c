@@ -1,9 +1,12 @@
 #include "ops/elementwise/chain.h"
 
 #include "ops/core/axes.h"
+#include "ops/elementwise/equal_strings.h"
 #include "ops/kernels/move.h"
 
 #include <inttypes.h>
+
+extern const td_op td_op_equal;
 
 // Up to this many elements, planning blocks and fusing loops would cost more than they save.
 #define FEW_ELEMENTS 256
@@ -158,11 +161,21 @@ static void feed_back(td_map *map, const td_tensor *y) {
     map->operands[0] = (td_operand){"the result so far", &map->substitutes[0]};
 }
 
+// An operand may be the chain's last result, so the chain is finished first.
+static bool compare_strings(td_context *context, td_chain *chain, const td_map *map, td_tensor *y) {
+    return td_chain_finish(context, chain) && broadcast_shapes(context, map, y) &&
+           td_tensor_new(context, TD_BOOL, y->rank, y->shape, y) &&
+           td_equal_strings(context, map->operands[0].tensor, map->operands[1].tensor, y);
+}
+
 TD_INLINE bool add_map(td_context *context, td_chain *chain, const td_op *op, td_map *map, td_tensor *y) {
     if (map->check && !(td_chain_finish(context, chain) && map->check(context, map))) {
         return false;
     }
     td_dtype dtype = map->operands[map->arity - 1].tensor->dtype;
+    if (dtype == TD_STRING && op == &td_op_equal) {
+        return compare_strings(context, chain, map, y);
+    }
     map_fn *loop = td_elementwise_loop(context, op, dtype);
     bool casts = map->cast_to != TD_DTYPE_COUNT;
     if (!loop) {

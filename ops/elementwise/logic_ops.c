@@ -19,7 +19,7 @@ static bool swap_operands(td_context *context, const td_argument *arguments, td_
 // clang-format off
 #define OPS(ROW)                                                                                             \
     ROW(equal, 2, MASK, (ON_BOOLS(a == b), ON_WRAPPING(a == b), ON_FLOATS(a == b)), NULL,                    \
-        COMPARISON("==", 0, "[false,true,false]"))                                                           \
+        COMPARISON("==", TD_ALL_DTYPES, "[false,true,false]"))                                               \
     ROW(less, 2, MASK, (ON_INTEGERS(a < b), ON_FLOATS(a < b)), NULL,                                         \
         COMPARISON("<", TD_NUMBERS, "[true,false,false]"))                                                   \
     ROW(less_or_equal, 2, MASK, (ON_INTEGERS(a <= b), ON_FLOATS(a <= b)), NULL,                              \
@@ -44,8 +44,8 @@ static bool swap_operands(td_context *context, const td_argument *arguments, td_
         .summary = "Chooses each element from one of two tensors. The three shapes broadcast.",              \
         .parameters = TD_PARAMETERS(                                                                         \
             TD_PARAMETER("condition", TD_TENSOR, "The mask.", .dtypes = TD_SET(TD_BOOL)),                    \
-            OPERAND("a", 0, "The values where it is true."),                                                 \
-            OPERAND("b", 0, "The values where it is false, in the dtype of a.")),                            \
+            OPERAND("a", TD_ALL_DTYPES, "The values where it is true."),                                     \
+            OPERAND("b", TD_ALL_DTYPES, "The values where it is false, in the dtype of a.")),                \
         GIVES("The chosen elements.", .like = "a"), .flags = TD_MOVES,                                       \
         EXAMPLE("{\"condition\":[true,false,true],\"a\":[1,2,3],\"b\":0}", "int64", "[3]", "[1,0,3]"))
 // clang-format on

@@ -96,7 +96,7 @@
 #define BIT_ENTRIES(name, ...)                                                                               \
     MAP_INTEGER_ENTRIES(name, u), [TD_BOOL] = name##_u8, [TD_FLOAT16] = name##_u16,                          \
                                   [TD_BFLOAT16] = name##_u16, [TD_FLOAT32] = name##_u32,                     \
-                                  [TD_FLOAT64] = name##_u64,
+                                  [TD_FLOAT64] = name##_u64, [TD_STRING] = name##_u64,
 #define BORROWED_ENTRIES(name, row) INTEGER_ENTRIES(row, 0) FLOAT_ENTRIES(row, 0)
 
 // Calls `each(the items of shared..., the items of one ON_ macro...)` for each of a row's loops.

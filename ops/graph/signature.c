@@ -103,6 +103,13 @@ bool graph_fit(td_context *context, const graph_signature *signature, const char
     if (!td_value_is_filled(value)) {
         return true;
     }
+    if (value->word && signature->dtypes == TD_SET(TD_STRING)) {
+        td_value string = {0};
+        if (!bind_read_as(context, name, value, TD_STRING, &string.tensor)) {
+            return false;
+        }
+        *value = string;
+    }
     const td_tensor *given = &value->tensor;
     td_dtype dtype = signature->dtypes ? declared_dtype(signature) : given->dtype;
     int rank = signature->shape ? signature->shape->rank : given->rank;

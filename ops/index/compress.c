@@ -76,7 +76,7 @@ const td_op td_op_compress = {
     .summary = "The slices of an axis, or the elements, where a condition is true.",
     .parameters =
         (const td_parameter[]){
-            [X] = {.name = "x", .kind = TD_TENSOR, .summary = "Any tensor."},
+            [X] = {.name = "x", .kind = TD_TENSOR, .dtypes = TD_ALL_DTYPES, .summary = "Any tensor."},
             [CONDITION] = {.name = "condition",
                            .kind = TD_TENSOR,
                            .dtypes = TD_SET(TD_BOOL),

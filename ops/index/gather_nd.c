@@ -24,7 +24,7 @@ const td_op td_op_gather_nd = {
     .summary = "The elements or slices at the given coordinates, such as those that argwhere finds.",
     .parameters =
         (const td_parameter[]){
-            [X] = {.name = "x", .kind = TD_TENSOR, .summary = "Any tensor."},
+            [X] = {.name = "x", .kind = TD_TENSOR, .dtypes = TD_ALL_DTYPES, .summary = "Any tensor."},
             [INDICES] = {.name = "indices",
                          .kind = TD_TENSOR,
                          .dtypes = TD_INTEGERS,

@@ -167,6 +167,7 @@ const td_op td_op_one_hot = {
                        .summary = "One number: the length of the vectors. A float truncates."},
             [VALUES] = {.name = "values",
                         .kind = TD_TENSOR,
+                        .dtypes = TD_ALL_DTYPES,
                         .is_list = true,
                         .fallback = "[0,1]",
                         .summary = "[off,on], in the dtype of the result."},

@@ -99,7 +99,9 @@ static bool check_wraps(td_context *context, const td_lookup *lookup, const td_t
 static bool scatter(td_context *context, const td_lookup *lookup, const td_tensor *updates, int64_t reduction,
                     const td_tensor *y) {
     size_t slots[TD_LOOKUP_BLOCK];
-    block work = {.apply = scatter_kernels(context)->apply[y->dtype][reduction],
+    // Strings are only replaced, which moves 8 bytes.
+    td_dtype dtype = y->dtype == TD_STRING ? TD_UINT64 : y->dtype;
+    block work = {.apply = scatter_kernels(context)->apply[dtype][reduction],
                   .rows = {.to = y->data, .slots = slots, .row_length = lookup->row_length},
                   .slots = slots,
                   .width = td_dtype_size(y->dtype),
@@ -119,6 +121,9 @@ static bool has_shape(const td_tensor *updates, int rank, const int64_t *shape) 
 static bool run(td_context *context, const td_node *node, td_tensor *results) {
     const td_tensor *x = &node->arguments[X].tensor;
     const td_tensor *updates = &node->arguments[UPDATES].tensor;
+    if (x->dtype == TD_STRING && node->arguments[REDUCTION].integer != SCATTER_NONE) {
+        return td_invalid(context, "`x` is string, so reduction must be none");
+    }
     td_lookup lookup;
     if (!td_lookup_tuples(context, x, &node->arguments[INDICES].tensor, 0, &lookup)) {
         return false;
@@ -142,7 +147,11 @@ const td_op td_op_scatter_nd = {
     .summary = "A copy of x with updates applied at the given coordinates, one after another.",
     .parameters =
         (const td_parameter[]){
-            [X] = {.name = "x", .kind = TD_TENSOR, .typing = TD_SHARED_DTYPE, .summary = "Any tensor."},
+            [X] = {.name = "x",
+                   .kind = TD_TENSOR,
+                   .typing = TD_SHARED_DTYPE,
+                   .dtypes = TD_ALL_DTYPES,
+                   .summary = "Any tensor."},
             [INDICES] = {.name = "indices",
                          .kind = TD_TENSOR,
                          .dtypes = TD_INTEGERS,
@@ -151,6 +160,7 @@ const td_op td_op_scatter_nd = {
             [UPDATES] = {.name = "updates",
                          .kind = TD_TENSOR,
                          .typing = TD_SHARED_DTYPE,
+                         .dtypes = TD_ALL_DTYPES,
                          .summary = "The shape of indices without its last axis, then that of a slice of x."},
             [REDUCTION] = {.name = "reduction",
                            .kind = TD_WORD,

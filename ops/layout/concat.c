@@ -173,6 +173,7 @@ const td_op td_op_concat = {
             [X] = {.name = "x",
                    .kind = TD_TENSORS,
                    .typing = TD_SHARED_DTYPE,
+                   .dtypes = TD_ALL_DTYPES,
                    .summary = "Tensors of one dtype and rank, whose sizes agree on every other axis."},
             [AXIS] = {.name = "axis", .kind = TD_INTEGER, .summary = "The axis to join along."},
             {0},

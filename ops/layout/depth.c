@@ -33,7 +33,10 @@ const td_op td_op_space_to_depth = {
     .summary = "Moves each square block of pixels into the channels. It is not reorg.",
     .parameters =
         (const td_parameter[]){
-            [X] = {.name = "x", .kind = TD_TENSOR, .summary = "A tensor of shape [N,C,H,W]."},
+            [X] = {.name = "x",
+                   .kind = TD_TENSOR,
+                   .dtypes = TD_ALL_DTYPES,
+                   .summary = "A tensor of shape [N,C,H,W]."},
             [BLOCKSIZE] = {.name = "blocksize",
                            .kind = TD_INTEGER,
                            .summary = "The side b of a block. It must divide H and W."},
@@ -53,7 +56,10 @@ const td_op td_op_depth_to_space = {
     .summary = "Moves channels into square blocks of pixels.",
     .parameters =
         (const td_parameter[]){
-            [X] = {.name = "x", .kind = TD_TENSOR, .summary = "A tensor of shape [N,C,H,W]."},
+            [X] = {.name = "x",
+                   .kind = TD_TENSOR,
+                   .dtypes = TD_ALL_DTYPES,
+                   .summary = "A tensor of shape [N,C,H,W]."},
             [BLOCKSIZE] = {.name = "blocksize",
                            .kind = TD_INTEGER,
                            .summary = "The side b of a block. b*b must divide C."},

@@ -208,7 +208,11 @@ const td_op td_op_dilate = {
     .summary = "Spreads the elements apart, so that y[i*s] = x[i] on every axis, and fills the gaps.",
     .parameters =
         (const td_parameter[]){
-            [X] = {.name = "x", .kind = TD_TENSOR, .typing = TD_SHARED_DTYPE, .summary = "Any tensor."},
+            [X] = {.name = "x",
+                   .kind = TD_TENSOR,
+                   .typing = TD_SHARED_DTYPE,
+                   .dtypes = TD_ALL_DTYPES,
+                   .summary = "Any tensor."},
             [STRIDES] = {.name = "strides",
                          .kind = TD_LIST,
                          .summary = "One stride for each axis, at least 1. Stride 1 leaves the axis alone."},

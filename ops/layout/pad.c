@@ -112,7 +112,11 @@ const td_op td_op_pad = {
     .summary = "Adds margins to the axes, or crops them.",
     .parameters =
         (const td_parameter[]){
-            [X] = {.name = "x", .kind = TD_TENSOR, .typing = TD_SHARED_DTYPE, .summary = "Any tensor."},
+            [X] = {.name = "x",
+                   .kind = TD_TENSOR,
+                   .typing = TD_SHARED_DTYPE,
+                   .dtypes = TD_ALL_DTYPES,
+                   .summary = "Any tensor."},
             [PADS] = {.name = "pads",
                       .kind = TD_LIST,
                       .summary = "How much to add at the start of each axis, then at the end of each. A "

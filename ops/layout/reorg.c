@@ -29,7 +29,10 @@ const td_op td_op_reorg = {
     .summary = "YOLOv2's passthrough layer, bit for bit as Darknet computes it. It is not space_to_depth.",
     .parameters =
         (const td_parameter[]){
-            [X] = {.name = "x", .kind = TD_TENSOR, .summary = "A tensor of shape [N,C,H,W]."},
+            [X] = {.name = "x",
+                   .kind = TD_TENSOR,
+                   .dtypes = TD_ALL_DTYPES,
+                   .summary = "A tensor of shape [N,C,H,W]."},
             [STRIDE] = {.name = "stride",
                         .kind = TD_INTEGER,
                         .fallback = "1",

@@ -61,7 +61,7 @@ const td_op td_op_reshape = {
     .summary = "Gives the elements another shape, without a copy.",
     .parameters =
         (const td_parameter[]){
-            [X] = {.name = "x", .kind = TD_TENSOR, .summary = "Any tensor."},
+            [X] = {.name = "x", .kind = TD_TENSOR, .dtypes = TD_ALL_DTYPES, .summary = "Any tensor."},
             [SHAPE] = {.name = "shape",
                        .kind = TD_LIST,
                        .summary = "The new shape. One -1 is inferred, and 0 copies that axis's size from x."},

@@ -17,7 +17,7 @@ const td_op td_op_shape = {
     .summary = "The sizes of a tensor's axes.",
     .parameters =
         (const td_parameter[]){
-            [X] = {.name = "x", .kind = TD_TENSOR, .summary = "Any tensor."},
+            [X] = {.name = "x", .kind = TD_TENSOR, .dtypes = TD_ALL_DTYPES, .summary = "Any tensor."},
             [START] = {.name = "start",
                        .kind = TD_INTEGER,
                        .fallback = "0",

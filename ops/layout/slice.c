@@ -95,7 +95,7 @@ const td_op td_op_slice = {
     .summary = "Takes a range of each of some axes, forwards or backwards.",
     .parameters =
         (const td_parameter[]){
-            [X] = {.name = "x", .kind = TD_TENSOR, .summary = "Any tensor."},
+            [X] = {.name = "x", .kind = TD_TENSOR, .dtypes = TD_ALL_DTYPES, .summary = "Any tensor."},
             [STARTS] = {.name = "starts",
                         .kind = TD_LIST,
                         .summary = "The first index of each range. A negative one counts from the end, and "

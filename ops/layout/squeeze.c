@@ -52,7 +52,7 @@ const td_op td_op_squeeze = {
     .summary = "Removes axes of size 1, without a copy.",
     .parameters =
         (const td_parameter[]){
-            [X] = {.name = "x", .kind = TD_TENSOR, .summary = "Any tensor."},
+            [X] = {.name = "x", .kind = TD_TENSOR, .dtypes = TD_ALL_DTYPES, .summary = "Any tensor."},
             [AXES] = {.name = "axes",
                       .kind = TD_LIST,
                       .optional = true,
@@ -71,7 +71,7 @@ const td_op td_op_unsqueeze = {
     .summary = "Inserts axes of size 1, without a copy.",
     .parameters =
         (const td_parameter[]){
-            [X] = {.name = "x", .kind = TD_TENSOR, .summary = "Any tensor."},
+            [X] = {.name = "x", .kind = TD_TENSOR, .dtypes = TD_ALL_DTYPES, .summary = "Any tensor."},
             [AXES] = {.name = "axes", .kind = TD_LIST, .summary = "Where the new axes stand in the result."},
             {0},
         },

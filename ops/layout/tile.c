@@ -97,7 +97,7 @@ const td_op td_op_tile = {
     .summary = "Repeats the whole tensor along each axis.",
     .parameters =
         (const td_parameter[]){
-            [X] = {.name = "x", .kind = TD_TENSOR, .summary = "Any tensor."},
+            [X] = {.name = "x", .kind = TD_TENSOR, .dtypes = TD_ALL_DTYPES, .summary = "Any tensor."},
             [REPEATS] = {.name = "repeats", .kind = TD_LIST, .summary = "A count for each axis, at least 0."},
             {0},
         },
@@ -113,7 +113,7 @@ const td_op td_op_expand = {
     .summary = "Broadcasts a tensor against a shape.",
     .parameters =
         (const td_parameter[]){
-            [X] = {.name = "x", .kind = TD_TENSOR, .summary = "Any tensor."},
+            [X] = {.name = "x", .kind = TD_TENSOR, .dtypes = TD_ALL_DTYPES, .summary = "Any tensor."},
             [SHAPE] = {.name = "shape",
                        .kind = TD_LIST,
                        .summary = "Sizes, lined up with the last axes of x. A 1 keeps the size of x."},

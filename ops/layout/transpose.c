@@ -38,7 +38,7 @@ const td_op td_op_transpose = {
     .summary = "Puts the axes in another order.",
     .parameters =
         (const td_parameter[]){
-            [X] = {.name = "x", .kind = TD_TENSOR, .summary = "Any tensor."},
+            [X] = {.name = "x", .kind = TD_TENSOR, .dtypes = TD_ALL_DTYPES, .summary = "Any tensor."},
             [PERM] = {.name = "perm",
                       .kind = TD_LIST,
                       .optional = true,

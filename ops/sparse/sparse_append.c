@@ -47,7 +47,7 @@ const td_op td_op_sparse_append = {
     .parameters =
         (const td_parameter[]){
             {SPARSE_INDICES_FIELDS},
-            {SPARSE_VALUES_FIELDS, .typing = TD_SHARED_DTYPE},
+            {SPARSE_VALUES_FIELDS, .dtypes = TD_ALL_DTYPES, .typing = TD_SHARED_DTYPE},
             {SPARSE_SHAPE_FIELDS},
             {.name = "new_indices",
              .kind = TD_TENSOR,
@@ -56,6 +56,7 @@ const td_op td_op_sparse_append = {
             {.name = "new_values",
              .kind = TD_TENSOR,
              .typing = TD_SHARED_DTYPE,
+             .dtypes = TD_ALL_DTYPES,
              .is_list = true,
              .summary = "One value for each new entry, in the dtype of values."},
             {.name = "max_indices",

@@ -157,7 +157,7 @@ const td_op td_op_sparse_from_csr = {
              .typing = TD_INDEX_DTYPE,
              .is_list = true,
              .summary = COLUMNS_SUMMARY},
-            {SPARSE_VALUES_FIELDS},
+            {SPARSE_VALUES_FIELDS, .dtypes = TD_ALL_DTYPES},
             {SPARSE_MATRIX_SHAPE_FIELDS},
             {0},
         },

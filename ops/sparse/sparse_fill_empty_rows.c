@@ -132,7 +132,7 @@ const td_op td_op_sparse_fill_empty_rows = {
     .parameters =
         (const td_parameter[]){
             {SPARSE_INDICES_FIELDS},
-            {SPARSE_VALUES_FIELDS, .typing = TD_SHARED_DTYPE},
+            {SPARSE_VALUES_FIELDS, .dtypes = TD_ALL_DTYPES, .typing = TD_SHARED_DTYPE},
             {SPARSE_MATRIX_SHAPE_FIELDS},
             {SPARSE_DEFAULT_FIELDS,
              .summary = "The value of the new entries. The dtype of values must hold it."},

@@ -72,7 +72,7 @@ const td_op td_op_sparse_slice = {
     .parameters =
         (const td_parameter[]){
             {SPARSE_INDICES_FIELDS},
-            {SPARSE_VALUES_FIELDS},
+            {SPARSE_VALUES_FIELDS, .dtypes = TD_ALL_DTYPES},
             {SPARSE_SHAPE_FIELDS},
             {.name = "start", .kind = TD_LIST, .summary = "The corner: one number an axis, at least 0."},
             {.name = "size",

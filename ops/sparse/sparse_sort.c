@@ -14,7 +14,7 @@ const td_op td_op_sparse_sort = {
     .parameters =
         (const td_parameter[]){
             {SPARSE_INDICES_FIELDS},
-            {SPARSE_VALUES_FIELDS, .optional = true},
+            {SPARSE_VALUES_FIELDS, .dtypes = TD_ALL_DTYPES, .optional = true},
             {SPARSE_SHAPE_FIELDS, .optional = true},
             {0},
         },

@@ -50,7 +50,7 @@ const td_op td_op_sparse_transpose = {
     .parameters =
         (const td_parameter[]){
             {SPARSE_INDICES_FIELDS},
-            {SPARSE_VALUES_FIELDS},
+            {SPARSE_VALUES_FIELDS, .dtypes = TD_ALL_DTYPES},
             {SPARSE_SHAPE_FIELDS},
             {.name = "perm",
              .kind = TD_LIST,

@@ -110,7 +110,7 @@ const td_op td_op_sparse_validate = {
     .parameters =
         (const td_parameter[]){
             {.name = "indices", .kind = TD_TENSOR, .dtypes = TD_INTEGERS, .summary = SPARSE_INDICES_SUMMARY},
-            {SPARSE_VALUES_FIELDS, .optional = true},
+            {SPARSE_VALUES_FIELDS, .dtypes = TD_ALL_DTYPES, .optional = true},
             {SPARSE_SHAPE_FIELDS},
             {0},
         },

@@ -90,7 +90,7 @@ static json_t *argument_without_default(const td_parameter *parameter) {
         return with_member(argument, "choices", describe_choices(parameter));
     }
     td_dtype_set dtypes = describe_allowed_dtypes(parameter);
-    if (dtypes != TD_NUMERIC && dtypes != TD_ALL_DTYPES) {
+    if (dtypes != TD_NUMERIC) {
         return with_member(argument, "dtypes", describe_dtypes(dtypes));
     }
     return argument;

@@ -23,8 +23,12 @@ static json_t *of_type(const char *type) {
 }
 
 static json_t *scalar_schema(void) {
-    return json_pack("{s[o o {ss s[sss]}]}", "anyOf", of_type("number"), of_type("boolean"), "type", "string",
-                     "enum", "NaN", "Infinity", "-Infinity");
+    json_t *text = json_pack("{ss ss}", "type", "string", "description",
+                             "A string, or the float NaN, Infinity or -Infinity.");
+    json_t *bytes = json_pack("{ss ss s{so} s[s] sb}", "type", "object", "description",
+                              "A string of any bytes, in base64.", "properties", "b64", of_type("string"),
+                              "required", "b64", "additionalProperties", false);
+    return json_pack("{s[oooo]}", "anyOf", of_type("number"), of_type("boolean"), text, bytes);
 }
 
 // The levels are written out, since a schema that refers to itself gives TypeScript that does not compile.
@@ -60,7 +64,7 @@ static json_t *error_schema(unsigned status) {
 
 // Generators turn these names into types, so none may be one that they use themselves, such as File or Blob.
 static json_t *schemas(void) {
-    json_t *all = json_pack("{s{ss so}}", "Dtype", "type", "string", "enum", describe_dtypes(TD_NUMERIC));
+    json_t *all = json_pack("{s{ss so}}", "Dtype", "type", "string", "enum", describe_dtypes(TD_ALL_DTYPES));
     all = with_member(all, "Shape", shape_schema());
     all = with_member(all, "Scalar", scalar_schema());
     all = with_member(all, "Data", data_schema());
@@ -91,7 +95,7 @@ static json_t *text_schema(void) {
 }
 
 static json_t *dtype_schema(void) {
-    return schema("Dtype");
+    return json_pack("{ss so}", "type", "string", "enum", describe_dtypes(TD_NUMERIC));
 }
 
 static const struct {

@@ -1,6 +1,6 @@
 // Requests to the daemon. Paths are relative, so the page works behind a path prefix.
 import { Problem } from "./problem.js";
-import { readSafetensors } from "./tensor.js";
+import { readJson, readSafetensors } from "./tensor.js";
 import { askForToken, token } from "./token.js";
 
 const MAX_DRAWN_MIB = 256;
@@ -32,7 +32,18 @@ export async function send(path, init = {}) {
   throw problem;
 }
 
-/** @param {Response} reply A reply in safetensors, the one binary format that holds every dtype. */
+/**
+ * Asks for safetensors, the one binary format that holds every number, and again for JSON if there are strings.
+ * @param {(format: string) => Promise<Response>} ask
+ */
+export function askForTensors(ask) {
+  return ask("safetensors").catch((problem) => {
+    if (problem instanceof Problem && problem.message.includes("cannot hold strings")) return ask("json");
+    throw problem;
+  });
+}
+
+/** @param {Response} reply From askForTensors. */
 export async function tensorsOf(reply) {
   const mebibytes = Math.ceil(Number(reply.headers.get("Content-Length")) / 2 ** 20);
   if (mebibytes > MAX_DRAWN_MIB) {
@@ -41,6 +52,7 @@ export async function tensorsOf(reply) {
       `${mebibytes} MiB of tensors are more than the ${MAX_DRAWN_MIB} MiB that this page draws; use curl.`,
     );
   }
+  if (reply.headers.get("Content-Type") === "application/json") return readJson(await reply.text());
   return readSafetensors(await reply.arrayBuffer());
 }
 
@@ -50,5 +62,6 @@ export async function tensorsOf(reply) {
  * @param {RequestInit} [init]
  */
 export async function decode(body, init) {
-  return tensorsOf(await send("v1/ops/identity?format=safetensors", { ...init, method: "POST", body }));
+  const request = { ...init, method: "POST", body };
+  return tensorsOf(await askForTensors((format) => send(`v1/ops/identity?format=${format}`, request)));
 }

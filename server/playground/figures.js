@@ -10,11 +10,12 @@ import { drawSpyPlot } from "./spy-plot.js";
 /** @import { Tensor } from "./tensor.js" */
 
 const MAX_FIGURES = 32;
+const MAX_TEXT = 4000;
 const LEAST_SHARE = 0.05;
 const sharing = find("input", "shared");
 
 /** @param {Tensor} tensor */
-const holdsValues = ({ name, dtype }) => dtype !== "bool" && !POSITION_NAMES.has(name);
+const holdsValues = ({ name, dtype }) => dtype !== "bool" && dtype !== "string" && !POSITION_NAMES.has(name);
 
 /**
  * @param {string} name
@@ -42,6 +43,10 @@ function scaleFor(tensor, shared) {
  */
 function drawTensor(tensor, shared) {
   const figure = figureOf(tensor.name, `${tensor.dtype} ${tensor.shapeText}`);
+  if (tensor.text !== undefined) {
+    figure.append(make("pre", {}, tensor.text.slice(0, MAX_TEXT) + (tensor.text.length > MAX_TEXT ? "…" : "")));
+    return figure;
+  }
   const readout = make("p", { className: "readout", ariaLive: "polite" });
   const scale = scaleFor(tensor, shared);
   const isPlain = fitsGrid(tensor) && POSITION_NAMES.has(tensor.name);

@@ -1,5 +1,5 @@
 // Runs the form's call, and shows what came of it.
-import { decode, tensorsOf } from "./api.js";
+import { askForTensors, decode, tensorsOf } from "./api.js";
 import { callOf, sendCall } from "./call.js";
 import { find, make } from "./dom.js";
 import { clearExport, offerResults } from "./export.js";
@@ -54,7 +54,7 @@ async function readField(field, isSparse, signal) {
 async function callOp(form, signal) {
   const began = performance.now();
   try {
-    const reply = await sendCall(callOf(form, { format: "safetensors" }), signal);
+    const reply = await askForTensors((format) => sendCall(callOf(form, { format }), signal));
     const results = await tensorsOf(reply);
     const phases = [...(reply.headers.get("Server-Timing") ?? "").matchAll(/(\w+);dur=([\d.]+)/g)];
     const timings = [

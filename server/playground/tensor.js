@@ -1,4 +1,4 @@
-// Tensors in memory, read from the daemon's safetensors.
+// Tensors in memory, read from the daemon's safetensors, or from its JSON where they hold strings.
 import { itemsOf, memberOf, membersOf } from "./json-text.js";
 
 /**
@@ -9,7 +9,8 @@ import { itemsOf, memberOf, membersOf } from "./json-text.js";
  * @property {string} dtype
  * @property {number[]} shape
  * @property {string} shapeText Exact, as an empty tensor's other sizes may pass 2^53.
- * @property {ArrayLike<Value>} data Row-major.
+ * @property {ArrayLike<Value>} data Row-major. Empty for strings.
+ * @property {string} [text] The JSON of a string tensor's data.
  */
 
 /** @param {number} bits */
@@ -54,6 +55,31 @@ export function readSafetensors(file) {
     const [dtype, read] = STORED[stored];
     const shapeText = `[${itemsOf(memberOf(entry, "shape")).join(", ")}]`;
     return { name, dtype, shape, shapeText, data: read(file.slice(start + offsets[0], start + offsets[1])) };
+  });
+}
+
+/**
+ * @param {string} word
+ * @param {string} dtype
+ * @returns {Value}
+ */
+function valueOf(word, dtype) {
+  if (dtype === "bool") return Number(word === "true");
+  return dtype.endsWith("int64") ? BigInt(word) : Number(word);
+}
+
+/**
+ * @param {string} reply
+ * @returns {Tensor[]}
+ */
+export function readJson(reply) {
+  return [...membersOf(reply.trim())].map(([name, entry]) => {
+    const [dtype, shape] = ["dtype", "shape"].map((key) => JSON.parse(memberOf(entry, key)));
+    const shapeText = `[${itemsOf(memberOf(entry, "shape")).join(", ")}]`;
+    const text = memberOf(entry, "data");
+    if (dtype === "string") return { name, dtype, shape, shapeText, data: [], text };
+    const words = text.match(/[^[\],"]+/g) ?? [];
+    return { name, dtype, shape, shapeText, data: words.map((word) => valueOf(word, dtype)) };
   });
 }
 

@@ -82,6 +82,11 @@ TD_CHECKED bool json_finish(json_cursor *cursor);
 TD_CHECKED bool json_read_string(json_cursor *cursor, json_text *content);
 TD_CHECKED bool json_skip_string(json_cursor *cursor);
 
+// The two steps of json_read_string. The first checks the syntax, and `inside` then covers the text between
+// the quotes. The second writes the content to `out`, which needs no more room than that text takes.
+TD_CHECKED bool json_pass_string(json_cursor *cursor, json_cursor *inside, bool *has_escapes);
+TD_CHECKED bool json_unescape(json_cursor inside, char *out, bool allows_zero, json_text *content);
+
 // The same for a string that may be in a list of one. `wanted` says what it is, for the message if it is
 // none.
 TD_CHECKED bool json_read_one_string(json_cursor *cursor, const char *wanted, json_text *content);

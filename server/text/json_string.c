@@ -69,16 +69,23 @@ bool json_skip_string(json_cursor *cursor) {
     return pass_string(cursor, &(bool){false});
 }
 
-// `inside` covers a string's content, whose syntax is sound. No escape is shorter than its meaning.
-static bool unescape(json_cursor inside, json_text *content) {
-    char *out = td_allocate(inside.context, content->size, 1);
-    if (!out) {
+bool json_pass_string(json_cursor *cursor, json_cursor *inside, bool *has_escapes) {
+    json_peek(cursor);
+    *inside = *cursor;
+    *has_escapes = false;
+    if (!pass_string(cursor, has_escapes)) {
         return false;
     }
+    inside->at++;
+    inside->end = cursor->at - 1;
+    return true;
+}
+
+bool json_unescape(json_cursor inside, char *out, bool allows_zero, json_text *content) {
     content->data = out;
     for (size_t steps = 1; inside.at < inside.end; steps++) {
         uint32_t point = 0;
-        if (json_starts_with(inside.at, inside.end, "\\u0000")) {
+        if (!allows_zero && json_starts_with(inside.at, inside.end, "\\u0000")) {
             return json_fail(&inside, "a string must not hold \\u0000");
         }
         if (*inside.at != '\\') {
@@ -95,16 +102,17 @@ static bool unescape(json_cursor inside, json_text *content) {
 }
 
 bool json_read_string(json_cursor *cursor, json_text *content) {
-    json_peek(cursor);
-    json_cursor inside = *cursor;
-    bool has_escapes = false;
-    if (!pass_string(cursor, &has_escapes)) {
+    json_cursor inside;
+    bool has_escapes;
+    if (!json_pass_string(cursor, &inside, &has_escapes)) {
         return false;
     }
-    inside.at++;
-    inside.end = cursor->at - 1;
     *content = (json_text){inside.at, (size_t)(inside.end - inside.at)};
-    return !has_escapes || unescape(inside, content);
+    if (!has_escapes) {
+        return true;
+    }
+    char *room = td_allocate(cursor->context, content->size, 1);
+    return room && json_unescape(inside, room, false, content);
 }
 
 typedef struct {

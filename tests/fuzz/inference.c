@@ -70,7 +70,19 @@ static void seed_dtype(td_dtype dtype) {
              datatype);
 }
 
+static void seed_strings(void) {
+    static const uint8_t bytes[] = {2, 0, 0, 0, 'a', 0xFF, 0, 0, 0, 0};
+    static const char json[] =
+        "{\"inputs\":[{\"name\":\"a\",\"shape\":[2],\"datatype\":\"BYTES\",\"parameters\":{\"binary_data_"
+        "size\":10}},"
+        "{\"name\":\"b\",\"shape\":[2],\"datatype\":\"BYTES\",\"data\":[\"NaN\",{\"b64\":\"/w==\"}]}],"
+        "\"outputs\":[{\"name\":\"a\"},{\"name\":\"b\",\"parameters\":{\"binary_data\":true}}]}";
+    seed_add((byte_span){bytes, sizeof bytes, NULL}, "identity\n" INFERENCE_LENGTH_HEADER ": %zu\n%s",
+             strlen(json), json);
+}
+
 void fuzz_write_seeds(void) {
+    seed_strings();
     examples_each(seed_as_parameters);
     for (td_dtype dtype = 0; td_dtype_in(dtype, TD_NUMERIC); dtype++) {
         seed_dtype(dtype);

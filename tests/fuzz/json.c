@@ -27,5 +27,6 @@ static void seed_encodings(const char *call, const char *body) {
 void fuzz_write_seeds(void) {
     examples_each(seed_encodings);
     seed_examples_in(&format_json);
+    seed_add(span_of_string("[{\"b64\":\"<<20000:/+8A>>\"},\"<<9000:\xC3\xA9\\n>>\"]"), "%s", "");
     seed_add(span_of_string("[<<3000:[1234567.125, -1234567890],>>[0,1]]"), "\xEF\xBB\xBF");
 }

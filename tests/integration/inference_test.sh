@@ -109,7 +109,7 @@ with_text='{"inputs":[{"name":"a","datatype":"BYTES","shape":[1],"parameters":{"
 infer_binary 'identity?x=@c' "$with_text" 010000006107
 check_outputs "BYTES may stand unused beside a reference" '["x","INT8",[1],[7]]'
 infer_binary 'identity?x=@a' "$with_text" 010000006107
-check_error "but cannot be picked" 415 unsupported_format BYTES
+check_outputs "or be picked" '["x","BYTES",[1],["a"]]'
 infer_binary 'identity?x=@c' "$with_text" 0100
 check_error "and needs its bytes" 400 malformed_body 'a: binary_data_size is 5, but only 2'
 # shellcheck disable=SC2016 # The dollar signs are the pipeline's.
@@ -152,7 +152,7 @@ while IFS='|' read -r http code fragment input more; do
     infer dilate "$(with_input "${input:-$pair}" "$more")"
     check_error "$input$more" "$http" "$code" "$fragment"
 done <<'END'
-415|unsupported_format|"BYTES"|"data":["a]"],"datatype":"BYTES","shape":[1]
+400|malformed_body|must be a string|"data":["a]",1],"datatype":"BYTES","shape":[1]
 415|unsupported_format|FP32|"datatype":"FP8","shape":[1],"data":[1]
 400|malformed_body|lacks the key "shape"|"datatype":"INT8","data":[1]
 400|malformed_body|"shape" twice|"shape":[1],"shape":[1]

@@ -85,6 +85,22 @@ def arguments(client, binary):
         assert_same(result.as_numpy("y"), expected)
 
 
+def strings(client, binary_in, binary_out):
+    items = [b"cat", b"", "é\n".encode(), b"NaN", b"a\0b", b"long" * 50_000]
+    if binary_in and binary_out:  # The client's JSON holds only UTF-8.
+        items += [b"\xff\xd8", np.random.default_rng(1).bytes(3 << 20)]
+    x = np.array(items, object).reshape(2, -1)
+    options = {"outputs": [output_of("y", binary_out)], "request_compression_algorithm": "gzip"}
+    y = client.infer("transpose", [input_of("x", x, binary_in)], **options).as_numpy("y")
+    assert y.shape == x.T.shape
+    assert [each if binary_out else each.encode() for each in y.flat] == list(x.T.flat)
+
+
+def a_word_as_an_input(client, binary):
+    inputs = [input_of("x", GRID), input_of("to", np.array([b"int8"], object), binary)]
+    assert_same(client.infer("cast", inputs).as_numpy("y"), GRID.astype(np.int8))
+
+
 def chosen_outputs(client):
     arrays = {"a": np.arange(3, dtype=np.uint8), "b": GRID, "c": np.arange(5.0), "d": np.arange(2)}
     inputs = [input_of(name, array, binary=name != "b") for name, array in arrays.items()]
@@ -122,7 +138,7 @@ def errors(client):
     refused(client.get_system_shared_memory_status, 404, "shared memory")
     refused(partial(client.get_model_metadata, "nothing"), 404, 'no op "nothing"')
     for binary in (True, False):
-        refused(partial(client.infer, "identity", [input_of("x", words, binary)]), 415, "BYTES")
+        refused(partial(client.infer, "argwhere", [input_of("x", words, binary)]), 400, "x is string")
 
 
 def checks(daemon):
@@ -133,7 +149,8 @@ def checks(daemon):
 
         yield from map(case, (health, every_model_is_described, chosen_outputs, clients_own_options, errors))
         for binary in (True, False):
-            yield from (case(check, binary) for check in (non_finite, arguments))
+            yield from (case(check, binary) for check in (non_finite, arguments, a_word_as_an_input))
+            yield from (case(strings, binary, binary_out) for binary_out in (True, False))
             yield from (case(compressed, algorithm, binary) for algorithm in ("gzip", "deflate"))
         for shape in SHAPES:
             yield from (case(round_trip, dtype, shape, True, True) for dtype in DTYPES)

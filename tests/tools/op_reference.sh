@@ -16,7 +16,8 @@ print_tables() {
     printf '%s' "$1" | jq -r '
         def cell: . // "" | gsub("\\|"; "\\|");
         def code: "`\(.)`";
-        def kind: .kind + ((.choices // .dtypes) | if . then ": " + (map(code) | join(", ")) else "" end);
+        def listed: if index("string") and index("bool") then "any dtype, `string` too" else map(code) | join(", ") end;
+        def kind: .kind + ((.choices // .dtypes) | if . then ": " + listed else "" end);
         def fallback:
             if .required then "required"
             elif has("default") then .default | tostring | code

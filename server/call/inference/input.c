@@ -1,4 +1,5 @@
 // One item of `inputs`, with its data in the JSON or after it.
+#include "server/call/inference/bytes.h"
 #include "server/call/inference/reader.h"
 #include "server/formats/binary/binary.h"
 #include "server/formats/json/array.h"
@@ -13,8 +14,10 @@ typedef struct {
     json_text datatype;
     td_tensor declared;
     bool has_data;
-    // The data starts with a string, so only its `source` is set.
-    bool is_text;
+    // The query picks inputs, so this one may go unused.
+    bool is_spare;
+    // The data was passed over, so only its `source` is set.
+    bool is_skipped;
     json_array data;
     bool is_binary;
     uint64_t binary_size;
@@ -35,14 +38,14 @@ static bool starts_with_string(json_cursor cursor) {
     return json_peek(&cursor) == '"';
 }
 
-// Strings are passed over, so that BYTES is refused for its datatype and not for its first element.
+// Strings that may go unused are only passed over here, so that a fault in them need not fail the request.
 static bool read_data(json_cursor *cursor, void *state) {
     input_object *input = state;
     input->has_data = true;
-    input->is_text = starts_with_string(*cursor);
+    input->is_skipped = input->is_spare && starts_with_string(*cursor);
     input->data.source = *cursor;
-    return input->is_text ? inference_skip(cursor, NULL)
-                          : json_array_survey(cursor, input->name, &input->data);
+    return input->is_skipped ? inference_skip(cursor, NULL)
+                             : json_array_survey(cursor, input->name, &input->data);
 }
 
 static bool read_binary_size(json_cursor *cursor, void *state) {
@@ -74,14 +77,13 @@ static bool refuse_datatype(td_context *context, const input_object *input) {
         td_names_add(&known, td_dtype_protocol_name(each));
     }
     return td_fail(context, TD_UNSUPPORTED_FORMAT,
-                   "%.64s has the datatype \"%.*s\", which is not supported; use one of %s%s", input->name,
-                   JSON_SHOWN(input->datatype), known.text,
-                   json_text_is(input->datatype, "BYTES") ? ", and give a word in \"parameters\"" : "");
+                   "%.64s has the datatype \"%.*s\", which is not supported; use one of %s", input->name,
+                   JSON_SHOWN(input->datatype), known.text);
 }
 
 static bool take_binary(inference_reader *reader, uint64_t size, td_tensor *tensor) {
     td_context *context = reader->in->context;
-    if (size != td_tensor_bytes(tensor)) {
+    if (tensor->dtype != TD_STRING && size != td_tensor_bytes(tensor)) {
         return td_fail(context, TD_MALFORMED_BODY,
                        "binary_data_size is %" PRIu64 ", but %s %s takes %zu bytes", size,
                        td_dtype_protocol_name(tensor->dtype), td_tensor_shape_text(tensor).text,
@@ -96,7 +98,14 @@ static bool take_binary(inference_reader *reader, uint64_t size, td_tensor *tens
     byte_span bytes = span_from(reader->body, offset);
     bytes.size = TD_MIN(bytes.size, size);
     reader->binary_at += bytes.size;
-    return binary_read(context, bytes, offset, BINARY_LITTLE_ENDIAN, tensor);
+    if (tensor->dtype != TD_STRING) {
+        return binary_read(context, bytes, offset, BINARY_LITTLE_ENDIAN, tensor);
+    }
+    if (bytes.size < size) {
+        return td_fail(context, TD_MALFORMED_BODY,
+                       "binary_data_size is %" PRIu64 ", but only %zu bytes are left", size, bytes.size);
+    }
+    return inference_read_bytes(context, bytes, offset, tensor);
 }
 
 // An input of an unknown datatype may be unused, and then those after it must still find their bytes.
@@ -120,7 +129,7 @@ static bool convert(inference_reader *reader, input_object *input, td_dtype dtyp
     }
     if (input->has_data) {
         json_cursor cursor = input->data.source;
-        return (!input->is_text || json_array_survey(&cursor, input->name, &input->data)) &&
+        return (!input->is_skipped || json_array_survey(&cursor, input->name, &input->data)) &&
                json_array_to_value(&input->data, &dtype, &input->declared, value);
     }
     if (!td_tensor_describe(context, dtype, input->declared.rank, input->declared.shape, &value->tensor) ||
@@ -140,17 +149,23 @@ bool inference_read_input(json_cursor *cursor, void *reader) {
         {"parameters", read_parameters, 0, false},
         {0},
     };
-    input_object input = {.name = "an input"};
+    inference_reader *request = reader;
+    decoder *in = request->in;
+    input_object input = {.name = "an input", .is_spare = in->picker != NULL};
     if (!json_read_fields(cursor, "an input", fields, &input)) {
         return false;
     }
-    decoder *in = ((inference_reader *)reader)->in;
     td_dtype dtype;
-    if (!td_dtype_parse(input.datatype.data, input.datatype.size, &dtype) || dtype == TD_STRING) {
+    if (!td_dtype_parse(input.datatype.data, input.datatype.size, &dtype)) {
         refuse_datatype(in->context, &input);
-        return values_add_refusal(in, input.name) && pass_over(reader, &input);
+        return values_add_refusal(in, input.name) && pass_over(request, &input);
     }
     td_value value = {.name = input.name, .pipeable = true};
-    return convert(reader, &input, dtype, &value) &&
-           values_add_as(in->context, &in->values, &value, input.name);
+    size_t binary_at = request->binary_at;
+    if (!convert(request, &input, dtype, &value)) {
+        // Faulty strings may go unused too.
+        request->binary_at = binary_at;
+        return dtype == TD_STRING && values_add_unreadable(in, input.name) && pass_over(request, &input);
+    }
+    return values_add_as(in->context, &in->values, &value, input.name);
 }

@@ -1,4 +1,5 @@
 // The reply: its JSON, and then the bytes of the binary outputs, sent from the tensors themselves.
+#include "server/call/inference/bytes.h"
 #include "server/call/inference/inference.h"
 #include "server/formats/binary/binary.h"
 #include "server/formats/json/print.h"
@@ -47,6 +48,21 @@ static bool check_text_size(const writer *to) {
     return true;
 }
 
+static bool put_binary_size(const writer *to, const td_tensor *tensor) {
+    size_t size = td_tensor_bytes(tensor);
+    if (tensor->dtype == TD_STRING &&
+        !inference_bytes_size(to->context, tensor, to->request->max_memory, &size)) {
+        return false;
+    }
+    return put(to, ",\"parameters\":{\"binary_data_size\":") && put(to, text_of_size(size).text) &&
+           put(to, "}}");
+}
+
+static bool put_binary(const writer *to, const td_tensor *tensor) {
+    return tensor->dtype == TD_STRING ? inference_write_bytes(to->context, tensor, to->out)
+                                      : binary_write(to->context, tensor, to->out);
+}
+
 static bool put_output(const writer *to, size_t index) {
     const td_value *result = &to->results->items[index];
     const td_tensor *tensor = &result->tensor;
@@ -56,8 +72,7 @@ static bool put_output(const writer *to, size_t index) {
         return false;
     }
     if (is_binary(to, index)) {
-        return put(to, ",\"parameters\":{\"binary_data_size\":") &&
-               put(to, text_of_size(td_tensor_bytes(tensor)).text) && put(to, "}}");
+        return put_binary_size(to, tensor);
     }
     return put(to, ",\"data\":") &&
            json_print_data(to->context, tensor, JSON_FLAT, to->request->max_memory, to->out) && put(to, "}");
@@ -83,7 +98,7 @@ static bool put_binary_data(const writer *to) {
     bool is_all_json = true;
     for (size_t i = 0; i < to->results->count; i++) {
         is_all_json = is_all_json && !is_binary(to, i);
-        if (is_binary(to, i) && !binary_write(to->context, &to->results->items[i].tensor, out)) {
+        if (is_binary(to, i) && !put_binary(to, &to->results->items[i].tensor)) {
             return false;
         }
     }

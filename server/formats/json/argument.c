@@ -13,16 +13,33 @@ bool json_starts_word(json_cursor cursor) {
     return json_peek(&cursor) == '"' && !element_scan(cursor.at, cursor.end, &(element){0});
 }
 
-// Several strings are left to the tensor's reader, whose message names the element.
+static bool may_hold_zero(json_cursor inside) {
+    for (; inside.at < inside.end && !text_is_cancelled_at(inside.context, inside.at); inside.at++) {
+        if (json_starts_with(inside.at, inside.end, "\\u0000")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// A word ends at a zero byte, so a string that may hold one is a tensor, as several strings are.
 static bool is_one_word(json_cursor cursor) {
-    return json_starts_word(cursor) &&
-           (!json_take(&cursor, "[") || (json_skip_string(&cursor) && json_take(&cursor, "]")));
+    if (!json_starts_word(cursor)) {
+        return false;
+    }
+    bool is_listed = json_take(&cursor, "[");
+    json_cursor inside;
+    bool has_escapes;
+    return json_pass_string(&cursor, &inside, &has_escapes) && (!is_listed || json_take(&cursor, "]")) &&
+           !(has_escapes && may_hold_zero(inside));
 }
 
 bool json_read_argument(json_cursor *cursor, td_value *value) {
     if (!is_one_word(*cursor)) {
         return cursor->context->error.code == TD_OK && json_read_tensor(cursor, value);
     }
+    // The word keeps its shape, for an op that takes it as a string tensor.
+    value->tensor = (td_tensor){.rank = json_peek(cursor) == '[', .count = 1, .shape = {1}};
     json_text word;
     return json_read_one_string(cursor, "a word", &word) && json_keep_word(cursor->context, word, value);
 }

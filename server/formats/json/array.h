@@ -28,6 +28,8 @@ typedef struct {
     // For every piece but the first.
     json_split *splits;
     size_t split_count;
+    // For strings: room enough for those that cannot be borrowed from the text.
+    size_t copied_size;
 } json_array;
 
 // The first pass, which moves the cursor past the data. It may leave faults for the second to find.
@@ -43,6 +45,18 @@ bool json_array_try(const json_array *array, void *data);
 // A value that the dtype cannot hold is TD_INVALID_ARGUMENT unless the text itself declared the dtype.
 TD_CHECKED bool json_array_read(td_context *context, const json_array *array, const char *name, bool declared,
                                 td_tensor *tensor);
+
+// Whether {"b64":"..."} comes next.
+bool json_starts_base64(json_cursor cursor);
+
+// Whether the data is strings, which it is unless a number comes before any string that is not NaN or an
+// infinity. The cursor is at the first element, within `depth` lists.
+bool json_holds_strings(json_cursor cursor, int depth);
+
+// The two passes for strings, which json_array_survey and json_array_read call. The array has its rank.
+TD_CHECKED bool json_strings_survey(json_cursor *cursor, const char *name, json_array *array);
+TD_CHECKED bool json_strings_read(td_context *context, const json_array *array, const char *name,
+                                  bool declared, td_tensor *tensor);
 
 // Makes the array a value's tensor, or its literal where `dtype` is NULL. `declared` gives only a rank and a
 // shape, and may be NULL. A literal borrows the text.
@@ -75,6 +89,13 @@ TD_CHECKED char *json_copy_name(td_context *context, json_text name);
 static inline const char *json_label(const char *name) {
     return name[0] ? name : "the tensor";
 }
+
+typedef struct {
+    char text[80 + sizeof(td_shape_text)];
+} json_place;
+
+// "x[1,2]": the list or element that the first `axes` coordinates lead to.
+json_place json_place_of(const char *name, int axes, const int64_t *position);
 
 typedef enum {
     JSON_SOUND,

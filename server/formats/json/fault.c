@@ -4,15 +4,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-typedef struct {
-    char text[80 + sizeof(td_shape_text)];
-} place_text;
-
-// "x[1,2]": the list or element that the first `axes` coordinates lead to.
-static place_text place_of(const char *name, const json_fault *fault, int axes) {
-    place_text place;
+json_place json_place_of(const char *name, int axes, const int64_t *position) {
+    json_place place;
     (void)snprintf(place.text, sizeof place.text, "%.64s%s", name[0] || !axes ? json_label(name) : "element ",
-                   axes ? td_list_text(axes, fault->position).text : "");
+                   axes ? td_list_text(axes, position).text : "");
     return place;
 }
 
@@ -29,14 +24,14 @@ static bool starts_element(const json_cursor *cursor) {
 }
 
 static bool expected_in(const json_cursor *cursor, const char *wanted, const char *place) {
-    char text[sizeof(place_text) + 80];
+    char text[sizeof(json_place) + 80];
     (void)snprintf(text, sizeof text, "%s %s", wanted, place);
     return json_expected(cursor, text);
 }
 
 static bool report_element(json_cursor *cursor, const json_array *array, const char *name,
                            const json_fault *fault) {
-    place_text place = place_of(name, fault, array->rank);
+    json_place place = json_place_of(name, array->rank, fault->position);
     if (json_starts_with(cursor->at, cursor->end, "null")) {
         return json_fail(cursor, "%s is null; write \"NaN\", \"Infinity\" or \"-Infinity\" for those values",
                          place.text);
@@ -47,7 +42,7 @@ static bool report_element(json_cursor *cursor, const json_array *array, const c
     }
     if (json_peek(cursor) == ']' && array->rank > 0 && fault->position[fault->axis] == 0) {
         return json_fail(cursor, "ragged nesting: %s is empty, but the first list at its depth is not",
-                         place_of(name, fault, fault->axis).text);
+                         json_place_of(name, fault->axis, fault->position).text);
     }
     element token;
     if (json_peek(cursor) == '"' && element_scan(cursor->at + 1, cursor->end, &token) &&
@@ -74,7 +69,7 @@ static bool report_close(json_cursor *cursor, const json_array *array, const cha
 bool json_report_syntax(td_context *context, const json_array *array, const char *name,
                         const json_fault *fault) {
     json_cursor cursor = cursor_at(context, array, fault);
-    place_text place = place_of(name, fault, fault->axis);
+    json_place place = json_place_of(name, fault->axis, fault->position);
     int64_t length = array->shape[fault->axis];
     switch (fault->kind) {
     case JSON_WANTS_OPEN:
@@ -109,7 +104,7 @@ bool json_report_value(td_context *context, const json_array *array, const char 
     // No integer dtype was asked for, and neither of the two that integers suggest holds them all.
     bool needs_dtype = !declared && dtype == TD_UINT64 && array->suggested == TD_UINT64;
     bool too_wide = td_dtype_in(dtype, TD_INTEGERS) && element_is_beyond_64_bits(&token);
-    return json_fail(&cursor, "%s is %s%s", place_of(name, fault, array->rank).text,
+    return json_fail(&cursor, "%s is %s%s", json_place_of(name, array->rank, fault->position).text,
                      element_objection(&token, dtype).text,
                      needs_dtype || too_wide ? "; to round it, declare \"dtype\":\"float64\"" : "");
 }

@@ -224,6 +224,9 @@ bool json_array_try(const json_array *array, void *data) {
 
 bool json_array_read(td_context *context, const json_array *array, const char *name, bool declared,
                      td_tensor *tensor) {
+    if (tensor->dtype == TD_STRING && !array->is_empty) {
+        return json_strings_read(context, array, name, declared, tensor);
+    }
     if (!td_tensor_new(context, tensor->dtype, tensor->rank, tensor->shape, tensor)) {
         return false;
     }

@@ -54,12 +54,12 @@ static bool add_spare(json_cursor *cursor, decoder *in, const char *name) {
 }
 
 // Whether this member shows that the whole object is one tensor. As a rule `data` does, unless it is an
-// object, which a tensor's data never is. For an op that has an argument `data`, only `dtype` or `shape` can
+// object other than a string in base64. For an op that has an argument `data`, only `dtype` or `shape` can
 // show it.
 static bool shows_one_tensor(json_cursor *cursor, json_text key, const decoder *in) {
     if (json_text_is(key, "data")) {
         return !values_op_declares(in->op, "data") &&
-               (json_peek(cursor) != '{' || json_starts_typed_array(*cursor));
+               (json_peek(cursor) != '{' || json_starts_typed_array(*cursor) || json_starts_base64(*cursor));
     }
     bool is_dtype = json_text_is(key, "dtype");
     return (is_dtype || json_text_is(key, "shape")) && values_op_declares(in->op, "data") &&
@@ -116,6 +116,12 @@ static bool add_object(json_cursor *cursor, decoder *in) {
     return cursor->context->error.code == TD_OK && add_nameless(cursor, values);
 }
 
+// Beside other members, or for an op that has such an argument, "b64" is a name like any other.
+static bool is_lone_base64(json_cursor cursor) {
+    return json_starts_base64(cursor) && json_take(&cursor, "{") && json_skip_string(&cursor) &&
+           json_take(&cursor, ":") && json_skip_string(&cursor) && json_take(&cursor, "}");
+}
+
 static bool decode(decoder *in, byte_span bytes) {
     json_cursor cursor;
     if (!json_open(in->context, bytes.data, bytes.size, &cursor)) {
@@ -125,7 +131,9 @@ static bool decode(decoder *in, byte_span bytes) {
         return json_fail(&cursor,
                          "the JSON starts with a single quote, which the shell may have left in place");
     }
-    bool added = json_peek(&cursor) == '{' ? add_object(&cursor, in) : add_nameless(&cursor, &in->values);
+    bool has_names =
+        json_peek(&cursor) == '{' && (!is_lone_base64(cursor) || values_op_declares(in->op, "b64"));
+    bool added = has_names ? add_object(&cursor, in) : add_nameless(&cursor, &in->values);
     return added && json_finish(&cursor);
 }
 

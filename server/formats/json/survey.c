@@ -192,6 +192,9 @@ bool json_array_survey(json_cursor *cursor, const char *name, json_array *array)
                              TD_MAX_RANK);
         }
     }
+    if (json_holds_strings(*cursor, array->rank)) {
+        return json_strings_survey(cursor, name, array);
+    }
     bool plausible;
     if (array->rank == 0) {
         plausible = survey_scalar(cursor, array);

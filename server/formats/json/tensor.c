@@ -76,7 +76,7 @@ static bool take_declared_shape(const json_array *array, const td_tensor *declar
         return true;
     }
     // The written shape means nothing until the text is known to be sound.
-    return json_array_check(context, array, value->name) &&
+    return (array->suggested == TD_STRING || json_array_check(context, array, value->name)) &&
            json_fail(&array->source, "%.64s declares shape %s with %zu elements, but its data has shape %s",
                      json_label(value->name), td_tensor_shape_text(&value->tensor).text, value->tensor.count,
                      td_tensor_shape_text(&written).text);
@@ -94,17 +94,18 @@ bool json_array_to_value(const json_array *array, const td_dtype *dtype, const t
         (declared && !take_declared_shape(array, declared, value))) {
         return false;
     }
-    return dtype ? json_array_read(context, array, value->name, true, tensor)
-                 : keep_as_literal(context, array, value);
+    // Strings can take no other dtype, so there is nothing to wait for.
+    return dtype || array->suggested == TD_STRING ? json_array_read(context, array, value->name, true, tensor)
+                                                  : keep_as_literal(context, array, value);
 }
 
 static bool read_dtype(json_cursor *cursor, const char *name, td_dtype *dtype) {
     json_text text;
     return json_read_one_string(cursor, "a dtype such as \"float32\"", &text) &&
-           ((td_dtype_parse(text.data, text.size, dtype) && td_dtype_in(*dtype, TD_NUMERIC)) ||
+           (td_dtype_parse(text.data, text.size, dtype) ||
             td_fail(cursor->context, TD_UNSUPPORTED_FORMAT,
                     "%.64s has the dtype \"%.*s\", which is not supported; use %s", json_label(name),
-                    JSON_SHOWN(text), td_dtype_set_text(TD_NUMERIC).text));
+                    JSON_SHOWN(text), td_dtype_set_text(TD_ALL_DTYPES).text));
 }
 
 typedef struct {
@@ -173,7 +174,7 @@ static bool read_member(json_cursor *cursor, json_text key, void *state) {
 
 bool json_read_tensor(json_cursor *cursor, td_value *value) {
     // The reader of lists refuses a typed array with the advice that it needs.
-    if (json_peek(cursor) != '{' || json_starts_typed_array(*cursor)) {
+    if (json_peek(cursor) != '{' || json_starts_typed_array(*cursor) || json_starts_base64(*cursor)) {
         json_array array;
         return json_array_survey(cursor, value->name, &array) &&
                json_array_to_value(&array, NULL, NULL, value);

@@ -108,7 +108,6 @@ CONTEXT_TEST(names_what_is_wrong) {
         {ONE_PART(NAMED "a; filename=a", "[1,]"), TD_MALFORMED_BODY, "part \"a\" at byte 7"},
         {ONE_PART(NAMED "a; filename=a", "%PDF-1.7"), TD_UNSUPPORTED_FORMAT, "PDF"},
         {ONE_PART(NAMED "a; filename=a", "\1\2"), TD_UNSUPPORTED_FORMAT, "raw bytes need the headers"},
-        {ONE_PART(NAMED "a; filename=a", "1,2\n3,4\n"), TD_INVALID_ARGUMENT, "1,2"},
         {ONE_PART(NAMED "a\r\nContent-Transfer-Encoding: base64", "Nw=="), TD_UNSUPPORTED_FORMAT, "base64"},
         {"--cut\r\n" NAMED "a\r\n\r\n{\"y\":1}\r\n" ONE_PART(NAMED "a", "7"), TD_INVALID_ARGUMENT,
          "repeated"},

@@ -77,11 +77,10 @@ CONTEXT_TEST(a_form_may_hold_any_part_that_is_not_used) {
         td_code code;
         const char *cause;
     } cases[] = {
-        {BYTES("cat\ndog\n"), TD_INVALID_ARGUMENT, "cat"},
-        {BYTES("[\"cat\",\"dog\"]"), TD_MALFORMED_BODY, "expected a number"},
+        {BYTES("[\"cat\",1]"), TD_MALFORMED_BODY, "must be a string"},
         {BYTES("\"cat"), TD_INVALID_ARGUMENT, "closing quote"},
         {BYTES("{\"names\":{\"cat\":[]}}"), TD_MALFORMED_BODY, "unknown key \"cat\""},
-        {BYTES("{\"data\":\"cat\"}"), TD_MALFORMED_BODY, "expected a number"},
+        {BYTES("{\"data\":[1,\"cat\"]}"), TD_MALFORMED_BODY, "expected a number"},
         {BYTES(""), TD_MALFORMED_BODY, "is empty"},
         {BYTES("%PDF-1.7\n\1"), TD_UNSUPPORTED_FORMAT, "PDF"},
         {npy_of(context, "'<U1'"), TD_UNSUPPORTED_FORMAT, "string arrays"},

@@ -129,6 +129,26 @@ static void a_binary_inference_request_survives_failing_allocations(void **state
     assert_true(fail_each_allocation(&request));
 }
 
+static void strings_survive_failing_allocations(void **state) {
+    (void)state;
+    call_request request =
+        text_request("pad", "pads=1,0&constant_value=gap", "[\"a\",\"b\\n\",{\"b64\":\"\\/w==\"}]");
+    assert_true(fail_each_allocation(&request));
+    static const char json[] =
+        "{\"inputs\":[{\"name\":\"a\",\"datatype\":\"BYTES\",\"shape\":[1],\"parameters\":{\"binary_data_"
+        "size\":5}},"
+        "{\"name\":\"b\",\"datatype\":\"BYTES\",\"shape\":[1],\"data\":[\"NaN\"]}],"
+        "\"outputs\":[{\"name\":\"a\"},{\"name\":\"b\",\"parameters\":{\"binary_data\":true}}]}"
+        "\1\0\0\0\377";
+    char length[32];
+    (void)snprintf(length, sizeof length, "%zu", sizeof json - 1 - 5);
+    request = text_request("identity", "", json);
+    request.body_size = sizeof json - 1;
+    request.protocol = CALL_INFERENCE;
+    request.headers[HEADER_INFERENCE_LENGTH] = length;
+    assert_true(fail_each_allocation(&request));
+}
+
 CONTEXT_TEST(a_compressed_form_survives_failing_allocations) {
     test_random random = {7};
     td_tensor tensor = random_tensor(context, &random, TD_INT32, 1, (int64_t[]){10000});
@@ -145,6 +165,7 @@ int main(void) {
         cmocka_unit_test(every_example_gets_its_reply),
         cmocka_unit_test(every_example_survives_failing_allocations_in_every_reply_format),
         cmocka_unit_test(every_request_format_survives_failing_allocations),
+        cmocka_unit_test(strings_survive_failing_allocations),
         cmocka_unit_test(a_compressed_form_survives_failing_allocations),
         cmocka_unit_test(every_example_survives_failing_allocations_as_an_inference_request),
         cmocka_unit_test(a_binary_inference_request_survives_failing_allocations),

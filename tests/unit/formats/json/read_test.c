@@ -67,7 +67,7 @@ static const char *const malformed[][2] = {
     {"[1 2]", "found `2]` (at byte 3)"},
     {"[[1,2],[3,4]", "expected ',' or ']' in the tensor, but the JSON ends (at byte 12)"},
     {"{\"x\":[1,2}", "found `}` (at byte 9)"},
-    {"[\"1\"]", "element [0] is a string; write a number or a boolean without quotes"},
+    {"[0,\"1\"]", "element [1] is a string; write a number or a boolean without quotes"},
     {"[01]", "expected a number"},
     {"[1.]", "expected a number"},
     {"[.5]", "expected a number"},
