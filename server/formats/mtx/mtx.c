@@ -109,7 +109,7 @@ static bool recognise(byte_span bytes) {
     static const char seconds[] = "%Mm \t\r\n";
     text_opening opening = text_opening_of(bytes.data, bytes.size);
     return opening.first == '%' && opening.second < 0x80 &&
-           memchr(seconds, (int)opening.second, strlen(seconds));
+           memchr(seconds, (int)opening.second, sizeof seconds - 1);
 }
 
 const format format_mtx = {
