@@ -28,24 +28,24 @@ typedef struct {
     size_t grain;
     td_piece_fn *run;
     void *argument;
-} split;
+} piece_split;
 
 static void run_pieces(void *argument, size_t first, size_t last) {
-    const split *work = argument;
+    const piece_split *split = argument;
     for (size_t piece = first; piece < last; piece++) {
-        if (atomic_load_explicit(&work->context->cancel, memory_order_relaxed) != TD_OK) {
+        if (atomic_load_explicit(&split->context->cancel, memory_order_relaxed) != TD_OK) {
             return;
         }
-        size_t begin = piece * work->grain;
-        work->run(work->argument, begin, begin + TD_MIN(work->grain, work->total - begin));
+        size_t begin = piece * split->grain;
+        split->run(split->argument, begin, begin + TD_MIN(split->grain, split->total - begin));
     }
 }
 
 bool td_parallel(td_context *context, size_t total, size_t grain, td_piece_fn *run, void *argument) {
-    split work = {context, total, TD_MAX(grain, 1), run, argument};
-    if (total <= work.grain) {
-        run_pieces(&work, 0, total != 0);
-    } else if (!context->host->parallel(context, td_piece_count(total, work.grain), run_pieces, &work)) {
+    piece_split split = {context, total, TD_MAX(grain, 1), run, argument};
+    if (total <= split.grain) {
+        run_pieces(&split, 0, total != 0);
+    } else if (!context->host->parallel(context, td_piece_count(total, split.grain), run_pieces, &split)) {
         return false;
     }
     return td_keep_going(context);
@@ -54,13 +54,13 @@ bool td_parallel(td_context *context, size_t total, size_t grain, td_piece_fn *r
 typedef struct {
     char *to;
     const char *from;
-} copy;
+} byte_copy;
 
 static void copy_piece(void *argument, size_t begin, size_t end) {
-    const copy *work = argument;
-    memcpy(work->to + begin, work->from + begin, end - begin);
+    const byte_copy *copy = argument;
+    memcpy(copy->to + begin, copy->from + begin, end - begin);
 }
 
 bool td_copy(td_context *context, void *to, const void *from, size_t size) {
-    return td_parallel(context, size, (size_t)1 << 20, copy_piece, &(copy){to, from});
+    return td_parallel(context, size, (size_t)1 << 20, copy_piece, &(byte_copy){to, from});
 }

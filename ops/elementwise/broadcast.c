@@ -16,7 +16,7 @@
 
 typedef struct {
     size_t size;
-    // In elements, and 0 where the operand repeats.
+    // They count elements, and are 0 where the operand repeats.
     size_t strides[BROADCAST_SOURCES];
 } merged_axis;
 
@@ -24,7 +24,7 @@ typedef struct {
     const char *data;
     size_t width;
     bool repeats;
-    // Where it repeats, the source of each element of a block.
+    // If it repeats, these say where each element of a block comes from.
     uint16_t offsets[MAP_BLOCK];
 } source;
 
@@ -32,7 +32,7 @@ typedef struct {
     const broadcast_series *series;
     const td_context *context;
     source sources[BROADCAST_SOURCES];
-    // Innermost first.
+    // The innermost axis comes first.
     int rank;
     merged_axis axes[TD_MAX_RANK];
     int cut;

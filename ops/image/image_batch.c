@@ -1,4 +1,4 @@
-#include "tensord/op.h"
+#include "ops/core/descriptor.h"
 
 #define MAX_CHANNELS 4
 #define PIXEL_RULE "pixels are integers from 0 to 255"
@@ -48,16 +48,9 @@ static bool run(td_context *context, const td_node *node, td_tensor *y) {
 const td_op td_op_image_batch = {
     .name = "image_batch",
     .summary = "Checks that a tensor holds pixels, and gives them as a batch of images.",
-    .parameters =
-        (const td_parameter[]){
-            {.name = "x",
-             .kind = TD_TENSOR,
-             .summary = "Integers from 0 to 255, as [H,W], [H,W,C] or [N,H,W,C] with 1 to 4 channels."},
-            {0},
-        },
-    .results =
-        (const td_result[]){{.name = "y", .summary = "uint8 [N,H,W,C], without a copy where x is uint8."},
-                            {0}},
+    .parameters = TD_PARAMETERS(TD_PARAMETER(
+        "x", TD_TENSOR, "Integers from 0 to 255, as [H,W], [H,W,C] or [N,H,W,C] with 1 to 4 channels.")),
+    .results = TD_Y("uint8 [N,H,W,C], without a copy where x is uint8.", .dtypes = TD_SET(TD_UINT8)),
     .example_request = "{\"x\":[[0,255]]}",
     .example_reply = "{\"y\":{\"dtype\":\"uint8\",\"shape\":[1,1,2,1],\"data\":[[[[0],[255]]]]}}",
     .run = run,

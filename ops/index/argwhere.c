@@ -1,5 +1,5 @@
+#include "ops/core/descriptor.h"
 #include "ops/index/nonzero.h"
-#include "tensord/op.h"
 
 #include <inttypes.h>
 
@@ -24,20 +24,11 @@ const td_op td_op_argwhere = {
     .name = "argwhere",
     .summary = "The coordinates of the elements that are not zero, in row-major order.",
     .parameters =
-        (const td_parameter[]){
-            [X] = {.name = "x",
-                   .kind = TD_TENSOR,
-                   .summary = "Any tensor. -0.0 is zero; NaN and denormals are not."},
-            [INDEX_DTYPE] = {.name = "index_dtype",
-                             .kind = TD_DTYPE,
-                             .dtypes = TD_SET(TD_INT32) | TD_SET(TD_INT64),
-                             .fallback = "\"int32\"",
-                             .summary = "The dtype of the coordinates."},
-            {0},
-        },
-    .results =
-        (const td_result[]){{.name = "indices", .summary = "One row for each such element: [count, rank]."},
-                            {0}},
+        TD_PARAMETERS(TD_PARAMETER("x", TD_TENSOR, "Any tensor. -0.0 is zero; NaN and denormals are not."),
+                      TD_PARAMETER("index_dtype", TD_DTYPE, "The dtype of the coordinates.",
+                                   .dtypes = TD_SET(TD_INT32) | TD_SET(TD_INT64), .fallback = "\"int32\"")),
+    .results = TD_RESULTS(
+        TD_RESULT("indices", "One row for each such element: [count, rank].", .like = "index_dtype")),
     .example_request = "{\"x\":[[0,7,0],[5,0,9]]}",
     .example_reply = "{\"indices\":{\"dtype\":\"int32\",\"shape\":[3,2],\"data\":[[0,1],[1,0],[1,2]]}}",
     .run = run,

@@ -1,4 +1,5 @@
 #include "ops/core/axes.h"
+#include "ops/core/descriptor.h"
 #include "ops/index/lookup.h"
 #include "ops/index/nonzero.h"
 #include "ops/kernels/move.h"
@@ -74,23 +75,15 @@ static bool run(td_context *context, const td_node *node, td_tensor *results) {
 const td_op td_op_compress = {
     .name = "compress",
     .summary = "The slices of an axis, or the elements, where a condition is true.",
-    .parameters =
-        (const td_parameter[]){
-            [X] = {.name = "x", .kind = TD_TENSOR, .dtypes = TD_ALL_DTYPES, .summary = "Any tensor."},
-            [CONDITION] = {.name = "condition",
-                           .kind = TD_TENSOR,
-                           .dtypes = TD_SET(TD_BOOL),
-                           .is_list = true,
-                           .summary =
-                               "A flag for each slice; those past its end are dropped. Without axis it "
-                               "may have the shape of x."},
-            [AXIS] = {.name = "axis",
-                      .kind = TD_INTEGER,
-                      .optional = true,
-                      .summary = "The axis to choose along. Without it, x is flattened."},
-            {0},
-        },
-    .results = (const td_result[]){{.name = "y", .summary = "The chosen slices, in order."}, {0}},
+    .parameters = TD_PARAMETERS(
+        TD_PARAMETER("x", TD_TENSOR, "Any tensor.", .dtypes = TD_ALL_DTYPES),
+        TD_PARAMETER(
+            "condition", TD_TENSOR,
+            "A flag for each slice; those past its end are dropped. Without axis it may have the shape of x.",
+            .dtypes = TD_SET(TD_BOOL), .is_list = true),
+        TD_PARAMETER("axis", TD_INTEGER, "The axis to choose along. Without it, x is flattened.",
+                     .optional = true)),
+    .results = TD_Y("The chosen slices, in order."),
     .flags = TD_MOVES,
     .example_request = "{\"x\":[[1,2],[3,4],[5,6]],\"condition\":[false,true,true],\"axis\":0}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2,2],\"data\":[[3,4],[5,6]]}}",

@@ -1,5 +1,5 @@
+#include "ops/core/descriptor.h"
 #include "ops/index/lookup.h"
-#include "tensord/op.h"
 
 enum { X, INDICES, BATCH_DIMS };
 
@@ -10,7 +10,8 @@ static bool run(td_context *context, const td_node *node, td_tensor *results) {
     if (!td_lookup_tuples(context, x, indices, node->arguments[BATCH_DIMS].integer, &lookup)) {
         return false;
     }
-    // Otherwise [], meant as no points, would give all of x. Rank 0 takes what argwhere gives for it.
+    // A caller who means no points by [] would otherwise get all of x. An x of rank 0 is exempt, because
+    // argwhere gives it rows without coordinates.
     if (lookup.tuples.length == 0 && x->rank > 0) {
         return td_invalid(context,
                           "`indices` %s has no coordinates in its last axis; for no points give shape [0,%d]",
@@ -23,23 +24,14 @@ const td_op td_op_gather_nd = {
     .name = "gather_nd",
     .summary = "The elements or slices at the given coordinates, such as those that argwhere finds.",
     .parameters =
-        (const td_parameter[]){
-            [X] = {.name = "x", .kind = TD_TENSOR, .dtypes = TD_ALL_DTYPES, .summary = "Any tensor."},
-            [INDICES] = {.name = "indices",
-                         .kind = TD_TENSOR,
-                         .dtypes = TD_INTEGERS,
-                         .summary = "Its last axis holds coordinates on the first axes of x after the batch. "
-                                    "A negative one counts from the end."},
-            [BATCH_DIMS] = {.name = "batch_dims",
-                            .kind = TD_INTEGER,
-                            .fallback = "0",
-                            .summary = "The number of leading axes that x and indices share."},
-            {0},
-        },
-    .results =
-        (const td_result[]){
-            {.name = "y", .summary = "The shape of indices without its last axis, then that of a slice."},
-            {0}},
+        TD_PARAMETERS(TD_PARAMETER("x", TD_TENSOR, "Any tensor.", .dtypes = TD_ALL_DTYPES),
+                      TD_PARAMETER("indices", TD_TENSOR,
+                                   "Its last axis holds coordinates on the first axes of x after the batch. "
+                                   "A negative one counts from the end.",
+                                   .dtypes = TD_INTEGERS),
+                      TD_PARAMETER("batch_dims", TD_INTEGER,
+                                   "The number of leading axes that x and indices share.", .fallback = "0")),
+    .results = TD_Y("The shape of indices without its last axis, then that of a slice."),
     .flags = TD_MOVES,
     .example_request = "{\"x\":[[1,2],[3,4]],\"indices\":[[1,0],[0,-1]]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2],\"data\":[3,2]}}",

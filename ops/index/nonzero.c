@@ -3,22 +3,22 @@
 #include "ops/kernels/coordinates.h"
 #include "ops/kernels/move.h"
 
-// In elements: a whole number of batches.
+// The elements in a piece, which is a whole number of batches.
 #define PIECE ((size_t)1 << 17)
 
 typedef struct {
     const mask_table *kernels;
     const td_tensor *x;
     td_nonzero *found;
-} search;
+} mask_search;
 
 static void compare_piece(void *argument, size_t begin, size_t end) {
-    const search *work = argument;
-    size_t width = td_dtype_size(work->x->dtype);
-    uint64_t significant = UINT64_MAX >> (64 - 8 * width) >> td_dtype_in(work->x->dtype, TD_FLOATS);
-    work->found->before[begin / PIECE + 1] =
-        work->kernels->compare((const char *)work->x->data + begin * width, end - begin, width, significant,
-                               work->found->words + begin / 64);
+    const mask_search *search = argument;
+    size_t width = td_dtype_size(search->x->dtype);
+    uint64_t significant = UINT64_MAX >> (64 - 8 * width) >> td_dtype_in(search->x->dtype, TD_FLOATS);
+    search->found->before[begin / PIECE + 1] =
+        search->kernels->compare((const char *)search->x->data + begin * width, end - begin, width,
+                                 significant, search->found->words + begin / 64);
 }
 
 bool td_nonzero_find(td_context *context, const td_tensor *x, td_nonzero *found) {
@@ -29,8 +29,8 @@ bool td_nonzero_find(td_context *context, const td_tensor *x, td_nonzero *found)
         return false;
     }
     *found = (td_nonzero){.size = x->count, .words = memory, .before = memory + words};
-    search work = {mask_kernels(context), x, found};
-    if (!td_parallel(context, x->count, PIECE, compare_piece, &work)) {
+    mask_search search = {mask_kernels(context), x, found};
+    if (!td_parallel(context, x->count, PIECE, compare_piece, &search)) {
         return false;
     }
     found->before[0] = 0;
@@ -52,34 +52,34 @@ typedef struct {
     const td_nonzero *found;
     td_nonzero_fn *visit;
     void *argument;
-} visiting;
+} mask_walk;
 
 // `done` counts the set bits before the span.
-static void visit_span(const visiting *work, mask_span span, size_t done) {
+static void visit_span(const mask_walk *walk, mask_span span, size_t done) {
     uint16_t positions[MASK_BATCH_ROOM];
     td_nonzero_batch batch = {.done = done, .positions = positions};
     for (size_t word = 0; batch.done < done + span.set_bits; word += MASK_BATCH_WORDS) {
         size_t words = TD_MIN(MASK_BATCH_WORDS, span.word_count - word);
         batch.first = span.first + word * 64;
-        batch.count = work->kernels->positions(span.words + word, words, mask_is_sparse(span), positions);
+        batch.count = walk->kernels->positions(span.words + word, words, mask_is_sparse(span), positions);
         if (batch.count > 0) {
-            work->visit(work->argument, &batch);
+            walk->visit(walk->argument, &batch);
         }
         batch.done += batch.count;
     }
 }
 
 static void visit_piece(void *argument, size_t begin, size_t end) {
-    const visiting *work = argument;
-    visit_span(work, span_of(work->found, begin, end), work->found->before[begin / PIECE]);
+    const mask_walk *walk = argument;
+    visit_span(walk, span_of(walk->found, begin, end), walk->found->before[begin / PIECE]);
 }
 
 bool td_nonzero_visit(td_context *context, const td_nonzero *found, td_nonzero_fn *visit, void *argument) {
-    visiting work = {mask_kernels(context), found, visit, argument};
-    return td_parallel(context, found->size, PIECE, visit_piece, &work);
+    mask_walk walk = {mask_kernels(context), found, visit, argument};
+    return td_parallel(context, found->size, PIECE, visit_piece, &walk);
 }
 
-// The entries for indices 1 and up of an axis are those before them, plus one on that axis.
+// Each axis doubles the table: it copies the entries so far, and raises their coordinate on that axis.
 static void fill_table(offset_decoder *decoder, const int64_t *shape) {
     size_t lanes = decoder->entry_bytes / sizeof(uint64_t), filled = lanes;
     uint64_t *table = decoder->table + DECODER_MARGIN * lanes;
@@ -98,7 +98,7 @@ static void fill_table(offset_decoder *decoder, const int64_t *shape) {
     }
 }
 
-// False where the table would not fit, or would be used less often than it has entries.
+// Returns false where the table would not fit, or would be used less often than it has entries.
 static bool prepare_table(offset_decoder *decoder, const td_tensor *x, size_t count) {
     size_t row_bytes = (size_t)x->rank * decoder->width;
     if (row_bytes > DECODER_MAX_ENTRY_BYTES || count < 256) {
@@ -124,26 +124,26 @@ typedef struct {
     offset_decoder decoder;
     bool has_table;
     const coordinate_table *kernels;
-    visiting by_division;
+    mask_walk by_division;
     char *rows;
     size_t row_bytes;
-} decoding;
+} coordinate_writer;
 
 static void divide_batch(void *argument, const td_nonzero_batch *batch) {
-    const decoding *work = argument;
-    work->kernels->divide(&work->decoder, batch->first, batch->positions, batch->count,
-                          work->rows + batch->done * work->row_bytes);
+    const coordinate_writer *writer = argument;
+    writer->kernels->divide(&writer->decoder, batch->first, batch->positions, batch->count,
+                            writer->rows + batch->done * writer->row_bytes);
 }
 
 static void decode_piece(void *argument, size_t begin, size_t end) {
-    const decoding *work = argument;
-    const td_nonzero *found = work->by_division.found;
+    const coordinate_writer *writer = argument;
+    const td_nonzero *found = writer->by_division.found;
     const uint64_t *before = found->before + begin / PIECE;
     mask_span span = span_of(found, begin, end);
-    if (work->has_table && !mask_is_sparse(span)) {
-        span = work->kernels->look_up(&work->decoder, span, work->rows + before[0] * work->row_bytes);
+    if (writer->has_table && !mask_is_sparse(span)) {
+        span = writer->kernels->look_up(&writer->decoder, span, writer->rows + before[0] * writer->row_bytes);
     }
-    visit_span(&work->by_division, span, before[1] - span.set_bits);
+    visit_span(&writer->by_division, span, before[1] - span.set_bits);
 }
 
 bool td_nonzero_coordinates(td_context *context, const td_nonzero *found, const td_tensor *x, td_dtype dtype,
@@ -154,38 +154,38 @@ bool td_nonzero_coordinates(td_context *context, const td_nonzero *found, const 
     if (indices->count == 0) {
         return true;
     }
-    // No initialiser, which would clear the whole table for the smallest tensor.
-    decoding work;
-    td_unravel_prepare(&work.decoder.unravel, x->rank, x->shape);
-    work.decoder.width = td_dtype_size(dtype);
-    work.has_table = prepare_table(&work.decoder, x, found->count);
-    work.kernels = coordinate_kernels(context);
-    work.by_division = (visiting){mask_kernels(context), found, divide_batch, &work};
-    work.rows = indices->data;
-    work.row_bytes = (size_t)x->rank * work.decoder.width;
-    return td_parallel(context, found->size, PIECE, decode_piece, &work);
+    // It has no initialiser, because clearing the whole table would slow down the smallest tensors.
+    coordinate_writer writer;
+    td_unravel_prepare(&writer.decoder.unravel, x->rank, x->shape);
+    writer.decoder.width = td_dtype_size(dtype);
+    writer.has_table = prepare_table(&writer.decoder, x, found->count);
+    writer.kernels = coordinate_kernels(context);
+    writer.by_division = (mask_walk){mask_kernels(context), found, divide_batch, &writer};
+    writer.rows = indices->data;
+    writer.row_bytes = (size_t)x->rank * writer.decoder.width;
+    return td_parallel(context, found->size, PIECE, decode_piece, &writer);
 }
 
 typedef struct {
     char *to;
     const char *from;
     size_t width;
-} selection;
+} element_selection;
 
-TD_INLINE void select_width(selection work, td_nonzero_batch batch, size_t width) {
+TD_INLINE void select_width(element_selection selection, td_nonzero_batch batch, size_t width) {
     for (size_t i = 0; i < batch.count; i++) {
-        memcpy(work.to + (batch.done + i) * width, work.from + (batch.first + batch.positions[i]) * width,
-               width);
+        memcpy(selection.to + (batch.done + i) * width,
+               selection.from + (batch.first + batch.positions[i]) * width, width);
     }
 }
 
 static void select_batch(void *argument, const td_nonzero_batch *batch) {
-    const selection *work = argument;
-    TD_BY_WIDTH(work->width, select_width, *work, *batch);
+    const element_selection *selection = argument;
+    TD_BY_WIDTH(selection->width, select_width, *selection, *batch);
 }
 
 bool td_nonzero_select(td_context *context, const td_nonzero *found, const void *from, size_t width,
                        void *to) {
-    selection work = {to, from, width};
-    return td_nonzero_visit(context, found, select_batch, &work);
+    element_selection selection = {to, from, width};
+    return td_nonzero_visit(context, found, select_batch, &selection);
 }

@@ -1,4 +1,5 @@
 #include "ops/core/axes.h"
+#include "ops/core/descriptor.h"
 #include "ops/kernels/move.h"
 #include "tensord/scalar.h"
 
@@ -62,59 +63,59 @@ typedef struct {
     size_t inner;
     uint64_t off;
     uint64_t on;
-} encoding;
+} one_hot_encoder;
 
 static void fill_bytes(void *argument, size_t begin, size_t end) {
-    const encoding *hot = argument;
-    td_fill_run(hot->to + begin, hot->off, end - begin);
+    const one_hot_encoder *encoder = argument;
+    td_fill_run(encoder->to + begin, encoder->off, end - begin);
 }
 
-TD_INLINE void mark_width(encoding hot, size_t begin, size_t end, size_t width) {
-    size_t slab = begin / hot.inner * hot.depth;
-    for (size_t at = begin, within = begin % hot.inner; at < end; at++) {
-        int64_t given = integer_at(hot.indices, hot.index_dtype, at);
-        size_t index = (size_t)given + (given < 0 ? hot.depth : 0);
-        if (index < hot.depth) {
-            memcpy(hot.to + ((slab + index) * hot.inner + within) * width, &hot.on, width);
+TD_INLINE void mark_width(one_hot_encoder encoder, size_t begin, size_t end, size_t width) {
+    size_t slab = begin / encoder.inner * encoder.depth;
+    for (size_t at = begin, within = begin % encoder.inner; at < end; at++) {
+        int64_t given = integer_at(encoder.indices, encoder.index_dtype, at);
+        size_t index = (size_t)given + (given < 0 ? encoder.depth : 0);
+        if (index < encoder.depth) {
+            memcpy(encoder.to + ((slab + index) * encoder.inner + within) * width, &encoder.on, width);
         }
-        if (++within == hot.inner) {
+        if (++within == encoder.inner) {
             within = 0;
-            slab += hot.depth;
+            slab += encoder.depth;
         }
     }
 }
 
 static void mark_indices(void *argument, size_t begin, size_t end) {
-    const encoding *hot = argument;
-    TD_BY_WIDTH(hot->width, mark_width, *hot, begin, end);
+    const one_hot_encoder *encoder = argument;
+    TD_BY_WIDTH(encoder->width, mark_width, *encoder, begin, end);
 }
 
 // Marks slabs while their fill is still in the cache.
 static void encode_slabs(void *argument, size_t begin, size_t end) {
-    const encoding *hot = argument;
-    size_t slab_bytes = hot->depth * hot->inner * hot->width;
+    const one_hot_encoder *encoder = argument;
+    size_t slab_bytes = encoder->depth * encoder->inner * encoder->width;
     fill_bytes(argument, begin * slab_bytes, end * slab_bytes);
-    mark_indices(argument, begin * hot->inner, end * hot->inner);
+    mark_indices(argument, begin * encoder->inner, end * encoder->inner);
 }
 
 static bool encode(td_context *context, const td_tensor *indices, const char *values, int axis,
                    const td_tensor *y) {
     td_around around = td_around_axis(y, axis);
     size_t width = td_dtype_size(y->dtype);
-    encoding hot = {.indices = indices->data,
-                    .index_dtype = indices->dtype,
-                    .to = y->data,
-                    .width = width,
-                    .depth = around.length,
-                    .inner = around.inner,
-                    .off = td_pattern_of(values, width),
-                    .on = td_pattern_of(values + width, width)};
+    one_hot_encoder encoder = {.indices = indices->data,
+                               .index_dtype = indices->dtype,
+                               .to = y->data,
+                               .width = width,
+                               .depth = around.length,
+                               .inner = around.inner,
+                               .off = td_pattern_of(values, width),
+                               .on = td_pattern_of(values + width, width)};
     size_t slab_bytes = around.length * around.inner * width;
     if (slab_bytes <= PIECE_BYTES) {
-        return td_parallel(context, around.outer, PIECE_BYTES / slab_bytes, encode_slabs, &hot);
+        return td_parallel(context, around.outer, PIECE_BYTES / slab_bytes, encode_slabs, &encoder);
     }
-    return td_parallel(context, td_tensor_bytes(y), PIECE_BYTES, fill_bytes, &hot) &&
-           td_parallel(context, indices->count, PIECE_INDICES, mark_indices, &hot);
+    return td_parallel(context, td_tensor_bytes(y), PIECE_BYTES, fill_bytes, &encoder) &&
+           td_parallel(context, indices->count, PIECE_INDICES, mark_indices, &encoder);
 }
 
 static bool read_depth(td_context *context, const td_tensor *given, int64_t *depth) {
@@ -153,33 +154,17 @@ static bool run(td_context *context, const td_node *node, td_tensor *results) {
 const td_op td_op_one_hot = {
     .name = "one_hot",
     .summary = "Turns each index into a vector that is on at that index and off elsewhere.",
-    .parameters =
-        (const td_parameter[]){
-            [INDICES] = {.name = "indices",
-                         .kind = TD_TENSOR,
-                         .dtypes = TD_NUMBERS,
-                         .summary = "Floats truncate, and NaN is an error. A negative index counts from the "
-                                    "end, and one out of "
-                                    "range gives all off."},
-            [DEPTH] = {.name = "depth",
-                       .kind = TD_TENSOR,
-                       .dtypes = TD_NUMBERS,
-                       .summary = "One number: the length of the vectors. A float truncates."},
-            [VALUES] = {.name = "values",
-                        .kind = TD_TENSOR,
-                        .dtypes = TD_ALL_DTYPES,
-                        .is_list = true,
-                        .fallback = "[0,1]",
-                        .summary = "[off,on], in the dtype of the result."},
-            [AXIS] = {.name = "axis",
-                      .kind = TD_INTEGER,
-                      .fallback = "-1",
-                      .summary = "The place of the new axis in the result."},
-            {0},
-        },
-    .results =
-        (const td_result[]){{.name = "y", .summary = "The shape of indices, with a new axis of size depth."},
-                            {0}},
+    .parameters = TD_PARAMETERS(
+        TD_PARAMETER("indices", TD_TENSOR,
+                     "Floats truncate, and NaN is an error. A negative index counts from the end, and one "
+                     "out of range gives all off.",
+                     .dtypes = TD_NUMBERS),
+        TD_PARAMETER("depth", TD_TENSOR, "One number: the length of the vectors. A float truncates.",
+                     .dtypes = TD_NUMBERS),
+        TD_PARAMETER("values", TD_TENSOR, "[off,on], in the dtype of the result.", .dtypes = TD_ALL_DTYPES,
+                     .is_list = true, .fallback = "[0,1]"),
+        TD_PARAMETER("axis", TD_INTEGER, "The place of the new axis in the result.", .fallback = "-1")),
+    .results = TD_Y("The shape of indices, with a new axis of size depth.", .like = "values"),
     .flags = TD_MOVES,
     .example_request = "{\"indices\":[0,-1,5],\"depth\":3}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[3,3],\"data\":[[1,0,0],[0,0,1],[0,0,0]]}}",

@@ -17,7 +17,7 @@ typedef struct {
     // The slots of one group, where all groups have the same.
     size_t *shared;
     atomic_bool out_of_range;
-} taking;
+} slice_copy;
 
 // Rows of the result that stand at `slots` from `from` on.
 typedef struct {
@@ -27,18 +27,18 @@ typedef struct {
 } found_rows;
 
 // Finds up to `most` rows from `first` on, or none if an index is out of range. `room` holds one block.
-static found_rows find_rows(taking *work, size_t first, size_t most, size_t *room) {
-    const td_lookup *lookup = work->lookup;
-    size_t group_rows = work->group_rows;
-    size_t span = work->span;
+static found_rows find_rows(slice_copy *copy, size_t first, size_t most, size_t *room) {
+    const td_lookup *lookup = copy->lookup;
+    size_t group_rows = copy->group_rows;
+    size_t span = copy->span;
     size_t within = first % group_rows;
-    const char *from = (const char *)lookup->x->data + first / group_rows * span * work->row_bytes;
-    if (work->shared) {
-        return (found_rows){from, work->shared + within, TD_MIN(most, group_rows - within)};
+    const char *from = (const char *)lookup->x->data + first / group_rows * span * copy->row_bytes;
+    if (copy->shared) {
+        return (found_rows){from, copy->shared + within, TD_MIN(most, group_rows - within)};
     }
     size_t count = TD_MIN(most, TD_LOOKUP_BLOCK);
     if (!lookup->kernels->locate(&lookup->tuples, first, count, room)) {
-        work->out_of_range = true;
+        copy->out_of_range = true;
         return (found_rows){0};
     }
     for (size_t i = group_rows - within, base = span; i < count; base += span) {
@@ -50,48 +50,48 @@ static found_rows find_rows(taking *work, size_t first, size_t most, size_t *roo
 }
 
 static void take_rows(void *argument, size_t begin, size_t end) {
-    taking *work = argument;
+    slice_copy *copy = argument;
     size_t room[TD_LOOKUP_BLOCK];
     while (begin < end) {
-        found_rows rows = find_rows(work, begin, end - begin, room);
+        found_rows rows = find_rows(copy, begin, end - begin, room);
         if (rows.count == 0) {
             return;
         }
-        work->lookup->kernels->take(work->to + begin * work->row_bytes, rows.from, rows.slots, rows.count,
-                                    work->row_bytes);
+        copy->lookup->kernels->take(copy->to + begin * copy->row_bytes, rows.from, rows.slots, rows.count,
+                                    copy->row_bytes);
         begin += rows.count;
     }
 }
 
-// For rows that are longer than a piece.
+// This copies parts of rows, where a row is longer than a piece.
 static void take_bytes(void *argument, size_t begin, size_t end) {
-    taking *work = argument;
+    slice_copy *copy = argument;
     size_t room[TD_LOOKUP_BLOCK];
     while (begin < end) {
-        found_rows row = find_rows(work, begin / work->row_bytes, 1, room);
+        found_rows row = find_rows(copy, begin / copy->row_bytes, 1, room);
         if (row.count == 0) {
             return;
         }
-        size_t within = begin % work->row_bytes;
-        size_t bytes = TD_MIN(end - begin, work->row_bytes - within);
-        memcpy(work->to + begin, row.from + *row.slots * work->row_bytes + within, bytes);
+        size_t within = begin % copy->row_bytes;
+        size_t bytes = TD_MIN(end - begin, copy->row_bytes - within);
+        memcpy(copy->to + begin, row.from + *row.slots * copy->row_bytes + within, bytes);
         begin += bytes;
     }
 }
 
 // Short groups are joined, so that the kernel gets long runs.
-static bool share_slots(td_context *context, taking *work) {
-    size_t rows = work->group_rows;
-    size_t joined = TD_MIN(td_piece_count(TD_LOOKUP_BLOCK, rows), work->lookup->groups);
-    work->shared = td_allocate(context, joined * rows, sizeof *work->shared);
-    if (!work->shared || !td_lookup_locate_all(context, work->lookup, work->shared)) {
+static bool share_slots(td_context *context, slice_copy *copy) {
+    size_t rows = copy->group_rows;
+    size_t joined = TD_MIN(td_piece_count(TD_LOOKUP_BLOCK, rows), copy->lookup->groups);
+    copy->shared = td_allocate(context, joined * rows, sizeof *copy->shared);
+    if (!copy->shared || !td_lookup_locate_all(context, copy->lookup, copy->shared)) {
         return false;
     }
     for (size_t at = rows; at < joined * rows; at++) {
-        work->shared[at] = work->shared[at - rows] + work->span;
+        copy->shared[at] = copy->shared[at - rows] + copy->span;
     }
-    work->group_rows *= joined;
-    work->span *= joined;
+    copy->group_rows *= joined;
+    copy->span *= joined;
     return true;
 }
 
@@ -103,19 +103,19 @@ bool td_lookup_take(td_context *context, const td_lookup *lookup, td_tensor *y) 
         return td_lookup_locate_all(context, lookup, NULL);
     }
     size_t rows = y->count / lookup->row_length;
-    taking work = {.lookup = lookup,
-                   .to = y->data,
-                   .row_bytes = lookup->row_length * td_dtype_size(y->dtype),
-                   .group_rows = rows / lookup->groups,
-                   .span = lookup->span};
+    slice_copy copy = {.lookup = lookup,
+                       .to = y->data,
+                       .row_bytes = lookup->row_length * td_dtype_size(y->dtype),
+                       .group_rows = rows / lookup->groups,
+                       .span = lookup->span};
     bool tuples_repeat = lookup->indices.count < rows * lookup->tuples.length;
-    if (tuples_repeat && !share_slots(context, &work)) {
+    if (tuples_repeat && !share_slots(context, &copy)) {
         return false;
     }
     bool done =
-        work.row_bytes > PIECE_BYTES
-            ? td_parallel(context, td_tensor_bytes(y), PIECE_BYTES, take_bytes, &work)
-            : td_parallel(context, rows, TD_MIN(PIECE_ROWS, PIECE_BYTES / work.row_bytes), take_rows, &work);
-    // A second pass, in order, names the same index however the pieces ran.
-    return done && (!work.out_of_range || td_lookup_locate_all(context, lookup, NULL));
+        copy.row_bytes > PIECE_BYTES
+            ? td_parallel(context, td_tensor_bytes(y), PIECE_BYTES, take_bytes, &copy)
+            : td_parallel(context, rows, TD_MIN(PIECE_ROWS, PIECE_BYTES / copy.row_bytes), take_rows, &copy);
+    // A second pass goes in order, so that the error names the same index however the pieces ran.
+    return done && (!copy.out_of_range || td_lookup_locate_all(context, lookup, NULL));
 }

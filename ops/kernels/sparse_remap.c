@@ -29,14 +29,14 @@ typedef struct {
     new_axis to[TD_MAX_RANK];
 } real_plan;
 
-static void prepare(const sparse_remap *work, real_plan *plan) {
+static void prepare(const sparse_remap *mapping, real_plan *plan) {
     const real_lanes zero = {0};
-    for (int axis = 0; axis < work->from->rank; axis++) {
-        int64_t size = work->old_shape[axis];
+    for (int axis = 0; axis < mapping->from->rank; axis++) {
+        int64_t size = mapping->old_shape[axis];
         plan->from[axis] = (old_axis){(word_lanes){0} + ((uint64_t)size - 1), zero + (double)size};
     }
-    for (int axis = 0; axis < work->new_shape.rank; axis++) {
-        real_lanes size = zero + (double)work->new_shape.axes[axis].value;
+    for (int axis = 0; axis < mapping->new_shape.rank; axis++) {
+        real_lanes size = zero + (double)mapping->new_shape.axes[axis].value;
         plan->to[axis] = (new_axis){size, (size - 1) / 2, 1 / size};
     }
 }
@@ -75,37 +75,39 @@ TD_INLINE void unravel_reals(real_lanes *restrict offsets, size_t rank, const ne
     }
 }
 
-static bool remap_reals(const sparse_remap *work, const real_plan *plan, const int64_t *from, int64_t *to) {
+static bool remap_reals(const sparse_remap *mapping, const real_plan *plan, const int64_t *from,
+                        int64_t *to) {
     real_lanes offsets[BLOCK_ROWS / LANES];
     bool inside;
-    SPARSE_WITH_RANK(work->from->rank, inside = linearise_reals(from, rank, plan->from, offsets));
-    SPARSE_WITH_RANK(work->new_shape.rank, unravel_reals(offsets, rank, plan->to, to));
+    SPARSE_WITH_RANK(mapping->from->rank, inside = linearise_reals(from, rank, plan->from, offsets));
+    SPARSE_WITH_RANK(mapping->new_shape.rank, unravel_reals(offsets, rank, plan->to, to));
     return inside;
 }
 
-static bool remap_words(const sparse_remap *work, const int64_t *from, size_t count, int64_t *to) {
+static bool remap_words(const sparse_remap *mapping, const int64_t *from, size_t count, int64_t *to) {
     uint64_t offsets[BLOCK_ROWS];
     bool inside;
-    SPARSE_WITH_RANK(work->from->rank, inside = linearise_words(from, count, rank, work->old_shape, offsets));
+    SPARSE_WITH_RANK(mapping->from->rank,
+                     inside = linearise_words(from, count, rank, mapping->old_shape, offsets));
     if (!inside) {
         return false;
     }
-    prefetch_rows(to, count * (size_t)work->new_shape.rank);
-    td_unravel_offsets(&work->new_shape, offsets, count, sizeof *to, to);
+    prefetch_rows(to, count * (size_t)mapping->new_shape.rank);
+    td_unravel_offsets(&mapping->new_shape, offsets, count, sizeof *to, to);
     return true;
 }
 
 static void remap(void *argument, size_t begin, size_t end) {
-    sparse_remap *work = argument;
+    sparse_remap *mapping = argument;
     real_plan plan;
-    prepare(work, &plan);
+    prepare(mapping, &plan);
     for (size_t row = begin; row < end; row += BLOCK_ROWS) {
         size_t count = TD_MIN(BLOCK_ROWS, end - row);
-        const int64_t *from = td_sparse_at(work->from, row);
-        int64_t *to = work->to + row * (size_t)work->new_shape.rank;
-        bool by_reals = count == BLOCK_ROWS && work->size <= REAL_SIZE_LIMIT;
-        if (!(by_reals ? remap_reals(work, &plan, from, to) : remap_words(work, from, count, to))) {
-            work->outside = true;
+        const int64_t *from = td_sparse_at(mapping->from, row);
+        int64_t *to = mapping->to + row * (size_t)mapping->new_shape.rank;
+        bool by_reals = count == BLOCK_ROWS && mapping->size <= REAL_SIZE_LIMIT;
+        if (!(by_reals ? remap_reals(mapping, &plan, from, to) : remap_words(mapping, from, count, to))) {
+            mapping->outside = true;
             return;
         }
     }

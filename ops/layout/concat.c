@@ -1,6 +1,7 @@
 // Seen as matrices of bytes, the inputs stand side by side. The work is cut by the result, so that each part
 // of it is written in one go, however many and however narrow the inputs are.
 #include "ops/core/axes.h"
+#include "ops/core/descriptor.h"
 #include "ops/kernels/copy.h"
 #include "ops/kernels/weave.h"
 
@@ -75,7 +76,7 @@ static bool is_woven(const concat_plan *plan) {
     return woven;
 }
 
-// The kernel needs evenly spaced planes, so they pass through the stack.
+// The kernel needs evenly spaced planes, so the parts are first copied to the stack.
 static void weave_rows(void *argument, size_t begin, size_t end) {
     const concat_plan *plan = argument;
     _Alignas(TD_CACHE_LINE) char stage[TD_MAX_WAYS][STAGE_BYTES];
@@ -168,17 +169,11 @@ static bool run(td_context *context, const td_node *node, td_tensor *results) {
 const td_op td_op_concat = {
     .name = "concat",
     .summary = "Joins tensors along one axis.",
-    .parameters =
-        (const td_parameter[]){
-            [X] = {.name = "x",
-                   .kind = TD_TENSORS,
-                   .typing = TD_SHARED_DTYPE,
-                   .dtypes = TD_ALL_DTYPES,
-                   .summary = "Tensors of one dtype and rank, whose sizes agree on every other axis."},
-            [AXIS] = {.name = "axis", .kind = TD_INTEGER, .summary = "The axis to join along."},
-            {0},
-        },
-    .results = (const td_result[]){{.name = "y", .summary = "x0, then x1 and so on."}, {0}},
+    .parameters = TD_PARAMETERS(
+        TD_PARAMETER("x", TD_TENSORS, "Tensors of one dtype and rank, whose sizes agree on every other axis.",
+                     .typing = TD_SHARED_DTYPE, .dtypes = TD_ALL_DTYPES),
+        TD_PARAMETER("axis", TD_INTEGER, "The axis to join along.")),
+    .results = TD_Y("x0, then x1 and so on."),
     .flags = TD_MOVES,
     .example_request = "{\"x0\":[[1,2],[3,4]],\"x1\":[[5],[6]],\"axis\":1}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2,3],\"data\":[[1,2,5],[3,4,6]]}}",

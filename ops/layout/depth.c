@@ -1,6 +1,6 @@
 // space_to_depth and depth_to_space.
+#include "ops/core/descriptor.h"
 #include "ops/layout/blocks.h"
-#include "tensord/op.h"
 
 enum { X, BLOCKSIZE, MODE };
 enum { DCR, CRD };
@@ -31,19 +31,10 @@ static bool depth_to_space(td_context *context, const td_node *node, td_tensor *
 const td_op td_op_space_to_depth = {
     .name = "space_to_depth",
     .summary = "Moves each square block of pixels into the channels. It is not reorg.",
-    .parameters =
-        (const td_parameter[]){
-            [X] = {.name = "x",
-                   .kind = TD_TENSOR,
-                   .dtypes = TD_ALL_DTYPES,
-                   .summary = "A tensor of shape [N,C,H,W]."},
-            [BLOCKSIZE] = {.name = "blocksize",
-                           .kind = TD_INTEGER,
-                           .summary = "The side b of a block. It must divide H and W."},
-            {0},
-        },
-    .results =
-        (const td_result[]){{.name = "y", .summary = "The same elements, in shape [N,C*b*b,H/b,W/b]."}, {0}},
+    .parameters = TD_PARAMETERS(
+        TD_PARAMETER("x", TD_TENSOR, "A tensor of shape [N,C,H,W].", .dtypes = TD_ALL_DTYPES),
+        TD_PARAMETER("blocksize", TD_INTEGER, "The side b of a block. It must divide H and W.")),
+    .results = TD_Y("The same elements, in shape [N,C*b*b,H/b,W/b]."),
     .flags = TD_MOVES,
     .example_request = "{\"x\":[[[[1,2,3,4],[5,6,7,8]]]],\"blocksize\":2}",
     .example_reply =
@@ -54,25 +45,12 @@ const td_op td_op_space_to_depth = {
 const td_op td_op_depth_to_space = {
     .name = "depth_to_space",
     .summary = "Moves channels into square blocks of pixels.",
-    .parameters =
-        (const td_parameter[]){
-            [X] = {.name = "x",
-                   .kind = TD_TENSOR,
-                   .dtypes = TD_ALL_DTYPES,
-                   .summary = "A tensor of shape [N,C,H,W]."},
-            [BLOCKSIZE] = {.name = "blocksize",
-                           .kind = TD_INTEGER,
-                           .summary = "The side b of a block. b*b must divide C."},
-            [MODE] = {.name = "mode",
-                      .kind = TD_WORD,
-                      .fallback = "\"DCR\"",
-                      .words = (const char *const[]){"DCR", "CRD", NULL},
-                      .summary = "DCR undoes space_to_depth, and CRD is PyTorch's pixel_shuffle."},
-            {0},
-        },
-    .results =
-        (const td_result[]){{.name = "y", .summary = "The same elements, in shape [N,C/(b*b),H*b,W*b]."},
-                            {0}},
+    .parameters = TD_PARAMETERS(
+        TD_PARAMETER("x", TD_TENSOR, "A tensor of shape [N,C,H,W].", .dtypes = TD_ALL_DTYPES),
+        TD_PARAMETER("blocksize", TD_INTEGER, "The side b of a block. b*b must divide C."),
+        TD_PARAMETER("mode", TD_WORD, "DCR undoes space_to_depth, and CRD is PyTorch's pixel_shuffle.",
+                     .fallback = "\"DCR\"", .words = (const char *const[]){"DCR", "CRD", NULL})),
+    .results = TD_Y("The same elements, in shape [N,C/(b*b),H*b,W*b]."),
     .flags = TD_MOVES,
     .example_request = "{\"x\":[[[[1,3]],[[2,4]],[[5,7]],[[6,8]]]],\"blocksize\":2}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[1,1,2,4],\"data\":[[[[1,2,3,4],[5,6,7,8]]]]}}",

@@ -1,10 +1,10 @@
 // The result is cut into tiles that fit L1: a range of one axis, with all of the axes inside it. Every tile
 // places its share of the source in the same way, so one table of offsets serves them all.
+#include "ops/core/descriptor.h"
 #include "ops/core/fill.h"
 #include "ops/kernels/move.h"
 #include "ops/kernels/spread.h"
 #include "ops/kernels/unravel.h"
-#include "tensord/op.h"
 
 #include <inttypes.h>
 
@@ -24,7 +24,7 @@ typedef struct {
     const spread_table *kernels;
     char *to;
     const char *from;
-    // Outermost first.
+    // The outermost axis comes first.
     int rank;
     dilated_axis axes[TD_MAX_RANK];
     // The axis that tiles cut, and how much of it each takes in the result.
@@ -32,7 +32,7 @@ typedef struct {
     size_t span;
     // The bytes in one index of that axis, and the rows in one index of it in the source.
     size_t to_slice, from_slice, slice_rows;
-    // 0 where the cut axis is the last, so that the tile is one row.
+    // It is 0 where the cut axis is the last, so that the tile is one row.
     size_t row_length;
     // Up to the cut axis: the number of tiles along each axis, and its stride.
     td_divisor tiles[TD_MAX_RANK], strides[TD_MAX_RANK];
@@ -100,8 +100,8 @@ static void list_offsets(dilate_plan *plan) {
     }
 }
 
-// The index in the source of the block that lands on this block of the result, where a block is all that
-// lies inside the axes before the cut. False where none does.
+// Finds the block of the source that lands on this block of the result, and returns false if none does.
+// A block is all that lies inside the axes before the cut.
 static bool find_source_block(const dilate_plan *plan, size_t block, size_t *source) {
     size_t weight = 1;
     *source = 0;
@@ -190,7 +190,7 @@ static bool run(td_context *context, const td_node *node, td_tensor *results) {
     if (!td_tensor_new(context, x->dtype, x->rank, shape, y)) {
         return false;
     }
-    // No initialiser, which would clear the whole table for the smallest tensor.
+    // It has no initialiser, because clearing the whole table would slow down the smallest tensors.
     dilate_plan plan;
     plan.kernels = spread_kernels(context);
     plan.to = y->data;
@@ -206,26 +206,13 @@ static bool run(td_context *context, const td_node *node, td_tensor *results) {
 const td_op td_op_dilate = {
     .name = "dilate",
     .summary = "Spreads the elements apart, so that y[i*s] = x[i] on every axis, and fills the gaps.",
-    .parameters =
-        (const td_parameter[]){
-            [X] = {.name = "x",
-                   .kind = TD_TENSOR,
-                   .typing = TD_SHARED_DTYPE,
-                   .dtypes = TD_ALL_DTYPES,
-                   .summary = "Any tensor."},
-            [STRIDES] = {.name = "strides",
-                         .kind = TD_LIST,
-                         .summary = "One stride for each axis, at least 1. Stride 1 leaves the axis alone."},
-            [DILATION_VALUE] = {.name = "dilation_value",
-                                .kind = TD_TENSOR,
-                                .typing = TD_FOLLOWS_DTYPE,
-                                .fallback = "0",
-                                .summary = "The number in the gaps. The dtype of x must hold it."},
-            {0},
-        },
-    .results =
-        (const td_result[]){{.name = "y", .summary = "An axis of size n becomes (n-1)*s+1, and 0 stays 0."},
-                            {0}},
+    .parameters = TD_PARAMETERS(
+        TD_PARAMETER("x", TD_TENSOR, "Any tensor.", .typing = TD_SHARED_DTYPE, .dtypes = TD_ALL_DTYPES),
+        TD_PARAMETER("strides", TD_LIST,
+                     "One stride for each axis, at least 1. Stride 1 leaves the axis alone."),
+        TD_PARAMETER("dilation_value", TD_TENSOR, "The number in the gaps. The dtype of x must hold it.",
+                     .typing = TD_FOLLOWS_DTYPE, .fallback = "0")),
+    .results = TD_Y("An axis of size n becomes (n-1)*s+1, and 0 stays 0."),
     .flags = TD_MOVES,
     .example_request = "{\"x\":[[1,2],[3,4]],\"strides\":[2,2]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[3,3],\"data\":[[1,0,2],[0,0,0],[3,0,4]]}}",

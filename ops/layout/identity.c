@@ -1,4 +1,4 @@
-#include "tensord/op.h"
+#include "ops/core/descriptor.h"
 
 static bool run(td_context *context, const td_node *node, td_tensor *results) {
     (void)context;
@@ -22,15 +22,9 @@ static bool name_results(td_context *context, const td_argument *arguments, td_v
 const td_op td_op_identity = {
     .name = "identity",
     .summary = "Returns its tensors unchanged, which converts them between formats.",
-    .parameters =
-        (const td_parameter[]){
-            {.name = "x",
-             .kind = TD_ANYTHING,
-             .dtypes = TD_ALL_DTYPES,
-             .summary = "Any tensors, under any names. A nameless one is x."},
-            {0},
-        },
-    .results = (const td_result[]){{.name = "x", .summary = "The same tensors, under the same names."}, {0}},
+    .parameters = TD_PARAMETERS(TD_PARAMETER(
+        "x", TD_ANYTHING, "Any tensors, under any names. A nameless one is x.", .dtypes = TD_ALL_DTYPES)),
+    .results = TD_RESULTS(TD_RESULT("x", "The same tensors, under the same names.")),
     .flags = TD_MOVES,
     .example_request = "{\"x\":{\"dtype\":\"float32\",\"shape\":[2,2],\"data\":[1,2,3,4.5]}}",
     .example_reply = "{\"x\":{\"dtype\":\"float32\",\"shape\":[2,2],\"data\":[[1.0,2.0],[3.0,4.5]]}}",

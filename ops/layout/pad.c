@@ -1,4 +1,5 @@
 #include "ops/core/axes.h"
+#include "ops/core/descriptor.h"
 #include "ops/core/fill.h"
 #include "ops/layout/margins.h"
 #include "ops/layout/strided.h"
@@ -66,7 +67,7 @@ static bool changes_nothing(const td_argument *pads) {
     return true;
 }
 
-// Where nothing of x is kept along `axis`.
+// Fills all of y, for the case that nothing of x is kept along `axis`.
 static bool write_constant(td_context *context, const pad_plan *plan, const td_tensor *x, int axis,
                            td_tensor *y) {
     if (plan->mode != PAD_CONSTANT) {
@@ -110,36 +111,21 @@ static bool run(td_context *context, const td_node *node, td_tensor *results) {
 const td_op td_op_pad = {
     .name = "pad",
     .summary = "Adds margins to the axes, or crops them.",
-    .parameters =
-        (const td_parameter[]){
-            [X] = {.name = "x",
-                   .kind = TD_TENSOR,
-                   .typing = TD_SHARED_DTYPE,
-                   .dtypes = TD_ALL_DTYPES,
-                   .summary = "Any tensor."},
-            [PADS] = {.name = "pads",
-                      .kind = TD_LIST,
-                      .summary = "How much to add at the start of each axis, then at the end of each. A "
-                                 "negative number crops."},
-            [CONSTANT_VALUE] = {.name = "constant_value",
-                                .kind = TD_TENSOR,
-                                .typing = TD_FOLLOWS_DTYPE,
-                                .fallback = "0",
-                                .summary = "The number for mode constant. The dtype of x must hold it."},
-            [AXES] = {.name = "axes",
-                      .kind = TD_LIST,
-                      .optional = true,
-                      .summary = "The axes that pads refers to. Without it, all of them."},
-            [MODE] = {.name = "mode",
-                      .kind = TD_WORD,
-                      .fallback = "\"constant\"",
-                      .words = MODES,
-                      .summary = "What fills a margin: constant_value, the mirror image around the outermost "
-                                 "element, that element, or the elements at the other end."},
-            {0},
-        },
-    .results =
-        (const td_result[]){{.name = "y", .summary = "Each axis is longer by the sum of its two pads."}, {0}},
+    .parameters = TD_PARAMETERS(
+        TD_PARAMETER("x", TD_TENSOR, "Any tensor.", .typing = TD_SHARED_DTYPE, .dtypes = TD_ALL_DTYPES),
+        TD_PARAMETER(
+            "pads", TD_LIST,
+            "How much to add at the start of each axis, then at the end of each. A negative number crops."),
+        TD_PARAMETER("constant_value", TD_TENSOR,
+                     "The number for mode constant. The dtype of x must hold it.", .typing = TD_FOLLOWS_DTYPE,
+                     .fallback = "0"),
+        TD_PARAMETER("axes", TD_LIST, "The axes that pads refers to. Without it, all of them.",
+                     .optional = true),
+        TD_PARAMETER("mode", TD_WORD,
+                     "What fills a margin: constant_value, the mirror image around the outermost element, "
+                     "that element, or the elements at the other end.",
+                     .fallback = "\"constant\"", .words = MODES)),
+    .results = TD_Y("Each axis is longer by the sum of its two pads."),
     .flags = TD_MOVES,
     .example_request = "{\"x\":[[1,2],[3,4]],\"pads\":[0,1,1,0]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[3,3],\"data\":[[0,1,2],[0,3,4],[0,0,0]]}}",

@@ -1,5 +1,5 @@
+#include "ops/core/descriptor.h"
 #include "ops/layout/blocks.h"
-#include "tensord/op.h"
 
 #include <inttypes.h>
 
@@ -27,20 +27,11 @@ static bool run(td_context *context, const td_node *node, td_tensor *results) {
 const td_op td_op_reorg = {
     .name = "reorg",
     .summary = "YOLOv2's passthrough layer, bit for bit as Darknet computes it. It is not space_to_depth.",
-    .parameters =
-        (const td_parameter[]){
-            [X] = {.name = "x",
-                   .kind = TD_TENSOR,
-                   .dtypes = TD_ALL_DTYPES,
-                   .summary = "A tensor of shape [N,C,H,W]."},
-            [STRIDE] = {.name = "stride",
-                        .kind = TD_INTEGER,
-                        .fallback = "1",
-                        .summary = "The stride s. It must divide H and W, and s*s must divide C."},
-            {0},
-        },
-    .results =
-        (const td_result[]){{.name = "y", .summary = "The same elements, in shape [N,C*s*s,H/s,W/s]."}, {0}},
+    .parameters = TD_PARAMETERS(
+        TD_PARAMETER("x", TD_TENSOR, "A tensor of shape [N,C,H,W].", .dtypes = TD_ALL_DTYPES),
+        TD_PARAMETER("stride", TD_INTEGER, "The stride s. It must divide H and W, and s*s must divide C.",
+                     .fallback = "1")),
+    .results = TD_Y("The same elements, in shape [N,C*s*s,H/s,W/s]."),
     .flags = TD_MOVES,
     .example_request =
         "{\"x\":{\"shape\":[1,4,2,2],\"data\":[0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15]},\"stride\":2}",

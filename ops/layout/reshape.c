@@ -1,4 +1,4 @@
-#include "tensord/op.h"
+#include "ops/core/descriptor.h"
 
 #include <inttypes.h>
 
@@ -59,20 +59,13 @@ static bool run(td_context *context, const td_node *node, td_tensor *results) {
 const td_op td_op_reshape = {
     .name = "reshape",
     .summary = "Gives the elements another shape, without a copy.",
-    .parameters =
-        (const td_parameter[]){
-            [X] = {.name = "x", .kind = TD_TENSOR, .dtypes = TD_ALL_DTYPES, .summary = "Any tensor."},
-            [SHAPE] = {.name = "shape",
-                       .kind = TD_LIST,
-                       .summary = "The new shape. One -1 is inferred, and 0 copies that axis's size from x."},
-            [ALLOWZERO] = {.name = "allowzero",
-                           .kind = TD_BOOLEAN,
-                           .fallback = "false",
-                           .summary = "Whether 0 in shape is a size of 0 instead."},
-            {0},
-        },
-    .results =
-        (const td_result[]){{.name = "y", .summary = "The same elements, in the same row-major order."}, {0}},
+    .parameters = TD_PARAMETERS(
+        TD_PARAMETER("x", TD_TENSOR, "Any tensor.", .dtypes = TD_ALL_DTYPES),
+        TD_PARAMETER("shape", TD_LIST,
+                     "The new shape. One -1 is inferred, and 0 copies that axis's size from x."),
+        TD_PARAMETER("allowzero", TD_BOOLEAN, "Whether 0 in shape is a size of 0 instead.",
+                     .fallback = "false")),
+    .results = TD_Y("The same elements, in the same row-major order."),
     .flags = TD_MOVES,
     .example_request = "{\"x\":[1,2,3,4,5,6],\"shape\":[2,-1]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2,3],\"data\":[[1,2,3],[4,5,6]]}}",

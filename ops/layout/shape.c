@@ -1,5 +1,5 @@
+#include "ops/core/descriptor.h"
 #include "ops/layout/bounds.h"
-#include "tensord/op.h"
 
 enum { X, START, END };
 
@@ -15,20 +15,13 @@ static bool run(td_context *context, const td_node *node, td_tensor *results) {
 const td_op td_op_shape = {
     .name = "shape",
     .summary = "The sizes of a tensor's axes.",
-    .parameters =
-        (const td_parameter[]){
-            [X] = {.name = "x", .kind = TD_TENSOR, .dtypes = TD_ALL_DTYPES, .summary = "Any tensor."},
-            [START] = {.name = "start",
-                       .kind = TD_INTEGER,
-                       .fallback = "0",
-                       .summary = "The first axis to report. It is clamped to the rank."},
-            [END] = {.name = "end",
-                     .kind = TD_INTEGER,
-                     .optional = true,
-                     .summary = "The axis to stop before, clamped likewise. Without it, the rank."},
-            {0},
-        },
-    .results = (const td_result[]){{.name = "y", .summary = "The sizes, as int64 of rank 1."}, {0}},
+    .parameters = TD_PARAMETERS(
+        TD_PARAMETER("x", TD_TENSOR, "Any tensor.", .dtypes = TD_ALL_DTYPES),
+        TD_PARAMETER("start", TD_INTEGER, "The first axis to report. It is clamped to the rank.",
+                     .fallback = "0"),
+        TD_PARAMETER("end", TD_INTEGER, "The axis to stop before, clamped likewise. Without it, the rank.",
+                     .optional = true)),
+    .results = TD_Y("The sizes, as int64 of rank 1.", .dtypes = TD_SET(TD_INT64)),
     .example_request = "{\"x\":[[1,2,3],[4,5,6]]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2],\"data\":[2,3]}}",
     .run = run,

@@ -1,4 +1,5 @@
 #include "ops/core/axes.h"
+#include "ops/core/descriptor.h"
 #include "ops/layout/bounds.h"
 #include "ops/layout/strided.h"
 
@@ -93,27 +94,17 @@ static bool run(td_context *context, const td_node *node, td_tensor *results) {
 const td_op td_op_slice = {
     .name = "slice",
     .summary = "Takes a range of each of some axes, forwards or backwards.",
-    .parameters =
-        (const td_parameter[]){
-            [X] = {.name = "x", .kind = TD_TENSOR, .dtypes = TD_ALL_DTYPES, .summary = "Any tensor."},
-            [STARTS] = {.name = "starts",
-                        .kind = TD_LIST,
-                        .summary = "The first index of each range. A negative one counts from the end, and "
-                                   "one outside the axis is clamped."},
-            [ENDS] = {.name = "ends",
-                      .kind = TD_LIST,
-                      .summary = "The index that each range stops before, read in the same way."},
-            [AXES] = {.name = "axes",
-                      .kind = TD_LIST,
-                      .optional = true,
-                      .summary = "The axis of each range. Without it, 0, 1 and so on."},
-            [STEPS] = {.name = "steps",
-                       .kind = TD_LIST,
-                       .optional = true,
-                       .summary = "The step of each range, which is not 0. Without it, 1."},
-            {0},
-        },
-    .results = (const td_result[]){{.name = "y", .summary = "The chosen elements, with the rank of x."}, {0}},
+    .parameters = TD_PARAMETERS(
+        TD_PARAMETER("x", TD_TENSOR, "Any tensor.", .dtypes = TD_ALL_DTYPES),
+        TD_PARAMETER("starts", TD_LIST,
+                     "The first index of each range. A negative one counts from the end, and one outside the "
+                     "axis is clamped."),
+        TD_PARAMETER("ends", TD_LIST, "The index that each range stops before, read in the same way."),
+        TD_PARAMETER("axes", TD_LIST, "The axis of each range. Without it, 0, 1 and so on.",
+                     .optional = true),
+        TD_PARAMETER("steps", TD_LIST, "The step of each range, which is not 0. Without it, 1.",
+                     .optional = true)),
+    .results = TD_Y("The chosen elements, with the rank of x."),
     .flags = TD_MOVES,
     .example_request = "{\"x\":[[1,2,3],[4,5,6]],\"starts\":[-1],\"ends\":[-4],\"axes\":[1],\"steps\":[-2]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2,2],\"data\":[[3,1],[6,4]]}}",

@@ -1,5 +1,6 @@
 // squeeze and unsqueeze.
 #include "ops/core/axes.h"
+#include "ops/core/descriptor.h"
 
 #include <inttypes.h>
 
@@ -50,16 +51,10 @@ static bool unsqueeze(td_context *context, const td_node *node, td_tensor *resul
 const td_op td_op_squeeze = {
     .name = "squeeze",
     .summary = "Removes axes of size 1, without a copy.",
-    .parameters =
-        (const td_parameter[]){
-            [X] = {.name = "x", .kind = TD_TENSOR, .dtypes = TD_ALL_DTYPES, .summary = "Any tensor."},
-            [AXES] = {.name = "axes",
-                      .kind = TD_LIST,
-                      .optional = true,
-                      .summary = "The axes to remove. Without it, all of size 1."},
-            {0},
-        },
-    .results = (const td_result[]){{.name = "y", .summary = "The same elements, with fewer axes."}, {0}},
+    .parameters = TD_PARAMETERS(
+        TD_PARAMETER("x", TD_TENSOR, "Any tensor.", .dtypes = TD_ALL_DTYPES),
+        TD_PARAMETER("axes", TD_LIST, "The axes to remove. Without it, all of size 1.", .optional = true)),
+    .results = TD_Y("The same elements, with fewer axes."),
     .flags = TD_MOVES,
     .example_request = "{\"x\":[[[1],[2]]],\"axes\":[0]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2,1],\"data\":[[1],[2]]}}",
@@ -69,13 +64,9 @@ const td_op td_op_squeeze = {
 const td_op td_op_unsqueeze = {
     .name = "unsqueeze",
     .summary = "Inserts axes of size 1, without a copy.",
-    .parameters =
-        (const td_parameter[]){
-            [X] = {.name = "x", .kind = TD_TENSOR, .dtypes = TD_ALL_DTYPES, .summary = "Any tensor."},
-            [AXES] = {.name = "axes", .kind = TD_LIST, .summary = "Where the new axes stand in the result."},
-            {0},
-        },
-    .results = (const td_result[]){{.name = "y", .summary = "The same elements, with more axes."}, {0}},
+    .parameters = TD_PARAMETERS(TD_PARAMETER("x", TD_TENSOR, "Any tensor.", .dtypes = TD_ALL_DTYPES),
+                                TD_PARAMETER("axes", TD_LIST, "Where the new axes stand in the result.")),
+    .results = TD_Y("The same elements, with more axes."),
     .flags = TD_MOVES,
     .example_request = "{\"x\":[1,2],\"axes\":[0,-1]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[1,2,1],\"data\":[[[1],[2]]]}}",

@@ -1,5 +1,6 @@
 // tile, and expand, which tiles the axes of size 1.
 #include "ops/core/axes.h"
+#include "ops/core/descriptor.h"
 #include "ops/layout/strided.h"
 
 #include <inttypes.h>
@@ -95,13 +96,9 @@ static bool expand(td_context *context, const td_node *node, td_tensor *results)
 const td_op td_op_tile = {
     .name = "tile",
     .summary = "Repeats the whole tensor along each axis.",
-    .parameters =
-        (const td_parameter[]){
-            [X] = {.name = "x", .kind = TD_TENSOR, .dtypes = TD_ALL_DTYPES, .summary = "Any tensor."},
-            [REPEATS] = {.name = "repeats", .kind = TD_LIST, .summary = "A count for each axis, at least 0."},
-            {0},
-        },
-    .results = (const td_result[]){{.name = "y", .summary = "Each size is that of x times its count."}, {0}},
+    .parameters = TD_PARAMETERS(TD_PARAMETER("x", TD_TENSOR, "Any tensor.", .dtypes = TD_ALL_DTYPES),
+                                TD_PARAMETER("repeats", TD_LIST, "A count for each axis, at least 0.")),
+    .results = TD_Y("Each size is that of x times its count."),
     .flags = TD_MOVES,
     .example_request = "{\"x\":[[1,2]],\"repeats\":[2,2]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2,4],\"data\":[[1,2,1,2],[1,2,1,2]]}}",
@@ -111,15 +108,10 @@ const td_op td_op_tile = {
 const td_op td_op_expand = {
     .name = "expand",
     .summary = "Broadcasts a tensor against a shape.",
-    .parameters =
-        (const td_parameter[]){
-            [X] = {.name = "x", .kind = TD_TENSOR, .dtypes = TD_ALL_DTYPES, .summary = "Any tensor."},
-            [SHAPE] = {.name = "shape",
-                       .kind = TD_LIST,
-                       .summary = "Sizes, lined up with the last axes of x. A 1 keeps the size of x."},
-            {0},
-        },
-    .results = (const td_result[]){{.name = "y", .summary = "x, with its axes of size 1 repeated."}, {0}},
+    .parameters = TD_PARAMETERS(
+        TD_PARAMETER("x", TD_TENSOR, "Any tensor.", .dtypes = TD_ALL_DTYPES),
+        TD_PARAMETER("shape", TD_LIST, "Sizes, lined up with the last axes of x. A 1 keeps the size of x.")),
+    .results = TD_Y("x, with its axes of size 1 repeated."),
     .flags = TD_MOVES,
     .example_request = "{\"x\":[[1],[2]],\"shape\":[3]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2,3],\"data\":[[1,1,1],[2,2,2]]}}",

@@ -1,4 +1,5 @@
 #include "ops/core/axes.h"
+#include "ops/core/descriptor.h"
 
 enum { X, PERM };
 
@@ -37,15 +38,11 @@ const td_op td_op_transpose = {
     .name = "transpose",
     .summary = "Puts the axes in another order.",
     .parameters =
-        (const td_parameter[]){
-            [X] = {.name = "x", .kind = TD_TENSOR, .dtypes = TD_ALL_DTYPES, .summary = "Any tensor."},
-            [PERM] = {.name = "perm",
-                      .kind = TD_LIST,
-                      .optional = true,
-                      .summary = "Every axis of x once, in the new order. Without it, they are reversed."},
-            {0},
-        },
-    .results = (const td_result[]){{.name = "y", .summary = "Its axis i is axis perm[i] of x."}, {0}},
+        TD_PARAMETERS(TD_PARAMETER("x", TD_TENSOR, "Any tensor.", .dtypes = TD_ALL_DTYPES),
+                      TD_PARAMETER("perm", TD_LIST,
+                                   "Every axis of x once, in the new order. Without it, they are reversed.",
+                                   .optional = true)),
+    .results = TD_Y("Its axis i is axis perm[i] of x."),
     .flags = TD_MOVES,
     .example_request = "{\"x\":[[1,2,3],[4,5,6]],\"perm\":[1,0]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[3,2],\"data\":[[1,4],[2,5],[3,6]]}}",

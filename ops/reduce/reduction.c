@@ -40,7 +40,7 @@ static axis_groups group_axes(const td_tensor *x, uint64_t axes, size_t results)
     return groups;
 }
 
-// The longest goes first, as it leaves the fewest totals. -1 where none is left.
+// Returns the longest group still to reduce, because it leaves the fewest totals, or -1 if there is none.
 static int next_group(const axis_groups *groups) {
     int longest = -1;
     for (int i = 0; i < groups->count; i++) {

@@ -1,7 +1,8 @@
 // argmax and argmin.
+#include "ops/core/descriptor.h"
 #include "ops/search/slices.h"
 
-// From this many slices side by side, or up to this length, they are searched together, a row at a time.
+// Slices are searched together, a row at a time, where this many lie side by side or they are this short.
 #define MIN_COLUMNS 16
 #define MAX_SHORT_LENGTH 32
 
@@ -16,81 +17,82 @@ typedef struct {
     size_t columns;
     size_t column_stride;
     size_t blocks;
-} search;
+} extreme_search;
 
-static void record(const search *work, size_t slice, size_t segment, ranked best) {
-    best.index += (int64_t)(segment * work->all.segment_length);
-    if (work->partial) {
-        work->partial[slice * work->all.segments + segment] = best;
+static void record(const extreme_search *search, size_t slice, size_t segment, ranked best) {
+    best.index += (int64_t)(segment * search->all.segment_length);
+    if (search->partial) {
+        search->partial[slice * search->all.segments + segment] = best;
     } else {
-        work->indices[slice] = best.index;
+        search->indices[slice] = best.index;
     }
 }
 
 static void search_along(void *argument, size_t begin, size_t end) {
-    const search *work = argument;
-    const slices *all = &work->all;
+    const extreme_search *search = argument;
+    const slices *all = &search->all;
     for (size_t item = begin; item < end; item++) {
         size_t slice = item / all->segments, segment = item % all->segments;
         rank_run run = slice_run(all, slice, segment * all->segment_length, all->segment_length);
-        record(work, slice, segment, all->kernels->best_along(all->order, run));
+        record(search, slice, segment, all->kernels->best_along(all->order, run));
     }
 }
 
 static void search_across(void *argument, size_t begin, size_t end) {
-    const search *work = argument;
-    const slices *all = &work->all;
+    const extreme_search *search = argument;
+    const slices *all = &search->all;
     ranked best[RANK_BLOCK];
     for (size_t item = begin; item < end; item++) {
         size_t block = item / all->segments, segment = item % all->segments;
-        size_t column = block % work->blocks * RANK_BLOCK;
-        size_t slice = block / work->blocks * work->columns + column;
+        size_t column = block % search->blocks * RANK_BLOCK;
+        size_t slice = block / search->blocks * search->columns + column;
         rank_run down = slice_run(all, slice, segment * all->segment_length, all->segment_length);
-        rank_run row = {down.data, work->column_stride, TD_MIN(RANK_BLOCK, work->columns - column)};
+        rank_run row = {down.data, search->column_stride, TD_MIN(RANK_BLOCK, search->columns - column)};
         all->kernels->best_across(all->order, row, down.stride, down.count, best);
         for (size_t i = 0; i < row.count; i++) {
-            record(work, slice + i, segment, best[i]);
+            record(search, slice + i, segment, best[i]);
         }
     }
 }
 
 static void merge_segments(void *argument, size_t begin, size_t end) {
-    const search *work = argument;
+    const extreme_search *search = argument;
     for (size_t slice = begin; slice < end; slice++) {
-        const ranked *found = work->partial + slice * work->all.segments;
+        const ranked *found = search->partial + slice * search->all.segments;
         ranked best = found[0];
-        for (size_t i = 1; i < work->all.segments; i++) {
-            bool wins = found[i].key > best.key || (found[i].key == best.key && work->all.order.last_is_best);
+        for (size_t i = 1; i < search->all.segments; i++) {
+            bool wins =
+                found[i].key > best.key || (found[i].key == best.key && search->all.order.last_is_best);
             best = wins ? found[i] : best;
         }
-        work->indices[slice] = best.index;
+        search->indices[slice] = best.index;
     }
 }
 
-static bool search_all(td_context *context, search *work) {
-    slices *all = &work->all;
+static bool search_all(td_context *context, extreme_search *search) {
+    slices *all = &search->all;
     td_around around = all->around;
     bool is_short = around.inner == 1 && around.length <= MAX_SHORT_LENGTH;
     bool goes_across = is_short || around.inner >= MIN_COLUMNS;
     size_t items = slice_count(all), width = 1;
     if (goes_across) {
-        work->columns = is_short ? around.outer : around.inner;
-        work->column_stride = is_short ? around.length : 1;
-        work->blocks = td_piece_count(work->columns, RANK_BLOCK);
-        items = items / work->columns * work->blocks;
-        width = TD_MIN(work->columns, RANK_BLOCK);
+        search->columns = is_short ? around.outer : around.inner;
+        search->column_stride = is_short ? around.length : 1;
+        search->blocks = td_piece_count(search->columns, RANK_BLOCK);
+        items = items / search->columns * search->blocks;
+        width = TD_MIN(search->columns, RANK_BLOCK);
         slices_cut(all, SEARCH_PIECE / width);
     }
     if (all->segments > 1) {
-        work->partial = td_allocate(context, slice_count(all) * all->segments, sizeof *work->partial);
-        if (!work->partial) {
+        search->partial = td_allocate(context, slice_count(all) * all->segments, sizeof *search->partial);
+        if (!search->partial) {
             return false;
         }
     }
     return td_parallel(context, items * all->segments, SEARCH_PIECE / width / all->segment_length,
-                       goes_across ? search_across : search_along, work) &&
-           (!work->partial ||
-            td_parallel(context, slice_count(all), SEARCH_PIECE / all->segments, merge_segments, work));
+                       goes_across ? search_across : search_along, search) &&
+           (!search->partial ||
+            td_parallel(context, slice_count(all), SEARCH_PIECE / all->segments, merge_segments, search));
 }
 
 // The op's data says whether it seeks the smallest element.
@@ -99,44 +101,38 @@ static bool run(td_context *context, const td_node *node, td_tensor *results) {
     ranking order = {.smallest_is_best = *(const bool *)node->op->data,
                      .nan_is_best = true,
                      .last_is_best = node->arguments[SELECT_LAST_INDEX].integer};
-    search work = {0};
-    if (!slices_of(context, x, node->arguments[AXIS].integer, order, &work.all)) {
+    extreme_search search = {0};
+    if (!slices_of(context, x, node->arguments[AXIS].integer, order, &search.all)) {
         return false;
     }
-    if (work.all.around.length == 0) {
-        return td_invalid(context, "axis %d of `x` %s is empty, so it has no extreme", work.all.axis,
+    if (search.all.around.length == 0) {
+        return td_invalid(context, "axis %d of `x` %s is empty, so it has no extreme", search.all.axis,
                           td_tensor_shape_text(x).text);
     }
     int64_t shape[TD_MAX_RANK];
     int rank = 0;
     for (int axis = 0; axis < x->rank; axis++) {
-        if (axis != work.all.axis || node->arguments[KEEPDIMS].integer) {
-            shape[rank++] = axis == work.all.axis ? 1 : x->shape[axis];
+        if (axis != search.all.axis || node->arguments[KEEPDIMS].integer) {
+            shape[rank++] = axis == search.all.axis ? 1 : x->shape[axis];
         }
     }
     if (!td_tensor_new(context, TD_INT64, rank, shape, results)) {
         return false;
     }
-    work.indices = results->data;
-    return results->count == 0 || search_all(context, &work);
+    search.indices = results->data;
+    return results->count == 0 || search_all(context, &search);
 }
 
 static const td_parameter parameters[] = {
-    [X] = {.name = "x", .kind = TD_TENSOR, .summary = "The tensor to search."},
-    [AXIS] = {.name = "axis", .kind = TD_INTEGER, .fallback = "0", .summary = "The axis to search along."},
-    [KEEPDIMS] = {.name = "keepdims",
-                  .kind = TD_BOOLEAN,
-                  .fallback = "true",
-                  .summary = "Keep the axis, with size 1."},
-    [SELECT_LAST_INDEX] = {.name = "select_last_index",
-                           .kind = TD_BOOLEAN,
-                           .fallback = "false",
-                           .summary = "Among equals, take the last instead of the first."},
-    {0},
-};
+    TD_PARAMETER("x", TD_TENSOR, "The tensor to search."),
+    TD_PARAMETER("axis", TD_INTEGER, "The axis to search along.", .fallback = "0"),
+    TD_PARAMETER("keepdims", TD_BOOLEAN, "Keep the axis, with size 1.", .fallback = "true"),
+    TD_PARAMETER("select_last_index", TD_BOOLEAN, "Among equals, take the last instead of the first.",
+                 .fallback = "false"),
+    {0}};
 
-static const td_result result_list[] = {{.name = "y", .summary = "The indices along the axis, as int64."},
-                                        {0}};
+static const td_result result_list[] = {
+    TD_RESULT("y", "The indices along the axis, as int64.", .dtypes = TD_SET(TD_INT64)), {0}};
 
 const td_op td_op_argmax = {
     .name = "argmax",

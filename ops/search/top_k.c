@@ -1,3 +1,4 @@
+#include "ops/core/descriptor.h"
 #include "ops/search/slices.h"
 #include "tensord/sparse.h"
 
@@ -19,14 +20,14 @@ typedef struct {
     // For the sort: a row of slice and inverted key for each element, and its index beside it.
     int64_t *rows;
     int64_t *places;
-} selection;
+} top_search;
 
-static void emit(const selection *work, size_t slice, size_t at, int64_t index) {
-    size_t width = td_dtype_size(work->all.x.dtype);
-    size_t offset = slice_offset(&work->all, slice, work->k, at);
-    memcpy((char *)work->results[VALUES].data + offset * width,
-           slice_run(&work->all, slice, (size_t)index, 1).data, width);
-    ((int64_t *)work->results[INDICES].data)[offset] = index;
+static void emit(const top_search *search, size_t slice, size_t at, int64_t index) {
+    size_t width = td_dtype_size(search->all.x.dtype);
+    size_t offset = slice_offset(&search->all, slice, search->k, at);
+    memcpy((char *)search->results[VALUES].data + offset * width,
+           slice_run(&search->all, slice, (size_t)index, 1).data, width);
+    ((int64_t *)search->results[INDICES].data)[offset] = index;
 }
 
 static bool is_worse(ranked a, ranked b) {
@@ -51,30 +52,31 @@ static void offer(ranked *heap, size_t size, ranked item) {
     }
 }
 
-static void emit_heap(const selection *work, size_t slice, ranked *heap) {
-    for (size_t size = work->k; size-- > 0;) {
-        emit(work, slice, size, heap[0].index);
+static void emit_heap(const top_search *search, size_t slice, ranked *heap) {
+    for (size_t size = search->k; size-- > 0;) {
+        emit(search, slice, size, heap[0].index);
         sift(heap, size, 0, heap[size]);
     }
 }
 
 // Only the last segment can be shorter than k.
-static size_t heap_size(const selection *work, size_t segment) {
-    return TD_MIN(work->k, work->all.around.length - segment * work->all.segment_length);
+static size_t heap_size(const top_search *search, size_t segment) {
+    return TD_MIN(search->k, search->all.around.length - segment * search->all.segment_length);
 }
 
 // The heap's indices count from the segment's start.
-static void fill_heap(const selection *work, size_t slice, size_t segment, ranked *heap) {
-    const slices *all = &work->all;
+static void fill_heap(const top_search *search, size_t slice, size_t segment, ranked *heap) {
+    const slices *all = &search->all;
     size_t start = segment * all->segment_length;
     size_t length = TD_MIN(all->segment_length, all->around.length - start);
-    size_t size = heap_size(work, segment);
+    size_t size = heap_size(search, segment);
     all->kernels->all(all->order, slice_run(all, slice, start, size), heap);
     for (size_t at = size / 2; at-- > 0;) {
         sift(heap, size, at, heap[at]);
     }
     ranked found[RANK_BLOCK];
-    // Blocks grow as the bar rises, since a block is judged by the bar at its start.
+    // A whole block is compared with the heap's worst item as it was at the block's start. That item improves
+    // quickly at first, so the first blocks are short.
     for (size_t done = size, count; done < length; done += count) {
         count = TD_MIN(TD_MIN(RANK_BLOCK, TD_MAX(done, RANK_BLOCK / 8)), length - done);
         size_t passed =
@@ -86,86 +88,87 @@ static void fill_heap(const selection *work, size_t slice, size_t segment, ranke
 }
 
 static void select_in_segments(void *argument, size_t begin, size_t end) {
-    const selection *work = argument;
+    const top_search *search = argument;
     ranked heap[MAX_HEAP];
     for (size_t item = begin; item < end; item++) {
-        size_t slice = item / work->all.segments;
-        fill_heap(work, slice, item % work->all.segments,
-                  work->partial ? work->partial + item * work->k : heap);
-        if (!work->partial) {
-            emit_heap(work, slice, heap);
+        size_t slice = item / search->all.segments;
+        fill_heap(search, slice, item % search->all.segments,
+                  search->partial ? search->partial + item * search->k : heap);
+        if (!search->partial) {
+            emit_heap(search, slice, heap);
         }
     }
 }
 
 static void merge_segments(void *argument, size_t begin, size_t end) {
-    const selection *work = argument;
+    const top_search *search = argument;
     for (size_t slice = begin; slice < end; slice++) {
-        ranked *heap = work->partial + slice * work->all.segments * work->k;
-        for (size_t segment = 1; segment < work->all.segments; segment++) {
-            for (size_t i = 0; i < heap_size(work, segment); i++) {
-                ranked item = heap[segment * work->k + i];
-                item.index += (int64_t)(segment * work->all.segment_length);
-                offer(heap, work->k, item);
+        ranked *heap = search->partial + slice * search->all.segments * search->k;
+        for (size_t segment = 1; segment < search->all.segments; segment++) {
+            for (size_t i = 0; i < heap_size(search, segment); i++) {
+                ranked item = heap[segment * search->k + i];
+                item.index += (int64_t)(segment * search->all.segment_length);
+                offer(heap, search->k, item);
             }
         }
-        emit_heap(work, slice, heap);
+        emit_heap(search, slice, heap);
     }
 }
 
-static bool select_by_heap(td_context *context, selection *work) {
-    slices_cut(&work->all, 4 * SEARCH_PIECE);
-    size_t items = slice_count(&work->all) * work->all.segments;
-    if (work->all.segments > 1) {
-        work->partial = td_allocate(context, items, work->k * sizeof *work->partial);
-        if (!work->partial) {
+static bool select_by_heap(td_context *context, top_search *search) {
+    slices_cut(&search->all, 4 * SEARCH_PIECE);
+    size_t items = slice_count(&search->all) * search->all.segments;
+    if (search->all.segments > 1) {
+        search->partial = td_allocate(context, items, search->k * sizeof *search->partial);
+        if (!search->partial) {
             return false;
         }
     }
-    return td_parallel(context, items, SEARCH_PIECE / work->all.segment_length, select_in_segments, work) &&
-           (!work->partial || td_parallel(context, slice_count(&work->all), 1, merge_segments, work));
+    return td_parallel(context, items, SEARCH_PIECE / search->all.segment_length, select_in_segments,
+                       search) &&
+           (!search->partial || td_parallel(context, slice_count(&search->all), 1, merge_segments, search));
 }
 
 static void list_elements(void *argument, size_t begin, size_t end) {
-    const selection *work = argument;
-    size_t length = work->all.around.length;
+    const top_search *search = argument;
+    size_t length = search->all.around.length;
     ranked found[RANK_BLOCK];
     for (size_t at = begin; at < end;) {
         size_t slice = at / length, first = at % length;
-        rank_run run = slice_run(&work->all, slice, first, TD_MIN(RANK_BLOCK, end - at));
-        work->all.kernels->all(work->all.order, run, found);
+        rank_run run = slice_run(&search->all, slice, first, TD_MIN(RANK_BLOCK, end - at));
+        search->all.kernels->all(search->all.order, run, found);
         for (size_t i = 0; i < run.count; i++, at++) {
-            work->rows[2 * at] = (int64_t)slice;
-            work->rows[2 * at + 1] = ~found[i].key;
-            work->places[at] = (int64_t)(first + i);
+            search->rows[2 * at] = (int64_t)slice;
+            search->rows[2 * at + 1] = ~found[i].key;
+            search->places[at] = (int64_t)(first + i);
         }
     }
 }
 
 static void emit_sorted(void *argument, size_t begin, size_t end) {
-    const selection *work = argument;
+    const top_search *search = argument;
     for (size_t item = begin; item < end; item++) {
-        size_t slice = item / work->k, at = item % work->k;
-        emit(work, slice, at, work->places[slice * work->all.around.length + at]);
+        size_t slice = item / search->k, at = item % search->k;
+        emit(search, slice, at, search->places[slice * search->all.around.length + at]);
     }
 }
 
-static bool select_by_sort(td_context *context, selection *work) {
-    size_t count = work->all.x.count;
+static bool select_by_sort(td_context *context, top_search *search) {
+    size_t count = search->all.x.count;
     td_tensor rows, places;
     if (!td_tensor_new(context, TD_INT64, 2, (int64_t[]){(int64_t)count, 2}, &rows) ||
         !td_tensor_new(context, TD_INT64, 1, rows.shape, &places)) {
         return false;
     }
-    work->rows = rows.data;
-    work->places = places.data;
+    search->rows = rows.data;
+    search->places = places.data;
     td_sparse array = td_sparse_view(&rows, count, 2);
-    if (!td_parallel(context, count, SEARCH_PIECE, list_elements, work) ||
+    if (!td_parallel(context, count, SEARCH_PIECE, list_elements, search) ||
         !td_sparse_sort_with_values(context, &array, NULL, &places)) {
         return false;
     }
-    work->places = places.data;
-    return td_parallel(context, work->results[VALUES].count, SEARCH_PIECE, emit_sorted, work);
+    search->places = places.data;
+    return td_parallel(context, search->results[VALUES].count, SEARCH_PIECE, emit_sorted, search);
 }
 
 static bool run(td_context *context, const td_node *node, td_tensor *results) {
@@ -173,61 +176,44 @@ static bool run(td_context *context, const td_node *node, td_tensor *results) {
     int64_t k = node->arguments[K].integer;
     ranking order = {.smallest_is_best = !node->arguments[LARGEST].integer,
                      .nan_is_best = node->arguments[LARGEST].integer};
-    selection work = {.results = results};
-    if (!slices_of(context, x, node->arguments[AXIS].integer, order, &work.all)) {
+    top_search search = {.results = results};
+    if (!slices_of(context, x, node->arguments[AXIS].integer, order, &search.all)) {
         return false;
     }
-    k = node->arguments[ALLOW_FEWER].integer ? TD_MIN(k, (int64_t)work.all.around.length) : k;
-    work.k = (size_t)k;
-    if (k < 0 || work.k > work.all.around.length) {
+    k = node->arguments[ALLOW_FEWER].integer ? TD_MIN(k, (int64_t)search.all.around.length) : k;
+    search.k = (size_t)k;
+    if (k < 0 || search.k > search.all.around.length) {
         return td_invalid(context,
                           "`k` is %" PRId64 " but must be from 0 to %zu, the size of axis %d of `x` %s", k,
-                          work.all.around.length, work.all.axis, td_tensor_shape_text(x).text);
+                          search.all.around.length, search.all.axis, td_tensor_shape_text(x).text);
     }
-    td_tensor shaped = work.all.x;
-    shaped.shape[work.all.axis] = k;
+    td_tensor shaped = search.all.x;
+    shaped.shape[search.all.axis] = k;
     int rank = k == 1 ? x->rank : shaped.rank;
     if (!td_tensor_new(context, x->dtype, rank, shaped.shape, &results[VALUES]) ||
         !td_tensor_new(context, TD_INT64, rank, shaped.shape, &results[INDICES])) {
         return false;
     }
-    return results[VALUES].count == 0 || (k <= MAX_HEAP ? select_by_heap : select_by_sort)(context, &work);
+    return results[VALUES].count == 0 || (k <= MAX_HEAP ? select_by_heap : select_by_sort)(context, &search);
 }
 
 const td_op td_op_top_k = {
     .name = "top_k",
     .summary = "The k largest or smallest elements along an axis, best first. NaN is the largest value.",
-    .parameters =
-        (const td_parameter[]){
-            [X] = {.name = "x", .kind = TD_TENSOR, .summary = "The tensor to search."},
-            [K] = {.name = "k",
-                   .kind = TD_INTEGER,
-                   .summary = "How many to take, from 0 to the size of the axis."},
-            [AXIS] = {.name = "axis",
-                      .kind = TD_INTEGER,
-                      .fallback = "-1",
-                      .summary = "The axis to search along."},
-            [LARGEST] = {.name = "largest",
-                         .kind = TD_BOOLEAN,
-                         .fallback = "true",
-                         .summary = "False takes the smallest."},
-            [SORTED] = {.name = "sorted",
-                        .kind = TD_BOOLEAN,
-                        .fallback = "true",
-                        .summary = "Accepted as in ONNX. The results are sorted either way."},
-            [ALLOW_FEWER] = {.name = "allow_fewer",
-                             .kind = TD_BOOLEAN,
-                             .fallback = "false",
-                             .summary =
-                                 "Whether a k above the size of the axis takes all of it, and is no error."},
-            {0},
-        },
-    .results =
-        (const td_result[]){
-            {.name = "values", .summary = "The elements, with k on the axis."},
-            {.name = "indices",
-             .summary = "Their int64 indices along the axis; the lower comes first among equals."},
-            {0}},
+    .parameters = TD_PARAMETERS(
+        TD_PARAMETER("x", TD_TENSOR, "The tensor to search."),
+        TD_PARAMETER("k", TD_INTEGER, "How many to take, from 0 to the size of the axis."),
+        TD_PARAMETER("axis", TD_INTEGER, "The axis to search along.", .fallback = "-1"),
+        TD_PARAMETER("largest", TD_BOOLEAN, "False takes the smallest.", .fallback = "true"),
+        TD_PARAMETER("sorted", TD_BOOLEAN, "Accepted as in ONNX. The results are sorted either way.",
+                     .fallback = "true"),
+        TD_PARAMETER("allow_fewer", TD_BOOLEAN,
+                     "Whether a k above the size of the axis takes all of it, and is no error.",
+                     .fallback = "false")),
+    .results = TD_RESULTS(TD_RESULT("values", "The elements, with k on the axis."),
+                          TD_RESULT("indices",
+                                    "Their int64 indices along the axis; the lower comes first among equals.",
+                                    .dtypes = TD_SET(TD_INT64))),
     .flags = TD_MOVES,
     .example_request = "{\"x\":[3,9,1,9,5],\"k\":3}",
     .example_reply = "{\"values\":{\"dtype\":\"int64\",\"shape\":[3],\"data\":[9,9,5]},\"indices\":{"

@@ -31,7 +31,7 @@ static unsigned flaws_in(const flaw_search *search, size_t begin, size_t end) {
 static void search_piece(void *argument, size_t begin, size_t end) {
     flaw_search *search = argument;
     size_t longest = sparse_rows_in(SPARSE_BLOCK, search->array->rank);
-    // Rows without any order show it at once.
+    // The first block is short, because unsorted rows have a flaw among the first few.
     size_t block = FIRST_BLOCK;
     size_t row = search->start + begin;
     end += search->start;

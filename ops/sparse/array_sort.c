@@ -2,7 +2,7 @@
 #include "ops/sparse/sort_methods.h"
 
 #define SAMPLE_ROWS 64
-// So few rows sort about as fast in a layout that is too wide.
+// Up to this many rows, keys that are wider than they need be cost almost nothing.
 #define FEW_ROWS 4096
 
 typedef struct {
@@ -63,66 +63,67 @@ static int bits_of_sample(td_context *context, const td_sparse *array) {
 }
 
 // The shape's own ranges save a pass over the rows, where a sample shows that the rows about fill them.
-static bool take_layout_from_shape(td_context *context, const int64_t *shape, sparse_sort_job *job) {
-    const td_sparse *array = job->array;
+static bool take_layout_from_shape(td_context *context, const int64_t *shape, sparse_sorting *sorting) {
+    const td_sparse *array = sorting->array;
     sparse_ranges whole = {0};
     for (int axis = 0; axis < array->rank; axis++) {
         whole.high[axis] = shape[axis] - 1;
     }
-    job->layout = layout_of(&whole, array->rank);
-    int bits = job->layout.total_bits;
-    bool taken = bits > 0 && bits <= sparse_radix_key_limit(array->count, job->value_size) &&
+    sorting->layout = layout_of(&whole, array->rank);
+    int bits = sorting->layout.total_bits;
+    bool taken = bits > 0 && bits <= sparse_radix_key_limit(array->count, sorting->value_size) &&
                  (array->count <= FEW_ROWS || bits <= bits_of_sample(context, array) + 1);
-    job->unchecked_shape = taken ? shape : NULL;
+    sorting->unchecked_shape = taken ? shape : NULL;
     return taken;
 }
 
-static bool choose_layout(td_context *context, const int64_t *shape, sparse_sort_job *job) {
-    if (shape && take_layout_from_shape(context, shape, job)) {
+static bool choose_layout(td_context *context, const int64_t *shape, sparse_sorting *sorting) {
+    if (shape && take_layout_from_shape(context, shape, sorting)) {
         return true;
     }
-    int rank = job->array->rank;
+    int rank = sorting->array->rank;
     sparse_ranges ranges;
-    if (!measure(context, job->array, &ranges)) {
+    if (!measure(context, sorting->array, &ranges)) {
         return false;
     }
-    job->layout = layout_of(&ranges, rank);
+    sorting->layout = layout_of(&ranges, rank);
     const sparse_row_table *kernels = sparse_row_kernels(context);
     bool outside = shape && (kernels->any_outside(ranges.low, 1, rank, shape) ||
                              kernels->any_outside(ranges.high, 1, rank, shape));
-    return !outside || td_sparse_validate(context, job->array, "`indices`", shape);
+    return !outside || td_sparse_validate(context, sorting->array, "`indices`", shape);
 }
 
-static bool run_job(td_context *context, const int64_t *shape, sparse_sort_job *job) {
+static bool sort_by_best_method(td_context *context, const int64_t *shape, sparse_sorting *sorting) {
     size_t row = 0;
     unsigned found;
-    if (!td_sparse_find(context, job->array, shape, TD_ROW_ASCENDS | (shape ? TD_ROW_OUTSIDE : 0), &row,
+    if (!td_sparse_find(context, sorting->array, shape, TD_ROW_ASCENDS | (shape ? TD_ROW_OUTSIDE : 0), &row,
                         &found)) {
         return false;
     }
     if (!found) {
-        return sparse_reversed_sort(context, job);
+        return sparse_reversed_sort(context, sorting);
     }
-    if (!choose_layout(context, shape, job)) {
+    if (!choose_layout(context, shape, sorting)) {
         return false;
     }
-    bool narrow = job->layout.total_bits <= sparse_radix_key_limit(job->array->count, job->value_size);
-    return narrow ? sparse_radix_sort(context, job) : sparse_wide_sort(context, job);
+    bool narrow =
+        sorting->layout.total_bits <= sparse_radix_key_limit(sorting->array->count, sorting->value_size);
+    return narrow ? sparse_radix_sort(context, sorting) : sparse_wide_sort(context, sorting);
 }
 
 static bool sort_unsorted(td_context *context, td_sparse *array, const int64_t *shape, td_tensor *values) {
-    sparse_sort_job job = {.array = array,
-                           .value_size = values ? td_dtype_size(values->dtype) : 0,
-                           .values = values ? values->data : NULL};
+    sparse_sorting sorting = {.array = array,
+                              .value_size = values ? td_dtype_size(values->dtype) : 0,
+                              .values = values ? values->data : NULL};
     td_sparse sorted;
     td_tensor sorted_values = {0};
     if (!td_sparse_new(context, array->max_indices, array->rank, &sorted) ||
         (values && !td_tensor_new(context, values->dtype, 1, values->shape, &sorted_values))) {
         return false;
     }
-    job.sorted_rows = sorted.rows;
-    job.sorted_values = sorted_values.data;
-    if (!run_job(context, shape, &job)) {
+    sorting.sorted_rows = sorted.rows;
+    sorting.sorted_values = sorted_values.data;
+    if (!sort_by_best_method(context, shape, &sorting)) {
         return false;
     }
     sorted.count = array->count;

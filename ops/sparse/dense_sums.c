@@ -1,5 +1,7 @@
-// A float's sum starts at -0, which changes no number that is added to it. It marks a place without entries
-// as long as no value is -0 itself. An integer's has no such mark, so it suits only a fill of 0.
+// Adds entries straight into a dense array of sums, without sorting them.
+//
+// A sum of floats starts at -0, which changes no number that is added to it. A sum that is still -0 at the
+// end had no entries, as long as no value is -0 itself. Integers have no such mark, so their fill must be 0.
 #include "ops/sparse/dense_sums.h"
 
 #include "ops/core/fill.h"
@@ -8,7 +10,7 @@
 #include "ops/sparse/reduced_dtypes.h"
 
 #define NEGATIVE_ZERO ((uint64_t)1 << 63)
-// Up to here, the sums take no more memory than a sort.
+// With up to this many sums for each entry, the sums take no more memory than a sort.
 #define SUMS_PER_ENTRY 2
 // Parts of the entries get sums of their own, where they are large enough to repay them.
 #define MAX_PARTS 8
@@ -33,7 +35,7 @@ typedef struct {
     size_t parts, size, part_size;
     void *dense;
     atomic_bool refused;
-} summation;
+} dense_summation;
 
 #define IS_MARK(sum) _Generic(sum, double : td_double_bits((double)(sum)) == NEGATIVE_ZERO, default : false)
 #define IS_ZERO_OR_NAN(value) _Generic(value, double : !islessgreater((double)(value), 0.0), default : false)
@@ -71,22 +73,22 @@ TD_INLINE bool add_float(double *sum, double value) {
         return true;                                                                                         \
     }                                                                                                        \
     static void round_##dtype(void *argument, size_t begin, size_t end) {                                    \
-        summation *work = argument;                                                                          \
+        dense_summation *summation = argument;                                                               \
         bool overflowed = false;                                                                             \
-        const sum_type *sums = (const sum_type *)work->sums;                                                 \
+        const sum_type *sums = (const sum_type *)summation->sums;                                            \
         type choices[2];                                                                                     \
-        memcpy(&choices[1], &work->fill, sizeof(type));                                                      \
+        memcpy(&choices[1], &summation->fill, sizeof(type));                                                 \
         for (size_t at = begin; at < end; at++) {                                                            \
             sum_type sum = sums[at];                                                                         \
-            for (size_t part = 1; part < work->parts; part++) {                                              \
-                overflowed |= ADD_OVERFLOWS(&sum, sums[part * work->size + at]);                             \
+            for (size_t part = 1; part < summation->parts; part++) {                                         \
+                overflowed |= ADD_OVERFLOWS(&sum, sums[part * summation->size + at]);                        \
             }                                                                                                \
             choices[0] = (type)narrow(sum);                                                                  \
             overflowed |= !SUM_FITS(dtype, choices[0], sum);                                                 \
-            ((type *)work->dense)[at] = choices[IS_MARK(sum)];                                               \
+            ((type *)summation->dense)[at] = choices[IS_MARK(sum)];                                          \
         }                                                                                                    \
         if (overflowed) {                                                                                    \
-            work->refused = true;                                                                            \
+            summation->refused = true;                                                                       \
         }                                                                                                    \
     }
 REDUCED_DTYPES(X)
@@ -100,38 +102,38 @@ static const adder adders[TD_DTYPE_COUNT] = {
 #undef X
 };
 
-static bool locate_block(const summation *work, size_t at, size_t end, uint64_t *offsets) {
-    const td_sparse *array = &work->triple->indices;
-    return at >= end || sparse_row_kernels(work->context)
+static bool locate_block(const dense_summation *summation, size_t at, size_t end, uint64_t *offsets) {
+    const td_sparse *array = &summation->triple->indices;
+    return at >= end || sparse_row_kernels(summation->context)
                             ->linearise(td_sparse_at(array, at), TD_MIN(BLOCK, end - at), array->rank,
-                                        work->triple->shape, offsets);
+                                        summation->triple->shape, offsets);
 }
 
 // Offsets are found a block ahead, so that their sums are in the cache in time.
 static void add_part(void *argument, size_t begin, size_t end) {
-    summation *work = argument;
-    uint64_t *sums = work->sums + begin / work->part_size * work->size;
-    size_t width = td_dtype_size(work->triple->values.dtype);
+    dense_summation *summation = argument;
+    uint64_t *sums = summation->sums + begin / summation->part_size * summation->size;
+    size_t width = td_dtype_size(summation->triple->values.dtype);
     uint64_t offsets[2][BLOCK] = {0};
-    bool fine = locate_block(work, begin, end, offsets[0]);
-    for (size_t at = begin, turn = 0; fine && at < end && work->context->cancel == TD_OK;
+    bool fine = locate_block(summation, begin, end, offsets[0]);
+    for (size_t at = begin, turn = 0; fine && at < end && summation->context->cancel == TD_OK;
          at += BLOCK, turn ^= 1) {
-        const char *values = (const char *)work->triple->values.data + at * width;
+        const char *values = (const char *)summation->triple->values.data + at * width;
         for (size_t byte = 0; byte < BLOCK * width; byte += TD_CACHE_LINE) {
             td_will_read(values + byte, TD_PREFETCH_DISTANCE);
         }
-        fine = !work->refused && locate_block(work, at + BLOCK, end, offsets[turn ^ 1]) &&
-               work->adder.add(values, offsets[turn], offsets[turn ^ 1], TD_MIN(BLOCK, end - at), sums);
+        fine = !summation->refused && locate_block(summation, at + BLOCK, end, offsets[turn ^ 1]) &&
+               summation->adder.add(values, offsets[turn], offsets[turn ^ 1], TD_MIN(BLOCK, end - at), sums);
     }
     if (!fine) {
-        work->refused = true;
+        summation->refused = true;
     }
 }
 
-// Sums of float64 values have no bits to spare, so they keep the entries' order.
+// A sum of float64 values has no spare precision to hide a change of order, so it stays in one part.
 static size_t count_parts(td_dtype dtype, size_t entries, size_t size) {
     size_t worthwhile = TD_MIN(entries / MIN_PART, entries / ENTRIES_PER_SUM / size);
-    // The second part repays itself soonest.
+    // A second part gains the most, so it is used for fewer entries than further ones are.
     worthwhile = TD_MAX(worthwhile, entries / 2 >= TD_MAX(size, MIN_PART) ? 2 : 1);
     size_t parts = dtype == TD_FLOAT64 ? 1 : MAX_PARTS;
     while (parts > worthwhile) {
@@ -150,28 +152,28 @@ bool sparse_try_dense_sums(td_context *context, const sparse_triple *triple, uin
         td_piece_count((size_t)size, SUMS_PER_ENTRY) > entries || (!floats && fill != 0)) {
         return true;
     }
-    summation work = {.context = context,
-                      .triple = triple,
-                      .adder = adders[dtype],
-                      .fill = fill,
-                      .parts = count_parts(dtype, entries, (size_t)size),
-                      .size = (size_t)size};
-    work.part_size = td_piece_count(entries, work.parts);
+    dense_summation summation = {.context = context,
+                                 .triple = triple,
+                                 .adder = adders[dtype],
+                                 .fill = fill,
+                                 .parts = count_parts(dtype, entries, (size_t)size),
+                                 .size = (size_t)size};
+    summation.part_size = td_piece_count(entries, summation.parts);
     td_tensor sums;
-    if (!td_tensor_filled(context, TD_UINT64, 2, (int64_t[]){(int64_t)work.parts, size},
+    if (!td_tensor_filled(context, TD_UINT64, 2, (int64_t[]){(int64_t)summation.parts, size},
                           floats ? NEGATIVE_ZERO : 0, &sums)) {
         return false;
     }
-    work.sums = sums.data;
-    if (!td_parallel(context, entries, work.part_size, add_part, &work) ||
-        (!work.refused && !td_tensor_new(context, dtype, triple->indices.rank, triple->shape, dense))) {
+    summation.sums = sums.data;
+    if (!td_parallel(context, entries, summation.part_size, add_part, &summation) ||
+        (!summation.refused && !td_tensor_new(context, dtype, triple->indices.rank, triple->shape, dense))) {
         return false;
     }
-    work.dense = dense->data;
-    bool done =
-        work.refused || td_parallel(context, work.size, SPARSE_PIECE / work.parts, work.adder.round, &work);
+    summation.dense = dense->data;
+    bool done = summation.refused || td_parallel(context, summation.size, SPARSE_PIECE / summation.parts,
+                                                 summation.adder.round, &summation);
     td_free(context, sums.data);
-    if (work.refused) {
+    if (summation.refused) {
         td_free(context, dense->data);
         *dense = (td_tensor){0};
     }

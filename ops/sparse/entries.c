@@ -18,12 +18,12 @@ typedef struct {
     const int64_t *from;
     const int64_t *origin;
     td_sparse to;
-} selection;
+} row_selection;
 
-TD_INLINE void select_rows(const selection *work, const td_nonzero_batch *batch, size_t rank) {
-    int64_t *restrict to = work->to.rows + batch->done * rank;
-    const int64_t *from = work->from + batch->first * rank;
-    const int64_t *origin = work->origin;
+TD_INLINE void select_rows(const row_selection *selection, const td_nonzero_batch *batch, size_t rank) {
+    int64_t *restrict to = selection->to.rows + batch->done * rank;
+    const int64_t *from = selection->from + batch->first * rank;
+    const int64_t *origin = selection->origin;
     for (size_t i = 0, count = batch->count; i < count; i++) {
         for (size_t axis = 0; axis < rank; axis++) {
             to[i * rank + axis] = from[batch->positions[i] * rank + axis] - origin[axis];
@@ -32,23 +32,23 @@ TD_INLINE void select_rows(const selection *work, const td_nonzero_batch *batch,
 }
 
 static void select_batch(void *argument, const td_nonzero_batch *batch) {
-    const selection *work = argument;
-    SPARSE_WITH_RANK(work->to.rank, select_rows(work, batch, rank))
+    const row_selection *selection = argument;
+    SPARSE_WITH_RANK(selection->to.rank, select_rows(selection, batch, rank))
 }
 
 bool sparse_triple_select(td_context *context, sparse_triple *triple, const td_nonzero *kept,
                           const int64_t *origin) {
     static const int64_t zeros[TD_MAX_RANK];
-    selection work = {.from = triple->indices.rows, .origin = origin ? origin : zeros};
+    row_selection selection = {.from = triple->indices.rows, .origin = origin ? origin : zeros};
     const td_tensor *from = &triple->values;
     td_tensor values;
-    if (!sparse_rows_new(context, kept->count, triple->indices.rank, &work.to) ||
+    if (!sparse_rows_new(context, kept->count, triple->indices.rank, &selection.to) ||
         !td_tensor_new(context, from->dtype, 1, (const int64_t[]){(int64_t)kept->count}, &values) ||
-        !td_nonzero_visit(context, kept, select_batch, &work) ||
+        !td_nonzero_visit(context, kept, select_batch, &selection) ||
         !td_nonzero_select(context, kept, from->data, td_dtype_size(from->dtype), values.data)) {
         return false;
     }
-    triple->indices = work.to;
+    triple->indices = selection.to;
     triple->values = values;
     return true;
 }
@@ -60,9 +60,9 @@ typedef struct {
 } axis_copy;
 
 static void copy_axis_piece(void *argument, size_t begin, size_t end) {
-    const axis_copy work = *(const axis_copy *)argument;
+    const axis_copy copy = *(const axis_copy *)argument;
     for (size_t i = begin; i < end; i++) {
-        work.to[i] = work.from[i * work.rank];
+        copy.to[i] = copy.from[i * copy.rank];
     }
 }
 

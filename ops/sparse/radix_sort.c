@@ -16,7 +16,7 @@
 typedef struct {
     td_context *context;
     const sparse_radix_table *kernels;
-    const sparse_sort_job *job;
+    const sparse_sorting *sorting;
     sparse_packing packing;
     sparse_output output;
     uint64_t *items;
@@ -52,7 +52,7 @@ static uint64_t prefix_of(const partition *part, size_t bucket) {
 }
 
 static void pack_keys(sorter *sort, size_t row, size_t count, uint64_t *keys) {
-    const td_sparse *array = sort->job->array;
+    const td_sparse *array = sort->sorting->array;
     if (!sparse_row_kernels(sort->context)
              ->pack(td_sparse_at(array, row), count, array->rank, &sort->packing, keys)) {
         atomic_store_explicit(&sort->outside, true, memory_order_relaxed);
@@ -168,7 +168,7 @@ static void find_varying(void *argument, size_t begin, size_t end) {
 // Takes the digit under bit `top`. It has `least` bits or more, where there are as many above bit `bottom`.
 static void choose_digit(partition *part, int top, int bottom, int least) {
     int wanted = TD_MAX(sparse_bit_length(part->count) - BUCKET_BITS, TD_MAX(least, 1));
-    // A few bits more are cheaper than sorting the buckets by them.
+    // Where only a few bits would remain, the digit takes them too, which saves sorting the buckets.
     part->final = top - bottom <= TD_MIN(wanted + 4, SPARSE_DIGIT_BITS);
     int bits = part->final ? top - bottom : TD_MIN(wanted, SPARSE_DIGIT_BITS);
     part->digit = (sparse_field){top - bits, sparse_low_bits(bits)};
@@ -187,9 +187,9 @@ static bool fill_runs(partition *part) {
         !td_parallel(context, part->count, grain, deal_runs, part)) {
         return false;
     }
-    const sparse_sort_job *job = sort->job;
-    if (job->unchecked_shape && sort->outside) {
-        return td_sparse_validate(context, job->array, "`indices`", job->unchecked_shape);
+    const sparse_sorting *sorting = sort->sorting;
+    if (sorting->unchecked_shape && sort->outside) {
+        return td_sparse_validate(context, sorting->array, "`indices`", sorting->unchecked_shape);
     }
     return td_parallel(context, bucket_count(part) + 1, SPARSE_PIECE / (runs + 1) + 32, add_up_starts, part);
 }
@@ -246,39 +246,39 @@ int sparse_radix_key_limit(size_t count, size_t value_size) {
     return key_room(TD_MIN((int)value_size * 8, sparse_bit_length(count)));
 }
 
-static sparse_payload choose_payload(const sparse_sort_job *job) {
-    int value_bits = (int)job->value_size * 8;
-    bool by_row = value_bits == 64 || job->layout.total_bits > key_room(value_bits);
-    return (sparse_payload){by_row ? sparse_bit_length(job->array->count) : value_bits, by_row,
-                            job->value_size, job->values};
+static sparse_payload choose_payload(const sparse_sorting *sorting) {
+    int value_bits = (int)sorting->value_size * 8;
+    bool by_row = value_bits == 64 || sorting->layout.total_bits > key_room(value_bits);
+    return (sparse_payload){by_row ? sparse_bit_length(sorting->array->count) : value_bits, by_row,
+                            sorting->value_size, sorting->values};
 }
 
 static void place_fields(sorter *sort) {
-    const sparse_sort_job *job = sort->job;
-    for (int axis = job->array->rank - 1, shift = 0; axis >= 0; axis--) {
-        int bits = job->layout.bits[axis];
-        sort->packing.shape[axis] = job->unchecked_shape ? job->unchecked_shape[axis] : INT64_MAX;
-        sort->output.low[axis] = job->layout.low[axis];
+    const sparse_sorting *sorting = sort->sorting;
+    for (int axis = sorting->array->rank - 1, shift = 0; axis >= 0; axis--) {
+        int bits = sorting->layout.bits[axis];
+        sort->packing.shape[axis] = sorting->unchecked_shape ? sorting->unchecked_shape[axis] : INT64_MAX;
+        sort->output.low[axis] = sorting->layout.low[axis];
         // An axis without bits may stand at bit 64, and adds nothing wherever it stands.
         sort->packing.shifts[axis] = shift % 64;
-        sort->packing.bias += (uint64_t)job->layout.low[axis] << shift % 64;
+        sort->packing.bias += (uint64_t)sorting->layout.low[axis] << shift % 64;
         sort->output.fields[axis] = (sparse_field){shift % 64, sparse_low_bits(bits)};
         shift += bits;
     }
 }
 
-bool sparse_radix_sort(td_context *context, const sparse_sort_job *job) {
-    size_t count = job->array->count;
+bool sparse_radix_sort(td_context *context, const sparse_sorting *sorting) {
+    size_t count = sorting->array->count;
     sorter sort = {.context = context,
                    .kernels = sparse_radix_kernels(context),
-                   .job = job,
-                   .output = {.rank = job->array->rank,
-                              .payload = choose_payload(job),
-                              .rows = job->sorted_rows,
-                              .values = job->sorted_values},
+                   .sorting = sorting,
+                   .output = {.rank = sorting->array->rank,
+                              .payload = choose_payload(sorting),
+                              .rows = sorting->sorted_rows,
+                              .values = sorting->sorted_values},
                    .items = td_allocate(context, count + TD_CACHE_LINE / sizeof(uint64_t), sizeof(uint64_t))};
     place_fields(&sort);
-    int key_bits = job->layout.total_bits;
+    int key_bits = sorting->layout.total_bits;
     partition all = {.sort = &sort, .count = count, .outermost = true};
     choose_digit(&all, key_bits, 0, key_bits + sort.output.payload.bits - 64);
     bool sorted = sort.items && sort_partition(&all);

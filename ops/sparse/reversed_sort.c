@@ -16,19 +16,20 @@ static size_t equal_neighbours(const td_sparse *array, size_t row, size_t direct
     return known;
 }
 
-// Mends the run [begin, end) within the piece [first, last), beyond which it may go on.
-static void place_run(const sparse_sort_job *job, size_t begin, size_t end, size_t first, size_t last) {
-    const td_sparse *array = job->array;
+// Puts the values of the equal rows [begin, end) back in their first order. The run may go on beyond the
+// piece [first, last).
+static void place_run(const sparse_sorting *sorting, size_t begin, size_t end, size_t first, size_t last) {
+    const td_sparse *array = sorting->array;
     size_t before = begin == first ? equal_neighbours(array, begin, SIZE_MAX, begin) : 0;
     size_t after = end == last ? equal_neighbours(array, end - 1, 1, array->count - end) : 0;
-    size_t size = job->value_size;
-    memcpy((char *)job->sorted_values + (array->count - end) * size,
-           (const char *)job->values + (begin - before + after) * size, (end - begin) * size);
+    size_t size = sorting->value_size;
+    memcpy((char *)sorting->sorted_values + (array->count - end) * size,
+           (const char *)sorting->values + (begin - before + after) * size, (end - begin) * size);
 }
 
-TD_INLINE void reverse_rows(const sparse_sort_job *job, size_t first, size_t last, size_t rank) {
-    const int64_t *rows = job->array->rows;
-    int64_t *to = job->sorted_rows + (job->array->count - first) * rank;
+TD_INLINE void reverse_rows(const sparse_sorting *sorting, size_t first, size_t last, size_t rank) {
+    const int64_t *rows = sorting->array->rows;
+    int64_t *to = sorting->sorted_rows + (sorting->array->count - first) * rank;
     size_t begin = first;
     for (size_t row = first; row < last; row++) {
         to -= rank;
@@ -38,8 +39,8 @@ TD_INLINE void reverse_rows(const sparse_sort_job *job, size_t first, size_t las
         if (row + 1 < last && sparse_rows_equal(rows, rank, row, row + 1)) {
             continue;
         }
-        if ((row > begin || row == first || row + 1 == last) && job->value_size > 0) {
-            place_run(job, begin, row + 1, first, last);
+        if ((row > begin || row == first || row + 1 == last) && sorting->value_size > 0) {
+            place_run(sorting, begin, row + 1, first, last);
         }
         begin = row + 1;
     }
@@ -52,16 +53,16 @@ TD_INLINE void reverse_values(const char *restrict from, size_t count, char *res
 }
 
 static void reverse_piece(void *argument, size_t first, size_t last) {
-    const sparse_sort_job *job = argument;
-    size_t size = job->value_size;
+    const sparse_sorting *sorting = argument;
+    size_t size = sorting->value_size;
     if (size > 0) {
-        TD_BY_WIDTH(size, reverse_values, (const char *)job->values + first * size, last - first,
-                    (char *)job->sorted_values + (job->array->count - first) * size);
+        TD_BY_WIDTH(size, reverse_values, (const char *)sorting->values + first * size, last - first,
+                    (char *)sorting->sorted_values + (sorting->array->count - first) * size);
     }
-    SPARSE_WITH_RANK(job->array->rank, reverse_rows(job, first, last, rank))
+    SPARSE_WITH_RANK(sorting->array->rank, reverse_rows(sorting, first, last, rank))
 }
 
-bool sparse_reversed_sort(td_context *context, const sparse_sort_job *job) {
-    sparse_sort_job work = *job;
-    return sparse_for_entries(context, job->array, reverse_piece, &work);
+bool sparse_reversed_sort(td_context *context, const sparse_sorting *sorting) {
+    sparse_sorting copy = *sorting;
+    return sparse_for_entries(context, sorting->array, reverse_piece, &copy);
 }

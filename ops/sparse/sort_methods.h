@@ -22,17 +22,17 @@ typedef struct {
     const void *values;
     int64_t *sorted_rows;
     void *sorted_values;
-} sparse_sort_job;
+} sparse_sorting;
 
 // The widest key that sparse_radix_sort takes.
 int sparse_radix_key_limit(size_t count, size_t value_size);
 
-TD_CHECKED bool sparse_radix_sort(td_context *context, const sparse_sort_job *job);
+TD_CHECKED bool sparse_radix_sort(td_context *context, const sparse_sorting *sorting);
 
 // For any layout that holds the rows.
-TD_CHECKED bool sparse_wide_sort(td_context *context, const sparse_sort_job *job);
+TD_CHECKED bool sparse_wide_sort(td_context *context, const sparse_sorting *sorting);
 
 // For rows that never ascend. It needs no layout.
-TD_CHECKED bool sparse_reversed_sort(td_context *context, const sparse_sort_job *job);
+TD_CHECKED bool sparse_reversed_sort(td_context *context, const sparse_sorting *sorting);
 
 #endif

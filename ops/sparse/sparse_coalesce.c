@@ -16,19 +16,12 @@ static bool run(td_context *context, const td_node *node, td_tensor *results) {
 const td_op td_op_sparse_coalesce = {
     .name = "sparse_coalesce",
     .summary = "Sorts a sparse tensor's entries and merges those at the same coordinates. Stored zeros stay.",
-    .parameters =
-        (const td_parameter[]){
-            {SPARSE_INDICES_FIELDS},
-            {SPARSE_VALUES_FIELDS},
-            {SPARSE_SHAPE_FIELDS},
-            {.name = "reduction",
-             .kind = TD_WORD,
-             .words = reductions,
-             .fallback = "\"sum\"",
-             .summary = "How duplicates merge. Floats add in float64 and round once; NaN wins min and max."},
-            {0},
-        },
-    .results = (const td_result[]){SPARSE_WHOLE_RESULTS, {0}},
+    .parameters = TD_PARAMETERS(
+        {SPARSE_INDICES_FIELDS}, {SPARSE_VALUES_FIELDS}, {SPARSE_SHAPE_FIELDS},
+        TD_PARAMETER("reduction", TD_WORD,
+                     "How duplicates merge. Floats add in float64 and round once; NaN wins min and max.",
+                     .words = reductions, .fallback = "\"sum\"")),
+    .results = TD_RESULTS(SPARSE_WHOLE_RESULTS),
     .flags = TD_MOVES,
     .example_request = "{\"indices\":[[1,0],[0,1],[1,0]],\"values\":[3,5,4],\"shape\":[2,2]}",
     .example_reply = "{\"indices\":{\"dtype\":\"int64\",\"shape\":[2,2],\"data\":[[0,1],[1,0]]},"

@@ -27,7 +27,7 @@ typedef struct {
     // Both have rank 1.
     td_sparse indptr, columns;
     int64_t *rows;
-} expansion;
+} csr_matrix;
 
 static bool check_lengths(td_context *context, const td_argument *arguments) {
     const td_tensor *indptr = &arguments[INDPTR].tensor;
@@ -69,28 +69,28 @@ static bool check_indptr(td_context *context, const td_sparse *indptr, size_t en
                                                  last, entries);
 }
 
-static size_t row_of(const expansion *work, size_t entry, size_t from) {
-    return sparse_seek(&work->indptr, from, (int64_t)entry + 1) - 1;
+static size_t row_of(const csr_matrix *csr, size_t entry, size_t from) {
+    return sparse_seek(&csr->indptr, from, (int64_t)entry + 1) - 1;
 }
 
-static bool check_columns(td_context *context, const expansion *work, const int64_t *shape) {
+static bool check_columns(td_context *context, const csr_matrix *csr, const int64_t *shape) {
     size_t at = 0;
     unsigned outside;
-    return td_sparse_find(context, &work->columns, &shape[1], TD_ROW_OUTSIDE, &at, &outside) &&
-           (!outside || td_invalid(context,
-                                   "`columns`[%zu], in row %zu, is %" PRId64
-                                   ", outside axis 1 of `shape` %s; it must be at least 0 and below %" PRId64,
-                                   at, row_of(work, at, 0), work->columns.rows[at],
-                                   td_list_text(2, shape).text, shape[1]));
+    return td_sparse_find(context, &csr->columns, &shape[1], TD_ROW_OUTSIDE, &at, &outside) &&
+           (!outside ||
+            td_invalid(context,
+                       "`columns`[%zu], in row %zu, is %" PRId64
+                       ", outside axis 1 of `shape` %s; it must be at least 0 and below %" PRId64,
+                       at, row_of(csr, at, 0), csr->columns.rows[at], td_list_text(2, shape).text, shape[1]));
 }
 
 static void expand_piece(void *argument, size_t begin, size_t end) {
-    const expansion work = *(const expansion *)argument;
+    const csr_matrix csr = *(const csr_matrix *)argument;
     for (size_t i = begin, row = 0; i < end;) {
-        row = row_of(&work, i, row + 1);
-        for (size_t stop = TD_MIN((size_t)work.indptr.rows[row + 1], end); i < stop; i++) {
-            work.rows[2 * i] = (int64_t)row;
-            work.rows[2 * i + 1] = work.columns.rows[i];
+        row = row_of(&csr, i, row + 1);
+        for (size_t stop = TD_MIN((size_t)csr.indptr.rows[row + 1], end); i < stop; i++) {
+            csr.rows[2 * i] = (int64_t)row;
+            csr.rows[2 * i + 1] = csr.columns.rows[i];
         }
     }
 }
@@ -101,15 +101,15 @@ static bool expand_rows(td_context *context, const td_node *node, td_tensor *res
     }
     sparse_triple triple = {.values = node->arguments[VALUES].tensor, .shape = node->arguments[SHAPE].list};
     size_t count = triple.values.count;
-    expansion work = {.indptr =
+    csr_matrix csr = {.indptr =
                           td_sparse_view(&node->arguments[INDPTR].tensor, (size_t)triple.shape[0] + 1, 1),
                       .columns = td_sparse_view(&node->arguments[COLUMNS].tensor, count, 1)};
-    if (!check_indptr(context, &work.indptr, count) || !check_columns(context, &work, triple.shape) ||
+    if (!check_indptr(context, &csr.indptr, count) || !check_columns(context, &csr, triple.shape) ||
         !sparse_rows_new(context, count, 2, &triple.indices)) {
         return false;
     }
-    work.rows = triple.indices.rows;
-    return sparse_for_entries(context, &triple.indices, expand_piece, &work) &&
+    csr.rows = triple.indices.rows;
+    return sparse_for_entries(context, &triple.indices, expand_piece, &csr) &&
            sparse_triple_write(context, &triple, results);
 }
 
@@ -118,20 +118,11 @@ const td_op td_op_sparse_to_csr = {
     .summary = "A sparse matrix as compressed sparse rows, with the columns of each row sorted and "
                "duplicates added.",
     .parameters =
-        (const td_parameter[]){
-            {SPARSE_INDICES_FIELDS},
-            {SPARSE_VALUES_FIELDS},
-            {SPARSE_MATRIX_SHAPE_FIELDS},
-            {0},
-        },
-    .results =
-        (const td_result[]){
-            {.name = "indptr", .summary = INDPTR_SUMMARY},
-            {.name = "columns", .summary = COLUMNS_SUMMARY},
-            {.name = "values", .summary = "One value for each entry."},
-            {.name = "shape", .summary = "The dense shape, int64 [2]."},
-            {0},
-        },
+        TD_PARAMETERS({SPARSE_INDICES_FIELDS}, {SPARSE_VALUES_FIELDS}, {SPARSE_MATRIX_SHAPE_FIELDS}),
+    .results = TD_RESULTS(TD_RESULT("indptr", INDPTR_SUMMARY, .dtypes = TD_SET(TD_INT64)),
+                          TD_RESULT("columns", COLUMNS_SUMMARY, .dtypes = TD_SET(TD_INT64)),
+                          TD_RESULT("values", "One value for each entry.", .like = "values"),
+                          TD_RESULT("shape", "The dense shape, int64 [2].", .dtypes = TD_SET(TD_INT64))),
     .flags = TD_MOVES,
     .example_request = "{\"indices\":[[2,0],[0,1],[2,0]],\"values\":[3,5,4],\"shape\":[3,2]}",
     .example_reply = "{\"indptr\":{\"dtype\":\"int64\",\"shape\":[4],\"data\":[0,1,1,2]},"
@@ -145,23 +136,11 @@ const td_op td_op_sparse_from_csr = {
     .name = "sparse_from_csr",
     .summary = "Compressed sparse rows as a sparse matrix in coordinate form, with the same entries in the "
                "same order.",
-    .parameters =
-        (const td_parameter[]){
-            {.name = "indptr",
-             .kind = TD_TENSOR,
-             .typing = TD_INDEX_DTYPE,
-             .is_list = true,
-             .summary = INDPTR_SUMMARY},
-            {.name = "columns",
-             .kind = TD_TENSOR,
-             .typing = TD_INDEX_DTYPE,
-             .is_list = true,
-             .summary = COLUMNS_SUMMARY},
-            {SPARSE_VALUES_FIELDS, .dtypes = TD_ALL_DTYPES},
-            {SPARSE_MATRIX_SHAPE_FIELDS},
-            {0},
-        },
-    .results = (const td_result[]){SPARSE_WHOLE_RESULTS, {0}},
+    .parameters = TD_PARAMETERS(
+        TD_PARAMETER("indptr", TD_TENSOR, INDPTR_SUMMARY, .typing = TD_INDEX_DTYPE, .is_list = true),
+        TD_PARAMETER("columns", TD_TENSOR, COLUMNS_SUMMARY, .typing = TD_INDEX_DTYPE, .is_list = true),
+        {SPARSE_VALUES_FIELDS, .dtypes = TD_ALL_DTYPES}, {SPARSE_MATRIX_SHAPE_FIELDS}),
+    .results = TD_RESULTS(SPARSE_WHOLE_RESULTS),
     .flags = TD_MOVES,
     .example_request = "{\"indptr\":[0,1,1,2],\"columns\":[1,0],\"values\":[5,7],\"shape\":[3,2]}",
     .example_reply = "{\"indices\":{\"dtype\":\"int64\",\"shape\":[2,2],\"data\":[[0,1],[2,0]]},"

@@ -16,13 +16,8 @@ const td_op td_op_sparse_from_dense = {
     .name = "sparse_from_dense",
     .summary = "The elements that are not zero, as a sparse tensor in row-major order.",
     .parameters =
-        (const td_parameter[]){
-            {.name = "x",
-             .kind = TD_TENSOR,
-             .summary = "Any tensor. -0.0 is zero; NaN and denormals are not."},
-            {0},
-        },
-    .results = (const td_result[]){SPARSE_WHOLE_RESULTS, {0}},
+        TD_PARAMETERS(TD_PARAMETER("x", TD_TENSOR, "Any tensor. -0.0 is zero; NaN and denormals are not.")),
+    .results = TD_RESULTS(SPARSE_RESULTS_WITH("x", ".", ".")),
     .flags = TD_MOVES,
     .example_request = "{\"x\":[[0,7],[5,0]]}",
     .example_reply = "{\"indices\":{\"dtype\":\"int64\",\"shape\":[2,2],\"data\":[[0,1],[1,0]]},"

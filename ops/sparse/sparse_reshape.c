@@ -63,11 +63,11 @@ static bool remap(td_context *context, const sparse_triple *old, int64_t size, i
     if (!sparse_rows_new(context, from->count, rank, moved)) {
         return false;
     }
-    sparse_remap work = {.from = from, .old_shape = old->shape, .size = size, .to = moved->rows};
-    td_unravel_prepare(&work.new_shape, rank, shape);
+    sparse_remap mapping = {.from = from, .old_shape = old->shape, .size = size, .to = moved->rows};
+    td_unravel_prepare(&mapping.new_shape, rank, shape);
     size_t grain = sparse_rows_in(SPARSE_PIECE, from->rank + rank);
-    return td_parallel(context, from->count, grain, sparse_remap_kernels(context)->remap, &work) &&
-           (!work.outside || td_sparse_validate(context, from, "`indices`", old->shape));
+    return td_parallel(context, from->count, grain, sparse_remap_kernels(context)->remap, &mapping) &&
+           (!mapping.outside || td_sparse_validate(context, from, "`indices`", old->shape));
 }
 
 static bool run(td_context *context, const td_node *node, td_tensor *results) {
@@ -91,17 +91,12 @@ const td_op td_op_sparse_reshape = {
     .name = "sparse_reshape",
     .summary = "Gives a sparse tensor another shape of the same dense size: the same entries, in the same "
                "order, at their new coordinates.",
-    .parameters =
-        (const td_parameter[]){
-            {SPARSE_INDICES_FIELDS},
-            {SPARSE_VALUES_FIELDS, .dtypes = TD_ALL_DTYPES, .optional = true},
-            {SPARSE_SHAPE_FIELDS},
-            {.name = "new_shape",
-             .kind = TD_LIST,
-             .summary = "The shape wanted. One -1 is inferred, except beside a 0, and 0 means 0."},
-            {0},
-        },
-    .results = (const td_result[]){SPARSE_TRIPLE_RESULTS, {0}},
+    .parameters = TD_PARAMETERS(
+        {SPARSE_INDICES_FIELDS}, {SPARSE_VALUES_FIELDS, .dtypes = TD_ALL_DTYPES, .optional = true},
+        {SPARSE_SHAPE_FIELDS},
+        TD_PARAMETER("new_shape", TD_LIST,
+                     "The shape wanted. One -1 is inferred, except beside a 0, and 0 means 0.")),
+    .results = TD_RESULTS(SPARSE_TRIPLE_RESULTS),
     .flags = TD_MOVES,
     .example_request = "{\"indices\":[[0,2],[1,1]],\"values\":[10,20],\"shape\":[2,3],\"new_shape\":[3,-1]}",
     .example_reply = "{\"indices\":{\"dtype\":\"int64\",\"shape\":[2,2],\"data\":[[1,0],[2,0]]},"

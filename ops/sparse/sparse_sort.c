@@ -11,14 +11,10 @@ const td_op td_op_sparse_sort = {
     .summary =
         "Sorts a sparse tensor's entries by their coordinates, in lexicographic order. Duplicates stay, "
         "in their order. Without a shape, any int64 coordinates sort.",
-    .parameters =
-        (const td_parameter[]){
-            {SPARSE_INDICES_FIELDS},
-            {SPARSE_VALUES_FIELDS, .dtypes = TD_ALL_DTYPES, .optional = true},
-            {SPARSE_SHAPE_FIELDS, .optional = true},
-            {0},
-        },
-    .results = (const td_result[]){SPARSE_TRIPLE_RESULTS, {0}},
+    .parameters = TD_PARAMETERS({SPARSE_INDICES_FIELDS},
+                                {SPARSE_VALUES_FIELDS, .dtypes = TD_ALL_DTYPES, .optional = true},
+                                {SPARSE_SHAPE_FIELDS, .optional = true}),
+    .results = TD_RESULTS(SPARSE_TRIPLE_RESULTS),
     .flags = TD_MOVES,
     .example_request = "{\"indices\":[[3,4,5],[1,2,3],[2,3,4]],\"values\":[10,11,12]}",
     .example_reply = "{\"indices\":{\"dtype\":\"int64\",\"shape\":[3,3],\"data\":[[1,2,3],[2,3,4],[3,4,5]]},"

@@ -8,11 +8,11 @@ enum { DEFAULT_VALUE = SPARSE_TRIPLE };
 typedef struct {
     sparse_triple triple;
     char *dense;
-} placement;
+} entry_placement;
 
-TD_INLINE void place_entries(const placement *work, size_t begin, size_t end, size_t width) {
-    const sparse_triple triple = work->triple;
-    char *dense = work->dense;
+TD_INLINE void place_entries(const entry_placement *placement, size_t begin, size_t end, size_t width) {
+    const sparse_triple triple = placement->triple;
+    char *dense = placement->dense;
     for (size_t i = begin; i < end; i++) {
         const int64_t *row = triple.indices.rows + i * (size_t)triple.indices.rank;
         int64_t offset = 0;
@@ -24,15 +24,15 @@ TD_INLINE void place_entries(const placement *work, size_t begin, size_t end, si
 }
 
 static void place_piece(void *argument, size_t begin, size_t end) {
-    const placement *work = argument;
-    size_t width = td_dtype_size(work->triple.values.dtype);
-    TD_BY_WIDTH(width, place_entries, work, begin, end);
+    const entry_placement *placement = argument;
+    size_t width = td_dtype_size(placement->triple.values.dtype);
+    TD_BY_WIDTH(width, place_entries, placement, begin, end);
 }
 
 static bool sort_and_place(td_context *context, sparse_triple *triple, uint64_t fill, td_tensor *y) {
     return sparse_triple_coalesce(context, triple, SPARSE_SUM) &&
            td_tensor_filled(context, triple->values.dtype, triple->indices.rank, triple->shape, fill, y) &&
-           sparse_for_entries(context, &triple->indices, place_piece, &(placement){*triple, y->data});
+           sparse_for_entries(context, &triple->indices, place_piece, &(entry_placement){*triple, y->data});
 }
 
 static bool run(td_context *context, const td_node *node, td_tensor *y) {
@@ -47,17 +47,11 @@ static bool run(td_context *context, const td_node *node, td_tensor *y) {
 const td_op td_op_sparse_to_dense = {
     .name = "sparse_to_dense",
     .summary = "A sparse tensor as a dense one. Duplicates add up.",
-    .parameters =
-        (const td_parameter[]){
-            {SPARSE_INDICES_FIELDS},
-            {SPARSE_VALUES_FIELDS, .typing = TD_SHARED_DTYPE},
-            {SPARSE_SHAPE_FIELDS},
-            {SPARSE_DEFAULT_FIELDS,
-             .summary = "The number where there is no entry. The dtype of values must hold it."},
-            {0},
-        },
-    .results =
-        (const td_result[]){{.name = "y", .summary = "The dense tensor, in the dtype of values."}, {0}},
+    .parameters = TD_PARAMETERS(
+        {SPARSE_INDICES_FIELDS}, {SPARSE_VALUES_FIELDS, .typing = TD_SHARED_DTYPE}, {SPARSE_SHAPE_FIELDS},
+        {SPARSE_DEFAULT_FIELDS,
+         .summary = "The number where there is no entry. The dtype of values must hold it."}),
+    .results = TD_Y("The dense tensor, in the dtype of values.", .like = "values"),
     .flags = TD_MOVES,
     .example_request = "{\"indices\":[[0,1],[1,0],[0,1]],\"values\":[3,5,4],\"shape\":[2,2]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2,2],\"data\":[[0,7],[5,0]]}}",

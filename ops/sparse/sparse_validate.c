@@ -10,7 +10,7 @@ typedef struct {
     size_t first_invalid;
 } report;
 
-// One pass in all: each search goes on from the last find, for the flaws not yet seen.
+// This takes one pass, because each search goes on from the last find and looks only for flaws not yet seen.
 static bool look_for(td_context *context, const td_sparse *array, const int64_t *shape, unsigned wanted,
                      report *seen) {
     unsigned found = 0;
@@ -107,24 +107,18 @@ const td_op td_op_sparse_validate = {
     .name = "sparse_validate",
     .summary = "Reports whether a sparse tensor's entries are in bounds, sorted and unique. Entries that are "
                "not are no error.",
-    .parameters =
-        (const td_parameter[]){
-            {.name = "indices", .kind = TD_TENSOR, .dtypes = TD_INTEGERS, .summary = SPARSE_INDICES_SUMMARY},
-            {SPARSE_VALUES_FIELDS, .dtypes = TD_ALL_DTYPES, .optional = true},
-            {SPARSE_SHAPE_FIELDS},
-            {0},
-        },
-    .results =
-        (const td_result[]){
-            {.name = "valid", .summary = "Whether in_bounds, sorted and unique all hold."},
-            {.name = "in_bounds", .summary = "Whether every coordinate is inside the shape."},
-            {.name = "sorted",
-             .summary = "Whether the rows are in lexicographic order. Equal neighbours are allowed."},
-            {.name = "unique", .summary = "Whether no two rows are equal, neighbours or not."},
-            {.name = "first_invalid",
-             .summary = "The first row that is out of bounds or not above the one before it, else -1."},
-            {0},
-        },
+    .parameters = TD_PARAMETERS(
+        TD_PARAMETER("indices", TD_TENSOR, SPARSE_INDICES_SUMMARY, .dtypes = TD_INTEGERS),
+        {SPARSE_VALUES_FIELDS, .dtypes = TD_ALL_DTYPES, .optional = true}, {SPARSE_SHAPE_FIELDS}),
+    .results = TD_RESULTS(
+        TD_RESULT("valid", "Whether in_bounds, sorted and unique all hold.", .dtypes = TD_SET(TD_BOOL)),
+        TD_RESULT("in_bounds", "Whether every coordinate is inside the shape.", .dtypes = TD_SET(TD_BOOL)),
+        TD_RESULT("sorted", "Whether the rows are in lexicographic order. Equal neighbours are allowed.",
+                  .dtypes = TD_SET(TD_BOOL)),
+        TD_RESULT("unique", "Whether no two rows are equal, neighbours or not.", .dtypes = TD_SET(TD_BOOL)),
+        TD_RESULT("first_invalid",
+                  "The first row that is out of bounds or not above the one before it, else -1.",
+                  .dtypes = TD_SET(TD_INT64))),
     .example_request = "{\"indices\":[[0,1],[1,2],[1,0]],\"shape\":[2,3]}",
     .example_reply = "{\"valid\":{\"dtype\":\"bool\",\"shape\":[],\"data\":false},"
                      "\"in_bounds\":{\"dtype\":\"bool\",\"shape\":[],\"data\":true},"

@@ -2,7 +2,7 @@
 #ifndef OPS_SPARSE_TRIPLE_H
 #define OPS_SPARSE_TRIPLE_H
 
-#include "tensord/op.h"
+#include "ops/core/descriptor.h"
 #include "tensord/sparse.h"
 
 // An op's first three parameters, and its first three results. Its own follow from SPARSE_TRIPLE on.
@@ -22,18 +22,17 @@ enum { SPARSE_INDICES, SPARSE_VALUES, SPARSE_SHAPE, SPARSE_TRIPLE };
 #define SPARSE_DEFAULT_FIELDS                                                                                \
     .name = "default_value", .kind = TD_TENSOR, .typing = TD_FOLLOWS_DTYPE, .fallback = "0"
 
-// clang-format off
-#define SPARSE_TRIPLE_RESULTS                                                                                \
-    {.name = "indices", .summary = "The entries' coordinates, int64 [entries, rank]."},                                         \
-    {.name = "values", .summary = "One value for each entry, where values were given."},                                        \
-    {.name = "shape", .summary = "The dense shape, int64 [rank], where a shape was given."}
+#define SPARSE_INT64(name, summary) TD_RESULT(name, summary, .dtypes = TD_SET(TD_INT64))
 
-// The same, of an op that always gives all three.
-#define SPARSE_WHOLE_RESULTS                                                                                 \
-    {.name = "indices", .summary = "The entries' coordinates, int64 [entries, rank]."},                                         \
-    {.name = "values", .summary = "One value for each entry."},                                                                 \
-    {.name = "shape", .summary = "The dense shape, int64 [rank]."}
-// clang-format on
+// The three results. `argument` gives the values their dtype, and each note ends a summary.
+#define SPARSE_RESULTS_WITH(argument, values_note, shape_note)                                               \
+    SPARSE_INT64("indices", "The entries' coordinates, int64 [entries, rank]."),                             \
+        TD_RESULT("values", "One value for each entry" values_note, .like = (argument)),                     \
+        SPARSE_INT64("shape", "The dense shape, int64 [rank]" shape_note)
+#define SPARSE_TRIPLE_RESULTS                                                                                \
+    SPARSE_RESULTS_WITH("values", ", where values were given.", ", where a shape was given.")
+// An op that always gives all three has these.
+#define SPARSE_WHOLE_RESULTS SPARSE_RESULTS_WITH("values", ".", ".")
 
 typedef struct {
     td_sparse indices;
