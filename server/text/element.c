@@ -8,7 +8,7 @@
 #include <math.h>
 #include <stdio.h>
 
-// Beyond the number of digits in any body, so an exponent that stops growing here still decides the result.
+// An exponent stops growing here. No body has this many digits, so the number still overflows or is zero.
 #define HUGE_EXPONENT ((int64_t)1 << 56)
 #define SHOWN_CHARACTERS 40
 

@@ -9,9 +9,9 @@
 
 #define ELEMENT_INLINE static inline __attribute__((always_inline))
 
-// So many digits always fit in 64 bits.
+// A number of this many digits always fits in 64 bits.
 #define ELEMENT_MAX_DIGITS 19
-// The highest power of five that does.
+// 5^27 is the highest power of five that fits in 64 bits.
 #define ELEMENT_MAX_PLACES 27
 
 typedef enum { ELEMENT_NONE, ELEMENT_NUMBER, ELEMENT_BOOLEAN, ELEMENT_NAN, ELEMENT_INFINITY } element_kind;
@@ -101,7 +101,7 @@ ELEMENT_INLINE const char *element_take_digits(const char *at, const char *end, 
     return at;
 }
 
-// One path for both words, since a branch between them is unpredictable in a mask.
+// Both words take the same path, because a branch between them is unpredictable in a mask.
 ELEMENT_INLINE bool element_scan_boolean(const char *at, const char *end, element *token) {
     if (end - at < 4) {
         return false;
@@ -171,8 +171,9 @@ ELEMENT_INLINE element_fit element_store_integer(uint64_t magnitude, bool negati
     return ELEMENT_FITS;
 }
 
-// One multiplication puts the number between `low` and `low + 2`, times `scale`. False in the rare case that
-// this leaves its rounding open. The scanner has the digits already, so this saves reading them twice.
+// Multiplies the digits by a reciprocal that is slightly too small, which puts the number between `low` and
+// `low + 2`, times `scale`. If both round to the same double, that is the answer. Otherwise it gives false,
+// and fast_float reads the text again.
 ELEMENT_INLINE bool element_store_short_double(const element *token, double *value) {
     const element_reciprocal *power = &element_reciprocals[-token->exponent];
     int zeros = __builtin_clzll(token->digits | 1);

@@ -74,8 +74,9 @@ char take_digit(const char *&text, const char *end) {
     return '0';
 }
 
-// Whether the text's magnitude is below (-1), at (0) or above (1) the midpoint between two 16-bit floats to
-// which it rounds as a double. No midpoint is a power of ten, so both start at the same decimal place.
+// The text rounds, as a double, to `midpoint`, which lies between two 16-bit floats. This compares their
+// digits, and gives -1, 0 or 1 as the text's magnitude is below, at or above it. No midpoint is a power of
+// ten, so the first digits of both have the same place.
 int side_of_midpoint(const char *text, const char *end, double midpoint) {
     // Two numbers of up to 15 digits never round to the same double.
     if (end - text <= 15 && midpoint < 1e15 && midpoint == double(int64_t(midpoint))) {
@@ -102,7 +103,8 @@ INLINE double double_of(uint64_t bits) {
     return value;
 }
 
-// Rounding to a double first changes the result only where that double is a midpoint and the text is not.
+// The text is read as a double, which is then narrowed. That second rounding is wrong only if the double is a
+// midpoint and the text is not, and then the double is first moved one step towards the text.
 INLINE number_parsed parse_half(const char *text, const char *end, const half_type &type, uint16_t *half) {
     double value = 0;
     number_parsed parsed = parse(text, end, &value);
@@ -125,7 +127,7 @@ INLINE int digit_count(uint64_t value) {
 constexpr uint64_t ZERO_CHARACTERS = 0x3030303030303030;
 constexpr uint32_t MILLION = 1000000;
 
-// The characters of 000 to 999, the first lowest.
+// The three characters of each number from 000 to 999, with the first in the lowest byte.
 struct triple_table {
     uint32_t of[1000] = {};
     constexpr triple_table() {
@@ -183,7 +185,8 @@ INLINE char *write_exponent(char *out, int exponent) {
     return out + 2 + (magnitude >= 100);
 }
 
-// A float's digits between zeros, so that its text is two slices with a point between them.
+// A float's digits, with zeros before and after them. Its text is then two slices of this with a point
+// between them, wherever the point falls.
 template <int width> struct spelling {
     // Where the digits end.
     static constexpr size_t END = width == 9 ? 16 : 32;
@@ -192,10 +195,10 @@ template <int width> struct spelling {
     int64_t exponent;
 };
 
-// In place of an exponent, for a zero and for what is not finite.
+// This exponent marks a zero, an infinity or NaN, which have no digits to lay out.
 constexpr int64_t NOT_SPELLED = INT32_MAX;
 
-// The fourth byte of each word is written over by what follows.
+// Each store writes three digits and one spare byte, which the next store overwrites.
 INLINE void write_nine(char *out, uint32_t value) {
     uint32_t thousands = value / 1000;
     uint32_t millions = value / MILLION;
@@ -284,7 +287,8 @@ template <typename T> struct wide_kind {
     }
 };
 
-// Each entry is 0 until its first use. Threads that race for one store the same value.
+// The shortest decimal of each 16-bit float, found on first use and 0 until then. Threads that race for an
+// entry store the same value.
 using half_table = std::atomic<uint32_t>[HALF_MAGNITUDE + 1];
 half_table float16_table, bfloat16_table;
 
@@ -310,7 +314,8 @@ template <const half_type &type, half_table &table> struct half_kind {
 using float16_kind = half_kind<float16, float16_table>;
 using bfloat16_kind = half_kind<bfloat16, bfloat16_table>;
 
-// Finite and not zero, in one comparison.
+// Whether the value is finite and not zero. Doubling drops the sign, and subtracting 1 wraps a zero to the
+// greatest value, so one comparison tests both.
 template <typename T> inline bool has_digits(T value) {
     std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t> bits, infinity_bits;
     const T infinity = std::numeric_limits<T>::infinity();
@@ -347,7 +352,8 @@ template <typename Kind> inline char *print_float(char *out, typename Kind::stor
     return write_float(out, Kind::value_of(element), digits);
 }
 
-// A batch is spelled before any of it is laid out, since loading bytes that were just stored in parts stalls.
+// The digits of a whole batch are written before any are laid out, because the CPU stalls when it loads a
+// vector from bytes that it has just stored in smaller parts.
 template <typename Kind> inline char *print_floats(char *out, const number_run *run) {
     constexpr size_t BATCH = 64;
     const size_t end = run->end, row = run->row;

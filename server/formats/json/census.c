@@ -6,7 +6,7 @@
 #define INT64_DIGITS 19
 #define PREFETCH_BYTES 1024
 
-// `last` ends a run of 19 digits inside a list, so at least a bracket stands before it.
+// `last` is the end of 19 digits in a row. The byte before them can be read, since they are inside a list.
 static bool is_beyond_int64(const char *last) {
     const char *first = last + 1 - INT64_DIGITS;
     return element_is_digit(first[-1]) ||
@@ -21,6 +21,8 @@ void census_classify(census_kinds *kinds, const char *at, const char *block, uin
         ((census_find(block, 0, '.', '.') | census_find(block, 0x20, 'n', 'n') | exponents) & inside) != 0;
     kinds->has_digits |= digits != 0;
 
+    // Each step doubles the length of the run of digits that a set bit stands for. A bit that is left marks
+    // the end of 19 digits in a row, which may be too many for int64.
     unsigned __int128 runs = (unsigned __int128)digits << 64 | kinds->previous_digits;
     runs &= runs << 1;
     runs &= runs << 2;

@@ -4,13 +4,15 @@
 #define SERVER_FORMATS_JSON_CENSUS_H
 
 #include "server/text/lanes.h"
+#include "tensord/tensor.h"
 
 #include <stdbool.h>
 #include <stddef.h>
 
 #define CENSUS_BLOCK 64
 
-// What decides an untyped tensor's dtype. Once there are floats, the rest is no longer kept up.
+// What the text has shown so far of an untyped tensor's dtype. A float settles it, so the other fields are no
+// longer updated after one.
 typedef struct {
     uint64_t previous_digits;
     bool has_digits, has_floats, has_unsigned;
@@ -24,7 +26,8 @@ typedef struct {
     census_kinds kinds;
 } census;
 
-// At least one block of the array stands before `at`. Where `has_floats` is known, nothing is classified.
+// Counts `size` bytes from `at`, and reads the block before them too. If the caller has already seen a float,
+// the kinds of the numbers are not looked at.
 census census_take(const char *at, size_t size, bool has_floats);
 
 // `block` may be a padded copy of the bytes at `at`. Those outside `inside` follow the array.
@@ -41,21 +44,22 @@ static inline uint64_t census_find(const char *block, uint8_t fold, uint8_t low,
     return mask;
 }
 
-// The builtin is a library call on baseline x86-64.
+// Counts the set bits. __builtin_popcountll would be a library call on baseline x86-64.
 static inline size_t census_count(uint64_t bits) {
     bits -= bits >> 1 & 0x5555555555555555;
     bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333);
     return ((bits + (bits >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101 >> 56;
 }
 
-// Brackets and braces, and the backslash and the bar, which lie between them.
+// Finds brackets and braces with one test of a range. The backslash and the bar lie in that range too.
 static inline uint64_t census_marks(const char *block) {
     return census_find(block, 0x20, '{', '}');
 }
 
-// 1 for `[` and -1 for `]`. A brace leads over 30 levels out, as a rule past the array's end.
+// Gives how a mark changes the depth. Only brackets belong in tensor data, so any other mark leaves more
+// lists than a tensor can have, which ends the scan.
 static inline int census_step(char mark) {
-    return '\\' - mark;
+    return mark == '[' ? 1 : mark == ']' ? -1 : -(TD_MAX_RANK + 1);
 }
 
 #endif

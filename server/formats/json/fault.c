@@ -1,4 +1,4 @@
-// Words for what the second pass found wrong.
+// The error messages for faults that the second pass finds.
 #include "server/formats/json/array.h"
 
 #include <inttypes.h>
@@ -101,7 +101,8 @@ bool json_report_value(td_context *context, const json_array *array, const char 
     if (!element_scan(cursor.at, cursor.end, &token)) {
         return report_element(&cursor, array, name, fault);
     }
-    // No integer dtype was asked for, and neither of the two that integers suggest holds them all.
+    // The integers of an untyped tensor may need both a sign and 64 bits, which neither int64 nor uint64
+    // gives.
     bool needs_dtype = !declared && dtype == TD_UINT64 && array->suggested == TD_UINT64;
     bool too_wide = td_dtype_in(dtype, TD_INTEGERS) && element_is_beyond_64_bits(&token);
     return json_fail(&cursor, "%s is %s%s", json_place_of(name, array->rank, fault->position).text,

@@ -9,14 +9,16 @@
 
 #define RARELY(condition) __builtin_expect(condition, false)
 
-// The last `count` bytes of a window, as masks that turn a digit into its value. `half` is 0 or 16.
+// A number is read from the WINDOW bytes that end where it does. This gives a mask for one half of them, from
+// byte 0 or 16, which turns the last `count` characters into the values of their digits and clears the rest.
 ELEMENT_INLINE bytes16 last_of_window(size_t count, size_t half) {
     static const uint64_t masks[]
         __attribute__((aligned(64))) = {0, 0, 0, 0, NIBBLES, NIBBLES, NIBBLES, NIBBLES};
     return lanes_at((const char *)masks + count + half);
 }
 
-// Half of the window that ends at `end`, with `length` digits. A point before the last `places` is left out.
+// Gives the number that the digits in one half of the window make. The window ends at `end` and holds
+// `length` digits. If `places` is not 0, a point stands before that many of them, and is skipped.
 ELEMENT_INLINE uint64_t half_value(const char *end, size_t length, size_t places, size_t half) {
     const char *from = end - WINDOW + half;
     bytes16 all = last_of_window(length, half);
@@ -37,11 +39,13 @@ ELEMENT_INLINE void take_digits(element *token, size_t length, size_t places, bo
     }
 }
 
+// Gives a bit for each digit among 16 bytes. The sum makes the digits the ten greatest signed bytes, so that
+// one comparison finds them.
 ELEMENT_INLINE uint64_t digit_bits(const char *at) {
     return lanes_bits((flags16)(lanes_at(at) + (127 - '9')) > 127 - 10);
 }
 
-// A sign and two digits, as printf and Python write them, or one digit.
+// Reads an exponent of one or two digits, which is how printf and Python write it.
 ELEMENT_INLINE bool take_exponent(element *token) {
     const char *at = token->end + 1;
     int64_t sign = *at == '-' ? -1 : 1;
@@ -55,14 +59,19 @@ ELEMENT_INLINE bool take_exponent(element *token) {
     return true;
 }
 
-// `stops` has a bit for each byte that is neither a digit nor the sign, and for all that were not looked at.
-// A number that is cut short by that, or in its exponent, fails later for want of a comma.
+// `stops` has a bit for each byte that is neither a digit nor the sign, and for each that was not looked at.
+// A number that goes on beyond those bytes, or has a longer exponent, is read short here. No comma then
+// follows it, so `step` leaves it to the careful scanner.
 ELEMENT_INLINE bool take_number(const char *at, size_t negative, uint64_t stops, bool is_wide,
                                 element *token) {
     size_t point = (size_t)__builtin_ctzll(stops);
     size_t whole = point - negative;
-    // No digit before the point, or a zero before others.
-    if (RARELY(whole - 1 > (size_t)(at[negative] != '0') * WINDOW)) {
+    // There must be a digit before the point, and no other after a leading 0. As two tests that halves the
+    // speed on typical floats, whose first digit is unpredictable. So it is one: with no digit,
+    // `later_digits` wraps around and is too large as well.
+    size_t later_digits = whole - 1;
+    size_t most_later_digits = (size_t)(at[negative] != '0') * WINDOW;
+    if (RARELY(later_digits > most_later_digits)) {
         return false;
     }
     *token = (element){.end = at + point, .kind = ELEMENT_NUMBER, .negative = negative};
@@ -91,7 +100,7 @@ ELEMENT_INLINE bool scan_number(const char *at, element *token) {
     return take_number(at, negative, stops ^ digit_bits(at + 16) << 16, true, token);
 }
 
-// Masks and sparse data hold words and single digits.
+// Masks and sparse data are full of booleans and single digits, so those get a shorter path.
 ELEMENT_INLINE bool scan(const char *at, td_dtype dtype, element *token) {
     if (td_dtype_in(dtype, TD_FLOATS)) {
         return scan_number(at, token);

@@ -37,7 +37,7 @@ static char *write_text(char *out, const char *text) {
     return mempcpy(out, text, strlen(text));
 }
 
-// All that stands between the data of one result and that of the next.
+// Closes the result before, and prints this one's name, dtype and shape.
 static bool print_head(td_context *context, const td_value *result, bool is_first, reply *out) {
     const size_t words_room = 64;
     const size_t name_size = strlen(result->name);

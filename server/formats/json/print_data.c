@@ -7,7 +7,8 @@
 
 #include <string.h>
 
-// What a piece needs beyond its leaves: the outermost brackets, and what printing a number may write to.
+// The room that a piece needs beyond its leaves, for the outermost brackets and for the bytes that a number
+// printer may write past its text.
 #define PIECE_SLACK (2 * TD_MAX_RANK + NUMBER_ROOM)
 
 typedef struct {
@@ -57,8 +58,8 @@ static char *print_empty_arrays(char *out, const number_run *run) {
 
 static const leaf_kind empty_array_kind = {print_empty_arrays, 2, 2};
 
-// Nested arrays, none of them empty, around leaves. An empty tensor's leaves are the `[]` of its first empty
-// axis. Both counts stop at SIZE_MAX.
+// The tensor as JSON nests it: arrays that are not empty, around leaves. A leaf is an element, or in an empty
+// tensor the `[]` of its first empty axis. Both counts stop at SIZE_MAX.
 typedef struct {
     const leaf_kind *kind;
     const void *data;
@@ -123,7 +124,8 @@ static char *repeat(char *out, char c, int count) {
     return out;
 }
 
-// How many arrays end with the matrix that has this number, counted from 1 and not the last.
+// Gives how many brackets close after a matrix of the last two axes. Matrices are counted from 1, and this
+// one is not the last.
 static int arrays_ending_with(const nesting *tree, size_t matrix) {
     int depth = 2;
     for (int axis = tree->rank - 3; axis > 0 && matrix % (size_t)tree->shape[axis] == 0; axis--) {
@@ -133,8 +135,9 @@ static int arrays_ending_with(const nesting *tree, size_t matrix) {
     return depth;
 }
 
-// Prints leaves [begin, end), each with all that stands between it and the next. A run covers the last two
-// axes, and where those end, its `],[` gives way to more brackets.
+// Prints the leaves [begin, end), each with the punctuation that follows it. The number printers know only
+// the last two axes and end each row with `],[`. At the end of a matrix those three bytes are taken back and
+// replaced by as many brackets as close there.
 static size_t print_piece(char *start, const void *source, size_t begin, size_t end) {
     const nesting *tree = source;
     size_t row = tree->rank > 1 ? (size_t)tree->shape[tree->rank - 1] : tree->leaves;

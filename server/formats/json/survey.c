@@ -1,4 +1,6 @@
-// The first pass over tensor data. Only where a list of interest closes does it follow the text in order.
+// The first pass over tensor data. It counts commas and brackets a piece at a time, on every idle core. It
+// goes through a piece in order only if the first list on some axis ends there, or if the piece holds a
+// fault.
 #include "server/formats/json/array.h"
 #include "server/formats/json/census.h"
 
@@ -21,7 +23,8 @@ static inline bool is_ordinary(const survey *state, int depth) {
     return depth > 0 && depth >= state->measured && depth <= state->array->rank;
 }
 
-// Gives the bits before the array's last bracket, or all of them. A brace or too deep a list stops it early.
+// Follows the brackets of one block, and gives a mask of its bytes that lie inside the array. The array ends
+// at its last bracket, or earlier at a brace or at a list that is too deep.
 static inline uint64_t follow_brackets(survey *state, const char *block, uint64_t commas) {
     int depth = state->depth;
     for (uint64_t marks = census_marks(block); marks; marks &= marks - 1) {
@@ -63,7 +66,7 @@ static bool add_split(survey *state, json_split split) {
     return true;
 }
 
-// True, with `*end` just after it, at the last bracket or at what is plainly not tensor data.
+// Gives true if the array ends in this piece, and then sets `*end` just after the byte that ends it.
 static bool follow_piece(survey *state, const char *at, size_t size, const char **end) {
     for (size_t done = 0; done < size; done += CENSUS_BLOCK) {
         char padded[CENSUS_BLOCK];
@@ -85,7 +88,8 @@ static bool follow_piece(survey *state, const char *at, size_t size, const char 
     return false;
 }
 
-// Takes a piece's census in place of following it, where that would have met nothing to act on.
+// Adds a piece's census to the totals. Gives false if a list must be measured in that piece, or the array
+// ends there, so that the caller has to follow it in order.
 static bool pass_piece(survey *state, const census *piece) {
     if (!is_ordinary(state, state->depth + piece->least) || !is_ordinary(state, state->depth + piece->most)) {
         return false;
@@ -115,7 +119,8 @@ static void count_pieces(void *argument, size_t begin, size_t end) {
     }
 }
 
-// The array's end is unknown, so it looks no further ahead than it has come, which bounds the waste.
+// Counts the next pieces in parallel. They may lie beyond the array's end, which is not known yet, so it
+// counts no more pieces than the array has had so far.
 static bool look_ahead(const survey *state, size_t piece, size_t whole_pieces, lookahead *ahead) {
     ahead->first = piece;
     ahead->end = TD_MIN(piece + TD_MIN(piece, MAX_AHEAD), whole_pieces);
@@ -148,7 +153,7 @@ static bool scan_pieces(survey *state, json_cursor *cursor) {
     return true;
 }
 
-// Each axis is as long as its first list. False where the counts show a fault.
+// Takes each axis's length from its first list. Gives false if the counts do not divide, as in ragged text.
 static bool derive_shape(const survey *state) {
     json_array *array = state->array;
     size_t inner = 1;

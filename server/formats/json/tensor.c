@@ -51,12 +51,13 @@ json_text json_lone_text(const td_value *value) {
         return (json_text){0};
     }
     const json_array *array = &((const literal *)value->literal)->array;
-    // A fault in a JSON body or file would be TD_MALFORMED_BODY.
+    // The code for errors tells the source: it is TD_MALFORMED_BODY for a JSON body or file.
     bool came_as_text = array->source.code == TD_INVALID_ARGUMENT;
     return came_as_text && array->rank == 0 ? (json_text){array->source.at, array->size} : (json_text){0};
 }
 
-// Lists show no axis after an empty one, so empty data need only begin the declared shape.
+// Whether data of the written shape may have the declared one. Flat data needs only the same count. JSON
+// cannot show the axes after an empty one, so empty data only has to match the first axes.
 static bool matches(const td_tensor *written, const td_tensor *declared) {
     if (written->rank <= 1 && written->count == declared->count) {
         return true;
@@ -75,7 +76,7 @@ static bool take_declared_shape(const json_array *array, const td_tensor *declar
     if (matches(&written, &value->tensor)) {
         return true;
     }
-    // The written shape means nothing until the text is known to be sound.
+    // Faulty text gives a shape that means nothing, so a fault in the syntax is reported first.
     return (array->suggested == TD_STRING || json_array_check(context, array, value->name)) &&
            json_fail(&array->source, "%.64s declares shape %s with %zu elements, but its data has shape %s",
                      json_label(value->name), td_tensor_shape_text(&value->tensor).text, value->tensor.count,
@@ -173,7 +174,7 @@ static bool read_member(json_cursor *cursor, json_text key, void *state) {
 }
 
 bool json_read_tensor(json_cursor *cursor, td_value *value) {
-    // The reader of lists refuses a typed array with the advice that it needs.
+    // A JavaScript typed array goes to the reader of lists too, whose error says how to convert it.
     if (json_peek(cursor) != '{' || json_starts_typed_array(*cursor) || json_starts_base64(*cursor)) {
         json_array array;
         return json_array_survey(cursor, value->name, &array) &&

@@ -11,13 +11,13 @@ typedef struct {
     _Atomic size_t faulty;
 } filling;
 
-// Copies of what the loop needs, which the stores to the target cannot alias.
+// The loop works on copies, so that the compiler knows that a store to the target cannot change them.
 typedef struct {
     mtx_file file;
     mtx_target target;
     mtx_piece piece;
     mtx_fault fault;
-} walk;
+} piece_walk;
 
 // Both return the start of the next word, or NULL.
 ELEMENT_INLINE const char *read_index(const char *at, const char *end, int64_t size, int64_t *index) {
@@ -30,7 +30,7 @@ ELEMENT_INLINE const char *read_index(const char *at, const char *end, int64_t s
         next = word.end;
     }
     *index = (int64_t)(number - 1);
-    return number - 1 < (uint64_t)size ? mtx_after_blanks(next, end) : NULL;
+    return number > 0 && number <= (uint64_t)size ? mtx_after_blanks(next, end) : NULL;
 }
 
 ELEMENT_INLINE const char *read_value(const char *at, const char *end, td_dtype dtype, void *data,
@@ -55,80 +55,83 @@ static mtx_fault_kind check_skew(td_dtype dtype, const void *values, size_t entr
     return has_negative ? MTX_SOUND : MTX_NO_NEGATIVE;
 }
 
-ELEMENT_INLINE const char *stop_at(walk *w, mtx_fault_kind kind, const char *line, const char *at) {
-    w->fault = (mtx_fault){kind, line, at};
+ELEMENT_INLINE const char *stop_at(piece_walk *walk, mtx_fault_kind kind, const char *line, const char *at) {
+    walk->fault = (mtx_fault){kind, line, at};
     return NULL;
 }
 
-ELEMENT_INLINE const char *read_position(walk *w, const char *line, size_t entry, bool *on_diagonal) {
+ELEMENT_INLINE const char *read_position(piece_walk *walk, const char *line, size_t entry,
+                                         bool *on_diagonal) {
     int64_t row;
     int64_t column;
-    const char *second = read_index(line, w->file.text.end, w->file.shape[0], &row);
+    const char *second = read_index(line, walk->file.text.end, walk->file.shape[0], &row);
     if (!second) {
-        return stop_at(w, MTX_BAD_ROW, line, line);
+        return stop_at(walk, MTX_BAD_ROW, line, line);
     }
-    const char *next = read_index(second, w->file.text.end, w->file.shape[1], &column);
+    const char *next = read_index(second, walk->file.text.end, walk->file.shape[1], &column);
     if (!next) {
-        return stop_at(w, MTX_BAD_COLUMN, line, second);
+        return stop_at(walk, MTX_BAD_COLUMN, line, second);
     }
-    if (w->target.indices) {
-        w->target.indices[2 * entry] = row;
-        w->target.indices[2 * entry + 1] = column;
+    if (walk->target.indices) {
+        walk->target.indices[2 * entry] = row;
+        walk->target.indices[2 * entry + 1] = column;
     }
     *on_diagonal = row == column;
-    if (w->file.symmetry != MTX_GENERAL) {
-        w->piece.mirrored += row != column;
-        w->piece.above = !w->piece.above && row < column ? line : w->piece.above;
-        w->piece.below = !w->piece.below && row > column ? line : w->piece.below;
+    if (walk->file.symmetry != MTX_GENERAL) {
+        walk->piece.mirrored += row != column;
+        walk->piece.above = !walk->piece.above && row < column ? line : walk->piece.above;
+        walk->piece.below = !walk->piece.below && row > column ? line : walk->piece.below;
     }
     return next;
 }
 
 // Returns the end of the line's content, or NULL with the fault set.
-ELEMENT_INLINE const char *read_entry(walk *w, const char *line, size_t entry, td_dtype dtype) {
-    const char *end = w->file.text.end;
-    if (entry >= (size_t)w->file.declared) {
-        return stop_at(w, MTX_EXTRA_ENTRY, line, line);
+ELEMENT_INLINE const char *read_entry(piece_walk *walk, const char *line, size_t entry, td_dtype dtype) {
+    const char *end = walk->file.text.end;
+    if (entry >= (size_t)walk->file.declared) {
+        return stop_at(walk, MTX_EXTRA_ENTRY, line, line);
     }
     bool on_diagonal = false;
-    const char *value = w->file.layout == MTX_ARRAY ? line : read_position(w, line, entry, &on_diagonal);
+    const char *value =
+        walk->file.layout == MTX_ARRAY ? line : read_position(walk, line, entry, &on_diagonal);
     const char *next = value;
     if (!value) {
         return NULL;
     }
-    if (w->file.field == MTX_PATTERN) {
-        ((double *)w->target.values)[entry] = 1;
-    } else if (!(next = read_value(value, end, dtype, w->target.values, entry))) {
-        return stop_at(w, MTX_BAD_VALUE, line, value);
+    if (walk->file.field == MTX_PATTERN) {
+        ((double *)walk->target.values)[entry] = 1;
+    } else if (!(next = read_value(value, end, dtype, walk->target.values, entry))) {
+        return stop_at(walk, MTX_BAD_VALUE, line, value);
     }
     if (!mtx_is_done(next, end)) {
-        return stop_at(w, MTX_EXTRA_COLUMN, line, next);
+        return stop_at(walk, MTX_EXTRA_COLUMN, line, next);
     }
-    mtx_fault_kind skew =
-        w->file.symmetry == MTX_SKEW ? check_skew(dtype, w->target.values, entry, on_diagonal) : MTX_SOUND;
-    return skew == MTX_SOUND ? next : stop_at(w, skew, line, value);
+    mtx_fault_kind skew = walk->file.symmetry == MTX_SKEW
+                              ? check_skew(dtype, walk->target.values, entry, on_diagonal)
+                              : MTX_SOUND;
+    return skew == MTX_SOUND ? next : stop_at(walk, skew, line, value);
 }
 
-ELEMENT_INLINE void read_lines(walk *w, td_dtype dtype) {
-    const char *at = w->piece.begin - 1;
-    size_t entry = w->piece.first_entry;
-    while (at && (at = mtx_next_content(at, w->piece.end, w->file.text.end))) {
-        at = read_entry(w, at, entry++, dtype);
+ELEMENT_INLINE void read_lines(piece_walk *walk, td_dtype dtype) {
+    const char *at = walk->piece.begin - 1;
+    size_t entry = walk->piece.first_entry;
+    while (at && (at = mtx_next_content(at, walk->piece.end, walk->file.text.end))) {
+        at = read_entry(walk, at, entry++, dtype);
     }
 }
 
 static mtx_fault read_piece(const filling *filler, size_t number) {
-    walk w = {*filler->file, *filler->target, filler->file->pieces[number], {MTX_SOUND, NULL, NULL}};
-    w.piece.mirrored = 0;
-    if (w.target.dtype == TD_FLOAT64) {
-        read_lines(&w, TD_FLOAT64);
-    } else if (w.target.dtype == TD_INT64) {
-        read_lines(&w, TD_INT64);
+    piece_walk walk = {*filler->file, *filler->target, filler->file->pieces[number], {MTX_SOUND, NULL, NULL}};
+    walk.piece.mirrored = 0;
+    if (walk.target.dtype == TD_FLOAT64) {
+        read_lines(&walk, TD_FLOAT64);
+    } else if (walk.target.dtype == TD_INT64) {
+        read_lines(&walk, TD_INT64);
     } else {
-        read_lines(&w, w.target.dtype);
+        read_lines(&walk, walk.target.dtype);
     }
-    filler->file->pieces[number] = w.piece;
-    return w.fault;
+    filler->file->pieces[number] = walk.piece;
+    return walk.fault;
 }
 
 static void fill_pieces(void *argument, size_t begin, size_t end) {
@@ -140,7 +143,8 @@ static void fill_pieces(void *argument, size_t begin, size_t end) {
     }
 }
 
-// With both triangles listed, mirroring may double every entry. Returns where that shows first, or NULL.
+// Mirroring a file that lists both triangles could double its entries. This gives the first line at which
+// both have appeared, or NULL.
 static const char *find_second_triangle(const mtx_file *file, size_t pieces) {
     const char *above = NULL;
     const char *below = NULL;

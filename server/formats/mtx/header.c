@@ -109,7 +109,8 @@ static bool read_banner(td_context *context, mtx_file *file, const char **at) {
            mtx_fail(context, file, *at, "an array cannot be a pattern; write coordinate, or real");
 }
 
-// The comments before it may fill the file. NULL where there is none, or with the error set by a cancel.
+// Finds the size line, after comments that may fill the whole file. Gives NULL if there is none, or with the
+// error set if the job is cancelled.
 static const char *find_size_line(td_context *context, const char *at, const char *end) {
     const char *line = NULL;
     while (!line && at < end && td_keep_going(context)) {

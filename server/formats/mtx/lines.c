@@ -31,7 +31,8 @@ mtx_quote mtx_quoted(mtx_word word) {
     return quote;
 }
 
-// It leaps ahead by the limit and looks back for a line's end, so it reads a few bytes of each megabyte.
+// This skips ahead by the limit and searches backwards for a line's end, so it reads only a few bytes of each
+// megabyte.
 bool mtx_check_line_lengths(td_context *context, const mtx_file *file) {
     for (const char *line = file->text.first; file->text.end - line > MTX_MAX_LINE;) {
         const char *next = line + MTX_MAX_LINE + 1;

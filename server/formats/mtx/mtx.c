@@ -2,8 +2,8 @@
 #include "server/formats/mtx/lines.h"
 #include "server/formats/values.h"
 
-// A file as read into its own dtype. Integers keep it as their literal, and read the text again for any
-// other.
+// A file that has been read in its own dtype. For integers this is the literal, which reads the text again if
+// an op wants another dtype.
 typedef struct {
     td_literal base;
     mtx_file file;

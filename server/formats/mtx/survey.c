@@ -2,10 +2,11 @@
 #include "server/formats/mtx/lines.h"
 
 #define PIECE_SIZE ((size_t)128 << 10)
-// Few enough bytes for an 8-bit count, and a fixed number, so that the compiler uses vectors.
+// A block is short enough for an 8-bit count, and its fixed size lets the compiler use vectors.
 #define BLOCK_SIZE 240
 
-// Looks only at each line's first byte. False where that does not tell, as in an indented line.
+// Counts entries by the first byte of each line. Gives false if that byte does not tell, as in an indented
+// line.
 static inline bool count_block(const char *block, size_t size, size_t *entries) {
     const char *before = block - 1;
     uint8_t count = 0;
