@@ -167,7 +167,17 @@ ELEMENT_INLINE element_fit element_store_integer(uint64_t magnitude, bool negati
     }
     // This negates without a branch, since the signs in a tensor are unpredictable.
     uint64_t bits = (magnitude ^ -(uint64_t)negative) + negative;
-    (void)td_store_whole(dtype, data, index, (int64_t)bits);
+    // td_store_whole would do, but its switch makes reading int16 a third slower.
+    size_t size = td_dtype_size(dtype);
+    if (size == sizeof(uint64_t)) {
+        ((uint64_t *)data)[index] = bits;
+    } else if (size == sizeof(uint32_t)) {
+        ((uint32_t *)data)[index] = (uint32_t)bits;
+    } else if (size == sizeof(uint16_t)) {
+        ((uint16_t *)data)[index] = (uint16_t)bits;
+    } else {
+        ((uint8_t *)data)[index] = (uint8_t)bits;
+    }
     return ELEMENT_FITS;
 }
 
