@@ -44,7 +44,9 @@ function scaleFor(tensor, shared) {
 function drawTensor(tensor, shared) {
   const figure = figureOf(tensor.name, `${tensor.dtype} ${tensor.shapeText}`);
   if (tensor.text !== undefined) {
-    figure.append(make("pre", {}, tensor.text.slice(0, MAX_TEXT) + (tensor.text.length > MAX_TEXT ? "…" : "")));
+    figure.append(
+      make("pre", {}, tensor.text.slice(0, MAX_TEXT) + (tensor.text.length > MAX_TEXT ? "…" : "")),
+    );
     return figure;
   }
   const readout = make("p", { className: "readout", ariaLive: "polite" });

@@ -21,16 +21,20 @@ pageTest("every example shows its documented reply", async (playground, page) =>
   assert.match(await page.textContent("#timings"), /^queue [\d.]+ msdecode .*compute .*encode .*round trip/);
 });
 
-pageTest("strings are shown as text, beside numbers that are drawn", async (playground, page) => {
-  await playground.choose("sparse_sort");
-  await page.locator("textarea").nth(1).fill('["a", "<b>", {"b64": "/w=="}]');
-  await page.keyboard.press("Control+Enter");
-  await playground.settle();
-  assert.equal(await page.textContent("#error"), "");
-  assert.equal(await page.textContent("#inputs pre"), '["a","<b>",{"b64":"/w=="}]');
-  assert.equal(await page.textContent("#results pre"), '["<b>",{"b64":"/w=="},"a"]');
-  assert.deepEqual((await page.locator("#results td").allTextContents()).slice(0, 3), ["1", "2", "3"]);
-});
+pageTest(
+  "strings are shown as text, beside numbers that are drawn",
+  async (playground, page) => {
+    await playground.choose("sparse_sort");
+    await page.locator("textarea").nth(1).fill('["a", "<b>", {"b64": "/w=="}]');
+    await page.keyboard.press("Control+Enter");
+    await playground.settle();
+    assert.equal(await page.textContent("#error"), "");
+    assert.equal(await page.textContent("#inputs pre"), '["a","<b>",{"b64":"/w=="}]');
+    assert.equal(await page.textContent("#results pre"), '["<b>",{"b64":"/w=="},"a"]');
+    assert.deepEqual((await page.locator("#results td").allTextContents()).slice(0, 3), ["1", "2", "3"]);
+  },
+  { expectedStatuses: [406] },
+);
 
 pageTest("an element keeps its colour, and its equals are outlined", async (playground, page) => {
   await playground.choose("slice");
