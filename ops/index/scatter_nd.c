@@ -125,7 +125,7 @@ static bool run(td_context *context, const td_node *node, td_tensor *results) {
     const td_tensor *x = &node->arguments[X].tensor;
     const td_tensor *updates = &node->arguments[UPDATES].tensor;
     if (x->dtype == TD_STRING && node->arguments[REDUCTION].integer != SCATTER_NONE) {
-        return td_invalid(context, "`x` is string, so reduction must be none");
+        return td_invalid(context, "`x` is string, so `reduction` must be none");
     }
     td_lookup lookup;
     if (!td_lookup_tuples(context, x, &node->arguments[INDICES].tensor, 0, &lookup)) {
