@@ -5,7 +5,7 @@ Each is a module whose `measure(program, runs)` yields Markdown, a paragraph or 
 
 from collections.abc import Callable, Iterator, Mapping
 
-from bench.groups import constants, inference, limits, mtx, overload, scaling, sweep
+from bench.groups import constants, inference, limits, mtx, overload, scaling, steps, sweep
 
 NAMED_GROUPS: Mapping[str, Callable[[str, int], Iterator[str]]] = {
     "constants": constants.measure,
@@ -14,5 +14,6 @@ NAMED_GROUPS: Mapping[str, Callable[[str, int], Iterator[str]]] = {
     "mtx": mtx.measure,
     "overload": overload.measure,
     "scaling": scaling.measure,
+    "steps": steps.measure,
     **sweep.GROUPS,
 }
