@@ -10,7 +10,9 @@ WERROR ?=
 
 LIBRARIES := libmicrohttpd gnutls nettle libuv jansson zlib libdeflate
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wundef $(WERROR)
-COMMON := -pthread -ffp-contract=off -fno-math-errno -fstack-protector-strong $(WARNINGS) \
+# gcc for x86-64 copies a tensor's descriptor with `rep movs`, which is several times slower than memcpy at that size.
+COPY_BY_CALL := $(shell $(CC) -mstringop-strategy=libcall -E -x c /dev/null >/dev/null 2>&1 && echo -mstringop-strategy=libcall)
+COMMON := $(COPY_BY_CALL) -pthread -ffp-contract=off -fno-math-errno -fstack-protector-strong $(WARNINGS) \
 	$(if $(SANITIZE),-DTD_SANITIZED -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 INCLUDES := -D_GNU_SOURCE -I. -Iinclude $(addprefix -isystem ,$(wildcard /usr/include/dragonbox-*)) \
 	$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null)
