@@ -54,9 +54,9 @@ static bool attach(graph_run *run, const td_op *op, const graph_operand *operand
     return parameter->kind == TD_TENSOR || bind_attribute(run->context, parameter, argument);
 }
 
-// A series may lose values at its end, but not before one that is there.
-static bool check_series(td_context *context, const td_op *op, td_values *values) {
-    while (values->count > 1 && !td_value_is_filled(&values->items[values->count - 1])) {
+// A series of tensors may lose values at its end. The items of a list must all be there.
+static bool check_series(td_context *context, const td_op *op, const td_parameter *series, td_values *values) {
+    while (!series->is_list && values->count > 1 && !td_value_is_filled(&values->items[values->count - 1])) {
         values->count--;
     }
     for (size_t i = 0; i < values->count; i++) {
@@ -74,7 +74,7 @@ static bool check_present(graph_run *run, const graph_node *node) {
         if (!argument->present && !parameter->optional && !parameter->fallback) {
             return bind_refuse_missing(run->context, node->op, argument->name);
         }
-        if (parameter->kind == TD_TENSORS && !check_series(run->context, node->op, &argument->values)) {
+        if (parameter->kind == TD_TENSORS && !check_series(run->context, node->op, parameter, &argument->values)) {
             return false;
         }
     }

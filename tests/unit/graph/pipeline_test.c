@@ -1,4 +1,5 @@
 #include "server/catalogue/definition/definition.h"
+#include "server/jobs/job.h"
 #include "tests/unit/support/calls.h"
 #include "tests/unit/support/support.h"
 
@@ -37,6 +38,21 @@ static void a_long_chain_holds_two_tensors_at_most_and_leaves_one(void **state) 
     assert_int_equal((host->used - before) / td_tensor_bytes(&x), 0);
 }
 
+static void a_posted_pipeline_of_240_tiny_steps_fits_the_small_lane(void **state) {
+    td_context *context = *state;
+    char *body = td_allocate(context, 250, 80);
+    char *end = stpcpy(body, "{\"s0\":[1,2],\"pipeline\":{\"arguments\":[\"s0\"],\"steps\":[");
+    for (int i = 1; i <= 240; i++) {
+        end += sprintf(end, "{\"name\":\"s%d\",\"op\":\"add\",\"args\":{\"a\":\"$s%d\",\"b\":1}},", i, i - 1);
+    }
+    stpcpy(end - 1, "]}}");
+    call_request request = text_request("identity", "", body);
+    request.op = NULL;
+    reply out = successful_call(context, &request);
+    assert_non_null(strstr(reply_as_text(context, &out), "[241,242]"));
+    assert_in_range(test_host_of(context)->peak, 0, SMALL_LIVE_BYTES);
+}
+
 static void the_steps_are_bounded(void **state) {
     assert_non_null(chain(*state, DEFINITION_MAX_STEPS));
     assert_null(chain(*state, DEFINITION_MAX_STEPS + 1));
@@ -65,7 +81,7 @@ static void every_allocation_may_fail(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {context_test(a_long_chain_holds_two_tensors_at_most_and_leaves_one),
-                                       context_test(the_steps_are_bounded),
+                                       context_test(a_posted_pipeline_of_240_tiny_steps_fits_the_small_lane), context_test(the_steps_are_bounded),
                                        cmocka_unit_test(every_allocation_may_fail)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,6 +6,9 @@
 typedef struct {
     // How many bytes of the body the reply holds, and into how many pieces the job splits itself.
     size_t overlap, pieces;
+    // It allocates this many blocks, and frees each at once unless it keeps them.
+    size_t blocks, block_size;
+    bool keeps_blocks;
 } probe;
 
 static void do_nothing(void *argument, size_t begin, size_t end) {
@@ -15,6 +18,13 @@ static void do_nothing(void *argument, size_t begin, size_t end) {
 // The reply starts just before the body, as one does that is merged with its neighbour in memory.
 static bool run(struct job *job) {
     const probe *asked = job->owner;
+    for (size_t i = 0; i < asked->blocks; i++) {
+        void *block = td_allocate(&job->context, asked->block_size, 1);
+        if (!block) {
+            return false;
+        }
+        td_free(&job->context, asked->keeps_blocks ? NULL : block);
+    }
     return reply_borrow(&job->context, &job->reply, job->body - 1, 1 + asked->overlap, NULL) &&
            td_parallel(&job->context, asked->pieces, 1, do_nothing, NULL);
 }
@@ -48,6 +58,14 @@ static void much_work_on_little_memory_leaves_the_small_lane(void **state) {
     assert_true(after_running((probe){.pieces = 9}, 1).outgrew_lane);
 }
 
+static void lanes_go_by_live_bytes_and_by_the_turnover_of_large_blocks(void **state) {
+    (void)state;
+    assert_false(after_running((probe){.blocks = 20000, .block_size = 1000}, 1).outgrew_lane);
+    assert_true(after_running((probe){.blocks = 2000, .block_size = 1000, .keeps_blocks = true}, 1).outgrew_lane);
+    assert_false(after_running((probe){.blocks = 50, .block_size = 100000}, 1).outgrew_lane);
+    assert_true(after_running((probe){.blocks = 100, .block_size = 100000}, 1).outgrew_lane);
+}
+
 static void lent_memory_is_aligned_and_a_block_can_grow_out_of_it(void **state) {
     (void)state;
     static char block[1024];
@@ -76,6 +94,6 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_body_stays_while_any_byte_of_the_reply_is_in_it),
         cmocka_unit_test(much_work_on_little_memory_leaves_the_small_lane),
-        cmocka_unit_test(lent_memory_is_aligned_and_a_block_can_grow_out_of_it)};
+        cmocka_unit_test(lanes_go_by_live_bytes_and_by_the_turnover_of_large_blocks), cmocka_unit_test(lent_memory_is_aligned_and_a_block_can_grow_out_of_it)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
