@@ -14,7 +14,7 @@ server/formats
 server/settings server/log
 server/text server/playground server/version.h
 ops
-ops/graph ops/pipeline
+ops/graph
 ops/elementwise ops/reduce ops/layout ops/index ops/search ops/linear ops/image ops/vision ops/sparse
 ops/core
 ops/kernels
