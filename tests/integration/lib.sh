@@ -151,8 +151,8 @@ check_reply() {
 check_error() {
     local code_and_message
     code_and_message=$(jq -r '.code + " " + .error' reply.body 2>&1)
-    # Readers quote a malformed body in backticks. In any other error, they are an op's unreplaced marks.
-    if [[ $3 != malformed_body && $code_and_message == *'`'* ]]; then
+    # Readers quote the text that they found in backticks. In any other error, they are an op's unreplaced marks.
+    if [[ $3 != malformed_body && ${code_and_message%%' found `'*} == *'`'* ]]; then
         fail "$1" "an op's backticks reached the reply: $reply"
     elif [[ "$status $(header Content-Type) $code_and_message" == "$2 application/json $3 "?* ]]; then
         check_contains "$1" "${code_and_message#* }" "${@:4}"
