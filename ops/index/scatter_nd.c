@@ -1,8 +1,8 @@
 #include "ops/core/descriptor.h"
-#include "ops/core/fill.h"
 #include "ops/core/sums.h"
 #include "ops/index/lookup.h"
 #include "ops/kernels/scatter.h"
+#include "ops/layout/fill.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 // The result is cut into tiles that fit L1: a range of one axis, with all of the axes inside it. Every tile
 // places its share of the source in the same way, so one table of offsets serves them all.
 #include "ops/core/descriptor.h"
-#include "ops/core/fill.h"
 #include "ops/kernels/move.h"
 #include "ops/kernels/spread.h"
 #include "ops/kernels/unravel.h"
+#include "ops/layout/fill.h"
 
 #include <inttypes.h>
 

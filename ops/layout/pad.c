@@ -1,6 +1,6 @@
 #include "ops/core/axes.h"
 #include "ops/core/descriptor.h"
-#include "ops/core/fill.h"
+#include "ops/layout/fill.h"
 #include "ops/layout/margins.h"
 #include "ops/layout/strided.h"
 

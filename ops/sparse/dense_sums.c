@@ -4,9 +4,9 @@
 // end had no entries, as long as no value is -0 itself. Integers have no such mark, so their fill must be 0.
 #include "ops/sparse/dense_sums.h"
 
-#include "ops/core/fill.h"
 #include "ops/kernels/select.h"
 #include "ops/kernels/sparse_rows.h"
+#include "ops/layout/fill.h"
 #include "ops/sparse/reduced_dtypes.h"
 
 #define NEGATIVE_ZERO ((uint64_t)1 << 63)

@@ -1,5 +1,5 @@
 // Groups the entries by row. Each then moves down by the number of empty rows above its own.
-#include "ops/core/fill.h"
+#include "ops/layout/fill.h"
 #include "ops/sparse/entries.h"
 #include "ops/sparse/lines.h"
 

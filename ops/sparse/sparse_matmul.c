@@ -1,8 +1,8 @@
 // Entries that come row by row are multiplied as they stand, and checked on the way. Others are scattered
 // into float64 sums where b is narrow, and sorted first where it is wide.
-#include "ops/core/fill.h"
 #include "ops/kernels/sparse_product.h"
 #include "ops/kernels/sparse_rows.h"
+#include "ops/layout/fill.h"
 #include "ops/sparse/triple.h"
 
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-#include "ops/core/fill.h"
+#include "ops/layout/fill.h"
 #include "ops/sparse/dense_sums.h"
 #include "ops/sparse/entries.h"
 #include "ops/sparse/segments.h"

@@ -16,8 +16,8 @@ server/text server/playground server/version.h
 ops
 ops/graph
 ops/elementwise ops/reduce ops/layout ops/index ops/search ops/linear ops/image ops/vision ops/sparse
-ops/core
 ops/kernels
+ops/core
 include/tensord'
 
 grep -rnE --include='*.[ch]' --include='*.cpp' '^ *# *include' server ops include | ROOMS=$rooms awk -F'["<>]' '

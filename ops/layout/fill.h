@@ -1,6 +1,6 @@
 // Reads a fill value from an argument, and makes a tensor that is full of it.
-#ifndef OPS_CORE_FILL_H
-#define OPS_CORE_FILL_H
+#ifndef OPS_LAYOUT_FILL_H
+#define OPS_LAYOUT_FILL_H
 
 #include "tensord/op.h"
 
