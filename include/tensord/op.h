@@ -134,9 +134,10 @@ typedef struct {
     int length;
     const int64_t *list;
     const double *reals;
-    td_tensor tensor;
     td_values values;
     const td_value *value;
+    // Last, so that a copy can end with the axes that are in use.
+    td_tensor tensor;
 } td_argument;
 
 typedef struct {

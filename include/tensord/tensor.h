@@ -24,6 +24,11 @@ static inline size_t td_tensor_bytes(const td_tensor *tensor) {
     return tensor->count * td_dtype_size(tensor->dtype);
 }
 
+// The leading bytes of the struct that are in use. Copying no more spares a tiny step most of its cache misses.
+static inline size_t td_tensor_used_size(const td_tensor *tensor) {
+    return offsetof(td_tensor, shape) + (size_t)tensor->rank * sizeof *tensor->shape;
+}
+
 // The product of non-negative dimensions, 0 if any is 0. False where it exceeds int64.
 TD_CHECKED bool td_shape_count(int rank, const int64_t *shape, int64_t *count);
 

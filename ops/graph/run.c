@@ -82,7 +82,10 @@ static bool check_present(graph_run *run, const graph_node *node) {
 }
 
 static bool bind_operands(graph_run *run, const graph_node *node) {
-    memcpy(run->arguments, node->arguments, node->parameter_count * sizeof *node->arguments);
+    for (size_t i = 0; i < node->parameter_count; i++) {
+        const td_argument *bound = &node->arguments[i];
+        memcpy(&run->arguments[i], bound, offsetof(td_argument, tensor) + td_tensor_used_size(&bound->tensor));
+    }
     for (size_t i = 0; i < node->operand_count; i++) {
         if (!node->operands[i].is_bound && !attach(run, node->op, &node->operands[i])) {
             return false;

@@ -5,6 +5,8 @@
 #include "ops/core/bind.h"
 #include "ops/graph/graph.h"
 
+#include <string.h>
+
 // A constant of up to this many elements is read ahead in more dtypes.
 #define FEW_ELEMENTS 64
 #define USUAL_DTYPES (TD_SET(TD_INT32) | TD_SET(TD_INT64) | TD_SET(TD_FLOAT32) | TD_SET(TD_FLOAT64))
@@ -22,7 +24,7 @@ static bool read_ready(td_context *context, const td_literal *base, const char *
     if (!ready->data[dtype]) {
         return bind_read_as(context, name, ready->original, dtype, tensor);
     }
-    *tensor = ready->original->tensor;
+    memcpy(tensor, &ready->original->tensor, td_tensor_used_size(&ready->original->tensor));
     tensor->dtype = dtype;
     tensor->data = ready->data[dtype];
     return true;
