@@ -1,8 +1,10 @@
 #include "tensord/op.h"
 
-extern const td_op td_op_gather, td_op_gather_nd, td_op_scatter_nd, td_op_compress, td_op_one_hot;
+extern const td_op td_op_gather, td_op_gather_elements, td_op_gather_nd, td_op_scatter_elements,
+    td_op_scatter_nd, td_op_compress, td_op_one_hot, td_op_unique;
 
-static const td_op *const ops[] = {&td_op_gather,   &td_op_gather_nd, &td_op_scatter_nd,
-                                   &td_op_compress, &td_op_one_hot,   NULL};
+static const td_op *const ops[] = {&td_op_gather,           &td_op_gather_elements, &td_op_gather_nd,
+                                   &td_op_scatter_elements, &td_op_scatter_nd,      &td_op_compress,
+                                   &td_op_one_hot,          &td_op_unique,          NULL};
 
 const td_family td_family_index = {"Indexing", ops};

@@ -1,5 +1,7 @@
 #include "ops/index/lookup.h"
 
+#include "ops/core/axes.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -86,10 +88,67 @@ bool td_lookup_tuples(td_context *context, const td_tensor *x, const td_tensor *
     return prepare(context, x, indices, axis, (int)length, axis, indices->rank - 1, lookup);
 }
 
+static bool check_other_axes(td_context *context, const td_tensor *x, const td_tensor *indices, int axis) {
+    if (indices->rank != x->rank) {
+        return td_invalid(context, "`indices` %s must have the rank of `x` %s",
+                          td_tensor_shape_text(indices).text, td_tensor_shape_text(x).text);
+    }
+    for (int other = 0; other < x->rank; other++) {
+        if (other != axis && indices->shape[other] > x->shape[other]) {
+            return td_invalid(context, "`indices` %s is longer than `x` %s on axis %d, but `axis` is %d",
+                              td_tensor_shape_text(indices).text, td_tensor_shape_text(x).text, other, axis);
+        }
+    }
+    return true;
+}
+
+// Axes that continue each other are joined, so that the kernel gets long runs.
+static void plan_walk(const td_tensor *x, const td_tensor *indices, int axis, lookup_walk *walk) {
+    *walk = (lookup_walk){.rank = 1, .sizes = {1}, .stride = product(x, axis + 1, x->rank)};
+    size_t stride = 1;
+    for (int other = x->rank - 1; other >= 0; stride *= (size_t)x->shape[other--]) {
+        size_t size = (size_t)indices->shape[other], step = other == axis ? 0 : stride;
+        int last = walk->rank - 1;
+        if (size == 1 || step == walk->sizes[last] * walk->steps[last]) {
+            walk->sizes[last] *= size;
+        } else {
+            walk->rank += walk->sizes[last] != 1;
+            walk->sizes[walk->rank - 1] = size;
+            walk->steps[walk->rank - 1] = step;
+        }
+    }
+}
+
+bool td_lookup_elements(td_context *context, const td_tensor *x, const td_tensor *indices, int64_t axis,
+                        td_lookup *lookup) {
+    struct {
+        td_tensor x;
+        lookup_walk walk;
+    } *kept = td_allocate(context, 1, sizeof *kept);
+    if (!kept) {
+        return false;
+    }
+    kept->x = td_with_an_axis(x);
+    td_tensor picks = td_with_an_axis(indices);
+    int along;
+    if (!td_axis_resolve(context, "axis", axis, kept->x.rank, &along) ||
+        !check_other_axes(context, &kept->x, &picks, along) ||
+        !prepare(context, &kept->x, &picks, along, 1, 0, 0, lookup)) {
+        return false;
+    }
+    plan_walk(&kept->x, &picks, along, &kept->walk);
+    lookup->walk = &kept->walk;
+    lookup->groups = lookup->row_length = 1;
+    lookup->span = x->count;
+    lookup->rank = 0;
+    append_axes(lookup, indices, 0, indices->rank);
+    return true;
+}
+
 bool td_lookup_locate(td_context *context, const td_lookup *lookup, size_t first, size_t count,
                       size_t *slots) {
     const lookup_tuples *tuples = &lookup->tuples;
-    if (lookup->kernels->locate(tuples, first, count, slots)) {
+    if (td_lookup_find(lookup, first, count, slots)) {
         return true;
     }
     for (size_t at = first * tuples->length;; at++) {

@@ -18,6 +18,8 @@ typedef struct {
     int axis;
     lookup_tuples tuples;
     const lookup_table *kernels;
+    // Only where each index picks one element. All of `x` is then one span of rows of length 1.
+    const lookup_walk *walk;
     size_t groups;
     size_t span;
     size_t row_length;
@@ -34,7 +36,21 @@ TD_CHECKED bool td_lookup_along(td_context *context, const td_tensor *x, const t
 TD_CHECKED bool td_lookup_tuples(td_context *context, const td_tensor *x, const td_tensor *indices,
                                  int64_t batch_dims, td_lookup *lookup);
 
-// The slots of `count` tuples from `first` on. The first index out of range is an error with its position.
+// Each element of `indices` picks the element of `x` that has its own coordinates on the axes other than
+// `axis`, which is the op's argument. Rank 0 counts as one element on one axis.
+TD_CHECKED bool td_lookup_elements(td_context *context, const td_tensor *x, const td_tensor *indices,
+                                   int64_t axis, td_lookup *lookup);
+
+// The slots of `count` tuples from `first` on, for use in a piece. False if an index is out of range.
+static inline bool td_lookup_find(const td_lookup *lookup, size_t first, size_t count, size_t *slots) {
+    bool inside = lookup->kernels->locate(&lookup->tuples, first, count, slots);
+    if (lookup->walk) {
+        lookup->kernels->place(lookup->walk, first, count, slots);
+    }
+    return inside;
+}
+
+// The same outside a piece. The first index out of range is an error with its position.
 TD_CHECKED bool td_lookup_locate(td_context *context, const td_lookup *lookup, size_t first, size_t count,
                                  size_t *slots);
 

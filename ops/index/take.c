@@ -37,7 +37,7 @@ static found_rows find_rows(slice_copy *copy, size_t first, size_t most, size_t 
         return (found_rows){from, copy->shared + within, TD_MIN(most, group_rows - within)};
     }
     size_t count = TD_MIN(most, TD_LOOKUP_BLOCK);
-    if (!lookup->kernels->locate(&lookup->tuples, first, count, room)) {
+    if (!td_lookup_find(lookup, first, count, room)) {
         copy->out_of_range = true;
         return (found_rows){0};
     }

@@ -44,6 +44,37 @@ static bool locate(const lookup_tuples *tuples, size_t first, size_t count, size
                               : locate_width(*tuples, first, count, slots, 8);
 }
 
+TD_INLINE void place_runs(const lookup_walk *walk, size_t first, size_t count, size_t *restrict slots,
+                          size_t stride) {
+    size_t at[TD_MAX_RANK] = {0};
+    size_t base = 0;
+    for (int axis = 0; axis < walk->rank; first /= walk->sizes[axis++]) {
+        at[axis] = first % walk->sizes[axis];
+        base += at[axis] * walk->steps[axis];
+    }
+    size_t step = walk->steps[0];
+    for (size_t run; count > 0; count -= run, slots += run) {
+        run = TD_MIN(count, walk->sizes[0] - at[0]);
+        for (size_t i = 0; i < run; i++, base += step) {
+            slots[i] = slots[i] * stride + base;
+        }
+        at[0] += run;
+        for (int axis = 0; axis + 1 < walk->rank && at[axis] == walk->sizes[axis]; axis++) {
+            base += walk->steps[axis + 1] - at[axis] * walk->steps[axis];
+            at[axis] = 0;
+            at[axis + 1]++;
+        }
+    }
+}
+
+static void place(const lookup_walk *walk, size_t first, size_t count, size_t *slots) {
+    if (walk->stride == 1) {
+        place_runs(walk, first, count, slots, 1);
+    } else {
+        place_runs(walk, first, count, slots, walk->stride);
+    }
+}
+
 TD_INLINE void take_elements(char *to, const char *from, const size_t *slots, size_t count, size_t width) {
     for (size_t i = 0; i < count; i++) {
         memcpy(to + i * width, from + slots[i] * width, width);
@@ -85,4 +116,4 @@ static void take(char *to, const char *from, const size_t *slots, size_t count, 
     }
 }
 
-const lookup_table TD_KERNELS(lookup_kernels) = {locate, take};
+const lookup_table TD_KERNELS(lookup_kernels) = {locate, place, take};

@@ -97,6 +97,6 @@ static rank_run block_of(ranking order, rank_run run, size_t first) {
 #include "ops/kernels/rank_loops.h"
 
 const rank_tables TD_KERNELS(rank_kernels) = {
-    {narrow_all, narrow_above, narrow_best_along, narrow_best_across},
-    {wide_all, wide_above, wide_best_along, wide_best_across},
+    {narrow_list_keys, narrow_all, narrow_above, narrow_best_along, narrow_best_across},
+    {wide_list_keys, wide_all, wide_above, wide_best_along, wide_best_across},
 };

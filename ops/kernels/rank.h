@@ -30,6 +30,8 @@ typedef struct {
 } rank_run;
 
 typedef struct {
+    // Gives every element's key, in order.
+    void (*keys)(ranking order, rank_run run, int64_t *out);
     // Lists every element, in order.
     void (*all)(ranking order, rank_run run, ranked *out);
     // Lists those whose key exceeds `bar`, which is some element's key, and returns their number.

@@ -8,6 +8,17 @@ TD_INLINE KEY NAMED(largest)(const KEY *keys, size_t count) {
     return largest;
 }
 
+static void NAMED(list_keys)(ranking order, rank_run run, int64_t *out) {
+    KEY keys[RANK_BLOCK];
+    for (size_t first = 0; first < run.count; first += RANK_BLOCK) {
+        rank_run block = block_of(order, run, first);
+        NAMED(keys)(order, block, keys);
+        for (size_t i = 0; i < block.count; i++) {
+            out[first + i] = keys[i];
+        }
+    }
+}
+
 static void NAMED(all)(ranking order, rank_run run, ranked *out) {
     KEY keys[RANK_BLOCK];
     for (size_t first = 0; first < run.count; first += RANK_BLOCK) {
