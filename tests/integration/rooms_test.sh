@@ -25,8 +25,8 @@ server/api/a.h "server/server.h" server is above it
 server/text/a.cpp "server/log/log.h" server/log is above it
 ops/reduce/a.c "ops/graph/graph.h" ops/graph is above it
 ops/graph/a.c "server/text/words.h" server/text is above it
-include/tensord/a.h "ops/layout/fill.h" ops/core is above it
-server/call/a.c "ops/layout/fill.h" only through include/tensord
+include/tensord/a.h "ops/core/bind.h" ops/core is above it
+server/call/a.c "ops/core/bind.h" only through include/tensord
 ops/graph/a.c <uv.h> for the server alone
 ops/index/a.c <jansson.h> for the server alone
 include/tensord/a.h <microhttpd.h> for the server alone

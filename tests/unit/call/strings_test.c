@@ -18,7 +18,8 @@ static call_request bytes_request(td_context *context, const char *op, const cha
     memcpy(body + size, data.data, data.size);
     char *length = td_allocate(context, 16, 1);
     (void)snprintf(length, 16, "%d", size);
-    call_request request = text_request(op, "", body);
+    call_request request = text_request(op, "", "");
+    request.body = (const uint8_t *)body;
     request.body_size = (size_t)size + data.size;
     request.protocol = CALL_INFERENCE;
     request.headers[HEADER_INFERENCE_LENGTH] = length;
