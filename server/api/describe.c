@@ -128,9 +128,21 @@ static json_t *describe_results(const td_op *op) {
     return results;
 }
 
+static const char *family_of(const td_op *op) {
+    for (const td_family *const *family = td_families; *family; family++) {
+        for (const td_op *const *member = (*family)->ops; *member; member++) {
+            if (*member == op) {
+                return (*family)->title;
+            }
+        }
+    }
+    return "Pipelines";
+}
+
 static json_t *describe_op(const td_op *op) {
-    json_t *description = json_pack("{ss ss so so}", "name", op->name, "summary", or_empty(op->summary),
-                                    "arguments", describe_arguments(op), "results", describe_results(op));
+    json_t *description = json_pack("{ss ss ss so so}", "name", op->name, "family", family_of(op), "summary",
+                                    or_empty(op->summary), "arguments", describe_arguments(op), "results",
+                                    describe_results(op));
     if (op->steps) {
         description = with_member(description, "steps", verbatim(op->steps));
     }

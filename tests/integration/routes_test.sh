@@ -45,6 +45,8 @@ check_equal "a description lists the arguments" \
 
 request /v1/ops
 cp reply.body ops.json
+check_equal "the list goes family by family" "$(jq -r '.ops[].family' ops.json | uniq | sort | uniq -d)" ''
+check_equal "and starts with the core" "$(jq -r '.ops[0].family' ops.json)" 'The core'
 check_contains "the core ops are listed" " $(jq -j '.ops[] | .name + " "' ops.json)" ' '{dilate,reorg,argwhere}' ' \
     ' sparse_'{reshape,sort,validate,append}' ' ' identity '
 check_equal "every op and argument has a summary" \

@@ -22,7 +22,7 @@ print_tables() {
             if .required then "required"
             elif has("default") then .default | tostring | code
             else "optional" end;
-        "\n## \(.name)\n\n\(.summary // "")\n",
+        "\n### \(.name)\n\n\(.summary // "")\n",
         "| argument | kind | default | meaning |\n|---|---|---|---|",
         (.arguments[] | "| \(.name | code) | \(kind) | \(fallback) | \(.summary | cell) |"),
         "\n| result | meaning |\n|---|---|",
@@ -48,10 +48,24 @@ cat <<'TEXT'
 `tests/tools/op_reference.sh` generates this page from `GET /v1/ops`. To change it, edit the op's descriptor.
 
 TEXT
-printf '%s' "$ops" | jq -r '[.ops[] | select(.steps | not).name | "[`\(.)`](#\(.))"] | join(", ")'
+families=$(printf '%s' "$ops" | jq -r '.ops[].family | select(. != "Pipelines")' | uniq)
 
-for name in $(printf '%s' "$ops" | jq -r '.ops[] | select(.steps | not).name'); do
-    description=$(fetch "/v1/ops/$name")
-    print_tables "$description"
-    print_example "$name" "$description"
+# members FAMILY FILTER: applies the filter to the list of the family's names.
+members() {
+    printf '%s' "$ops" | jq -r --arg family "$1" "[.ops[] | select(.family == \$family).name] | $2"
+}
+
+printf '%s\n' '| family | ops |' '|---|---|'
+printf '%s\n' "$families" | while read -r family; do
+    # shellcheck disable=SC2016 # The backticks are Markdown.
+    printf '| %s | %s |\n' "$family" "$(members "$family" 'map("[`\(.)`](#\(.))") | join(", ")')"
+done
+
+printf '%s\n' "$families" | while read -r family; do
+    printf '\n## %s\n' "$family"
+    for name in $(members "$family" '.[]'); do
+        description=$(fetch "/v1/ops/$name")
+        print_tables "$description"
+        print_example "$name" "$description"
+    done
 done

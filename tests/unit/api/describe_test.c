@@ -30,7 +30,7 @@ static void the_text_keeps_numbers_as_written(void **state) {
     char *text = describe_op_text(&sample);
     assert_string_equal(
         text,
-        "{\"name\":\"sample\",\"summary\":\"Says \\\"hi\\\".\",\"arguments\":["
+        "{\"name\":\"sample\",\"family\":\"Pipelines\",\"summary\":\"Says \\\"hi\\\".\",\"arguments\":["
         "{\"name\":\"x\",\"kind\":\"tensor\",\"required\":true,\"summary\":\"In.\","
         "\"dtypes\":[\"int8\",\"float32\"]},"
         "{\"name\":\"fill\",\"kind\":\"tensor\",\"required\":false,\"summary\":\"\",\"default\":0.1},"
