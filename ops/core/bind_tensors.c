@@ -49,7 +49,7 @@ bool bind_read_as(td_context *context, const char *name, const td_value *value, 
 }
 
 bool td_value_read(td_context *context, const td_value *value, td_tensor *tensor) {
-    return bind_read_as(context, value->name, value, value->tensor.dtype, tensor);
+    return bind_read_as(context, value->name, value, value->word ? TD_STRING : value->tensor.dtype, tensor);
 }
 
 td_dtype bind_nearest_allowed(td_dtype suggested, td_dtype_set allowed) {

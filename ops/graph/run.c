@@ -55,7 +55,8 @@ static bool attach(graph_run *run, const td_op *op, const graph_operand *operand
 }
 
 // A series of tensors may lose values at its end. The items of a list must all be there.
-static bool check_series(td_context *context, const td_op *op, const td_parameter *series, td_values *values) {
+static bool check_series(td_context *context, const td_op *op, const td_parameter *series,
+                         td_values *values) {
     while (!series->is_list && values->count > 1 && !td_value_is_filled(&values->items[values->count - 1])) {
         values->count--;
     }
@@ -74,7 +75,8 @@ static bool check_present(graph_run *run, const graph_node *node) {
         if (!argument->present && !parameter->optional && !parameter->fallback) {
             return bind_refuse_missing(run->context, node->op, argument->name);
         }
-        if (parameter->kind == TD_TENSORS && !check_series(run->context, node->op, parameter, &argument->values)) {
+        if (parameter->kind == TD_TENSORS &&
+            !check_series(run->context, node->op, parameter, &argument->values)) {
             return false;
         }
     }
@@ -84,7 +86,8 @@ static bool check_present(graph_run *run, const graph_node *node) {
 static bool bind_operands(graph_run *run, const graph_node *node) {
     for (size_t i = 0; i < node->parameter_count; i++) {
         const td_argument *bound = &node->arguments[i];
-        memcpy(&run->arguments[i], bound, offsetof(td_argument, tensor) + td_tensor_used_size(&bound->tensor));
+        memcpy(&run->arguments[i], bound,
+               offsetof(td_argument, tensor) + td_tensor_used_size(&bound->tensor));
     }
     for (size_t i = 0; i < node->operand_count; i++) {
         if (!node->operands[i].is_bound && !attach(run, node->op, &node->operands[i])) {
@@ -189,9 +192,9 @@ static void take_arguments(const graph_run *run, const td_argument *arguments) {
 static bool hand_over(const graph_run *run, td_tensor *results) {
     const td_graph *graph = run->graph;
     for (size_t i = 0; i < graph->result_values.count; i++) {
-        const td_value *value = value_of(run, graph->result_values.items[i]);
-        if (td_value_is_filled(value) && !bind_read_as(run->context, graph->results.items[i].name, value,
-                                                       value->tensor.dtype, &results[i])) {
+        td_value value = *value_of(run, graph->result_values.items[i]);
+        value.name = graph->results.items[i].name;
+        if (td_value_is_filled(&value) && !td_value_read(run->context, &value, &results[i])) {
             return false;
         }
         td_retain(results[i].buffer);

@@ -103,7 +103,7 @@ bool graph_fit(td_context *context, const graph_signature *signature, const char
     if (!td_value_is_filled(value)) {
         return true;
     }
-    if (value->word && signature->dtypes == TD_SET(TD_STRING)) {
+    if (value->word && (!signature->dtypes || signature->dtypes == TD_SET(TD_STRING))) {
         td_value string = {0};
         if (!bind_read_as(context, name, value, TD_STRING, &string.tensor)) {
             return false;

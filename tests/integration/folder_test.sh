@@ -41,6 +41,8 @@ printf 'a\nb é\n' >good/clean.txt
 printf '\xef\xbb\xbfa\r\nb é' >good/windows.txt
 giving '"clean.txt"' >good/clean.json
 giving '"windows.txt"' >good/windows.json
+echo '{"labels":["only"],"ids":[1]}' >good/data/one_label.json
+giving '{"file":"data/one_label.json","tensor":"labels"}' >good/one_label.json
 
 start_daemon --pipelines good
 for name in npy npz safetensors json gz linked picked; do
@@ -51,6 +53,8 @@ for name in clean windows; do
     post "$name" ''
     check_reply "lines of text: $name" '{"y":{"dtype":"string","shape":[2],"data":["a","b é"]}}'
 done
+post one_label ''
+check_reply "a list of one string" '{"y":{"dtype":"string","shape":[1],"data":["only"]}}'
 post plus '{"dtype":"int8","data":[1,1]}'
 check_equal "JSON's numbers stay untyped" "$(jq -c '.[] | [.dtype, .data]' reply.body)" '["int8",[2,3]]'
 post dense ''
@@ -64,7 +68,7 @@ check_error "and no built-in op by that key" 400 invalid_argument 'no pipeline "
 request /v1/pipeline -d "{\"pipeline\":$(giving '"clean.txt"')}"
 check_error "it opens no file" 400 invalid_argument constants
 check_contains "--check passes, with the port taken" "$("$tensord" --check --pipelines good --port "$port"; echo "status $?")" \
-    'pipelines 11' 'status 0'
+    'pipelines 12' 'status 0'
 
 giving "\"$PWD/outside.npy\"" >bad/absolute.json
 mkdir bad/sub
