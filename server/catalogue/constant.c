@@ -11,7 +11,8 @@ static bool holds_lines(const folder_file *file) {
 
 static bool decode(td_context *arena, const folder_file *file, size_t max_memory, td_values *values) {
     byte_span bytes;
-    if (!folder_read(arena, file, SIZE_MAX, &bytes) || !folder_check_no_writer(arena, file)) {
+    // A writer that comes after this check changes the file's stamp, which the read notices.
+    if (!folder_check_no_writer(arena, file) || !folder_read(arena, file, SIZE_MAX, &bytes)) {
         return false;
     }
     if (bytes.size == 0) {

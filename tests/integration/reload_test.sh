@@ -40,6 +40,10 @@ has_more() {
     (($(reloads "$1") > $2))
 }
 
+bytes_read() {
+    awk '$1 == "rchar:" { print $2 }' "/proc/$daemon/io"
+}
+
 # hang_up OUTCOME
 hang_up() {
     local before
@@ -132,6 +136,14 @@ if [[ $(stat -fc %T .) =~ ^(ext2/ext3|xfs|btrfs|tmpfs|overlayfs)$ ]]; then
     printf v >&"$writer"
     check "a file whose writer pauses is tried again" eventually has_more postponed $((before + 1))
     echo 2 >&"$writer"
+    exec {writer}>&-
+    await_version '3 v2'
+
+    before=$(reloads postponed) read_before=$(bytes_read)
+    exec {writer}>>polled/data/table.npy
+    touch polled/data/table.npy
+    eventually has_more postponed $((before + 2))
+    check "and is not read in the meantime" test $(($(bytes_read) - read_before)) -lt $rows
     exec {writer}>&-
 else
     skip "a file whose writer pauses is tried again" "this file system does not show writers"
