@@ -12,6 +12,9 @@ static const char *const kind_names[] = {
 td_parameter describe_as_used(const td_parameter *parameter) {
     td_parameter used = *parameter;
     const td_parameter *fed = parameter->feeds;
+    while (fed && fed->feeds) {
+        fed = fed->feeds;
+    }
     if (fed && fed->kind != TD_UNBOUND) {
         used.kind = fed->kind == TD_TENSORS || fed->kind == TD_ANYTHING ? TD_TENSOR : fed->kind;
         used.words = fed->words;

@@ -6,8 +6,8 @@
 
 #include <jansson.h>
 
-// A pipeline's argument takes the kind, the choices and, unless it declares one, the dtypes of the parameter
-// that it feeds. Any other parameter stays as it is. The functions below want it in this form.
+// A parameter that feeds another, as a pipeline's argument does, takes that one's kind, its choices and,
+// unless it declares one, its dtypes. Any other stays as it is. The functions below want it in this form.
 td_parameter describe_as_used(const td_parameter *parameter);
 
 // The argument that settles the result's dtype, or NULL if none is known to.

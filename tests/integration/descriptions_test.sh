@@ -56,8 +56,6 @@ request /v1/ops
 for op in $(jq -r '.ops[].name' reply.body); do
     curl -s "$url/v1/ops/$op" -o op.json "$url/v2/models/$op" -o model.json
     jq -n --slurpfile op op.json --slurpfile model model.json "$as_inference" >sent.json
-    # These two refuse floats with advice of their own, so their descriptors do not limit the pixels' dtype.
-    [[ $op != image_batch && $op != image_to_nchw ]] || sed -i '0,/"FP32"/s//"UINT8"/' sent.json
     request "/v2/models/$op/infer" -d @sent.json
     [[ $status != 200 ]] ||
         reply=$(jq -r --slurpfile op op.json --slurpfile model model.json --slurpfile sent sent.json "$wrong_outputs" reply.body)
