@@ -24,7 +24,7 @@ static inline size_t td_tensor_bytes(const td_tensor *tensor) {
     return tensor->count * td_dtype_size(tensor->dtype);
 }
 
-// The leading bytes of the struct that are in use. Copying no more spares a tiny step most of its cache misses.
+// The leading bytes of the struct that are in use. Copying no more spares a tiny step most cache misses.
 static inline size_t td_tensor_used_size(const td_tensor *tensor) {
     return offsetof(td_tensor, shape) + (size_t)tensor->rank * sizeof *tensor->shape;
 }

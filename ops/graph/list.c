@@ -28,7 +28,9 @@ static bool join(td_context *context, const td_node *node, td_tensor *results) {
 
 static const td_op list_op = {
     .name = "list",
-    .parameters = (const td_parameter[]){{.name = "x", .kind = TD_TENSORS, .typing = TD_INDEX_DTYPE, .is_list = true}, {0}},
+    .parameters =
+        (const td_parameter[]){{.name = "x", .kind = TD_TENSORS, .typing = TD_INDEX_DTYPE, .is_list = true},
+                               {0}},
     .results = (const td_result[]){{.name = "y", .dtypes = TD_SET(TD_INT64)}, {0}},
     .flags = TD_GIVES_UNTYPED,
     .run = join,

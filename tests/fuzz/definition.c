@@ -15,7 +15,8 @@ static const td_op *find_inner(void *data, td_context *context, const char *name
 static const td_op *read_op(td_context *context, const char *text, bool is_shared, const td_op *inner) {
     definition_sources sources = {.find_pipeline = find_inner, .data = (void *)inner, .is_shared = is_shared};
     const td_op *op = definition_read(context, "p", span_of_string(text), &sources);
-    fuzz_require(op || td_code_status(context->error.code) / 100 == 4, "reading failed with: %s", context->error.message);
+    fuzz_require(op || td_code_status(context->error.code) / 100 == 4, "reading failed with: %s",
+                 context->error.message);
     context->error.code = TD_OK;
     return op;
 }

@@ -31,8 +31,7 @@ static bool read_number_size(json_cursor *cursor, int64_t *size) {
             return json_fail(cursor, "the size overflows 64 bits");
         }
     }
-    return cursor->at > start ||
-           json_expected(cursor, "a whole number from 0, a name, or null for any size");
+    return cursor->at > start || json_expected(cursor, "a whole number from 0, a name, or null for any size");
 }
 
 static bool read_size(json_cursor *cursor, void *state) {

@@ -81,7 +81,8 @@ static void every_allocation_may_fail(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {context_test(a_long_chain_holds_two_tensors_at_most_and_leaves_one),
-                                       context_test(a_posted_pipeline_of_240_tiny_steps_fits_the_small_lane), context_test(the_steps_are_bounded),
+                                       context_test(a_posted_pipeline_of_240_tiny_steps_fits_the_small_lane),
+                                       context_test(the_steps_are_bounded),
                                        cmocka_unit_test(every_allocation_may_fail)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -64,28 +64,33 @@ static const struct {
     {"\"steps\":[{\"name\":\"s\",\"op\":\"shape\",\"args\":{\"x\":[[1],[2]]}},"
      "{\"op\":\"reshape\",\"from\":\"x\",\"args\":{\"shape\":[1,\"$s\"]}}]",
      "[5,6]", "[[[5],[6]]]"},
-    {"\"steps\":[{\"name\":\"bad\",\"op\":\"div\",\"args\":{\"a\":{\"dtype\":\"int8\",\"data\":1},\"b\":0}}]", "1",
-     "step \"bad\": div"},
+    {"\"steps\":[{\"name\":\"bad\",\"op\":\"div\",\"args\":{\"a\":{\"dtype\":\"int8\",\"data\":1},\"b\":0}}]",
+     "1", "step \"bad\": div"},
     {"\"steps\":[{\"name\":\"k\",\"op\":\"div\",\"args\":{\"a\":1,\"b\":2}},"
      "{\"op\":\"top_k\",\"from\":\"x\",\"args\":{\"k\":\"$k\"}}]",
      "[1]", "k is 0.5"},
-    {"\"steps\":[{\"op\":\"gather\",\"from\":\"x\",\"args\":{\"indices\":{\"dtype\":\"int8\",\"data\":[-1]}}}]",
+    {"\"steps\":[{\"op\":\"gather\",\"from\":\"x\",\"args\":{\"indices\":{\"dtype\":\"int8\",\"data\":[-1]}}}"
+     "]",
      "[5,6]", "[6]"},
-    {"\"constants\":{\"t\":\"typed\"},\"steps\":[{\"name\":\"f\",\"op\":\"cast\",\"from\":\"t\",\"args\":{\"to\":\"float32\"}},"
+    {"\"constants\":{\"t\":\"typed\"},\"steps\":[{\"name\":\"f\",\"op\":\"cast\",\"from\":\"t\",\"args\":{"
+     "\"to\":\"float32\"}},"
      "{\"name\":\"h\",\"op\":\"div\",\"from\":\"f\",\"args\":{\"b\":2}},"
      "{\"op\":\"gather\",\"from\":\"h\",\"args\":{\"indices\":\"$x\"}}]",
      "[2,0]", "[4.5,3.5]"},
-    {"\"constants\":{\"t\":\"untyped\"},\"steps\":[{\"name\":\"g\",\"op\":\"gather\",\"from\":\"t\",\"args\":{\"indices\":\"$x\"}},"
+    {"\"constants\":{\"t\":\"untyped\"},\"steps\":[{\"name\":\"g\",\"op\":\"gather\",\"from\":\"t\",\"args\":"
+     "{\"indices\":\"$x\"}},"
      "{\"op\":\"div\",\"from\":\"g\",\"args\":{\"b\":2}}]",
      "[0]", "[3.5]"},
 };
 
 static const char *definition_of(td_context *context, const char *keys) {
     char text[1000];
-    return td_copy_text(context, text, (size_t)snprintf(text, sizeof text, "{\"arguments\":[\"x\"],%s}", keys));
+    return td_copy_text(context, text,
+                        (size_t)snprintf(text, sizeof text, "{\"arguments\":[\"x\"],%s}", keys));
 }
 
-static const char *const outer_text = "{\"arguments\":[\"x\"],\"steps\":[{\"pipeline\":\"p\",\"from\":\"x\"}]}";
+static const char *const outer_text =
+    "{\"arguments\":[\"x\"],\"steps\":[{\"pipeline\":\"p\",\"from\":\"x\"}]}";
 
 static void sharing_and_inlining_change_no_reply(void **state) {
     td_context *context = *state;
@@ -100,7 +105,8 @@ static void sharing_and_inlining_change_no_reply(void **state) {
         assert_string_equal(outcome_of(context, shared, cases[i].body, &peak), plain);
         assert_in_range(peak, 0, TABLE_ROWS);
         const td_op *outer = read_op(context, outer_text, true, shared);
-        const char *nested = outer ? outcome_of(context, outer, cases[i].body, &peak) : context->error.message;
+        const char *nested =
+            outer ? outcome_of(context, outer, cases[i].body, &peak) : context->error.message;
         assert_non_null(strstr(nested, plain));
         context->error.code = TD_OK;
     }
@@ -112,34 +118,40 @@ static void folding_keeps_neither_its_intermediates_nor_a_huge_result(void **sta
     assert_non_null(read_op(context, definition_of(context, cases[9].keys), true, NULL));
     assert_int_equal(host->used / (TABLE_ROWS * sizeof(float)), 1);
     size_t before = host->used;
-    assert_non_null(read_op(context, "{\"steps\":[{\"op\":\"expand\",\"args\":{\"x\":1,\"shape\":1000000}}]}", true, NULL));
+    assert_non_null(read_op(context, "{\"steps\":[{\"op\":\"expand\",\"args\":{\"x\":1,\"shape\":1000000}}]}",
+                            true, NULL));
     assert_in_range(host->used - before, 0, TABLE_ROWS);
 }
 
 static void each_inlined_copy_has_its_own_named_sizes_and_defaults(void **state) {
     td_context *context = *state;
     size_t peak;
-    const td_op *inner = read_op(context,
-                                 "{\"arguments\":[{\"name\":\"a\",\"shape\":[\"n\"]},{\"name\":\"b\",\"shape\":[\"n\"]}],"
-                                 "\"defaults\":{\"b\":[10]},\"steps\":[{\"op\":\"add\",\"args\":{\"a\":\"$a\",\"b\":\"$b\"}}]}",
-                                 true, NULL);
-    const td_op *outer = read_op(context,
-                                 "{\"arguments\":[\"u\",\"v\",\"w\"],\"defaults\":{\"w\":null},\"steps\":["
-                                 "{\"name\":\"one\",\"pipeline\":\"p\",\"args\":{\"a\":\"$u\",\"b\":\"$w\"}},"
-                                 "{\"name\":\"two\",\"pipeline\":\"p\",\"args\":{\"a\":\"$v\",\"b\":[1,2]}},"
-                                 "{\"op\":\"concat\",\"args\":{\"x0\":\"$one\",\"x1\":\"$two\",\"axis\":0}}]}",
-                                 true, inner);
+    const td_op *inner = read_op(
+        context,
+        "{\"arguments\":[{\"name\":\"a\",\"shape\":[\"n\"]},{\"name\":\"b\",\"shape\":[\"n\"]}],"
+        "\"defaults\":{\"b\":[10]},\"steps\":[{\"op\":\"add\",\"args\":{\"a\":\"$a\",\"b\":\"$b\"}}]}",
+        true, NULL);
+    const td_op *outer =
+        read_op(context,
+                "{\"arguments\":[\"u\",\"v\",\"w\"],\"defaults\":{\"w\":null},\"steps\":["
+                "{\"name\":\"one\",\"pipeline\":\"p\",\"args\":{\"a\":\"$u\",\"b\":\"$w\"}},"
+                "{\"name\":\"two\",\"pipeline\":\"p\",\"args\":{\"a\":\"$v\",\"b\":[1,2]}},"
+                "{\"op\":\"concat\",\"args\":{\"x0\":\"$one\",\"x1\":\"$two\",\"axis\":0}}]}",
+                true, inner);
     assert_non_null(strstr(outcome_of(context, outer, "{\"u\":[1],\"v\":[5,5]}", &peak), "[11,6,7]"));
-    assert_non_null(strstr(outcome_of(context, outer, "{\"u\":[1],\"w\":[2],\"v\":[5,5]}", &peak), "[3,6,7]"));
+    assert_non_null(
+        strstr(outcome_of(context, outer, "{\"u\":[1],\"w\":[2],\"v\":[5,5]}", &peak), "[3,6,7]"));
     assert_string_equal(outcome_of(context, outer, "{\"u\":[1],\"v\":[5]}", &peak),
                         "p: step \"two\": p: b must be of shape [n], but is of shape [2]; n is 1 in v");
 }
 
 static void the_limit_on_steps_counts_inlined_ones(void **state) {
     td_context *context = *state;
-    const char *twice = "{\"arguments\":[\"x\"],\"steps\":[{\"name\":\"a\",\"pipeline\":\"p\",\"from\":\"x\"},"
-                        "{\"pipeline\":\"p\",\"from\":\"a\"}]}";
-    const td_op *op = read_op(context, definition_of(context, "\"steps\":[{\"op\":\"not\",\"from\":\"x\"}]"), true, NULL);
+    const char *twice =
+        "{\"arguments\":[\"x\"],\"steps\":[{\"name\":\"a\",\"pipeline\":\"p\",\"from\":\"x\"},"
+        "{\"pipeline\":\"p\",\"from\":\"a\"}]}";
+    const td_op *op =
+        read_op(context, definition_of(context, "\"steps\":[{\"op\":\"not\",\"from\":\"x\"}]"), true, NULL);
     for (size_t steps = 2; steps <= DEFINITION_MAX_STEPS; steps *= 2) {
         op = read_op(context, twice, true, op);
         assert_non_null(op);

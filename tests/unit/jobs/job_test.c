@@ -61,7 +61,8 @@ static void much_work_on_little_memory_leaves_the_small_lane(void **state) {
 static void lanes_go_by_live_bytes_and_by_the_turnover_of_large_blocks(void **state) {
     (void)state;
     assert_false(after_running((probe){.blocks = 20000, .block_size = 1000}, 1).outgrew_lane);
-    assert_true(after_running((probe){.blocks = 2000, .block_size = 1000, .keeps_blocks = true}, 1).outgrew_lane);
+    assert_true(
+        after_running((probe){.blocks = 2000, .block_size = 1000, .keeps_blocks = true}, 1).outgrew_lane);
     assert_false(after_running((probe){.blocks = 50, .block_size = 100000}, 1).outgrew_lane);
     assert_true(after_running((probe){.blocks = 100, .block_size = 100000}, 1).outgrew_lane);
 }
@@ -94,6 +95,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_body_stays_while_any_byte_of_the_reply_is_in_it),
         cmocka_unit_test(much_work_on_little_memory_leaves_the_small_lane),
-        cmocka_unit_test(lanes_go_by_live_bytes_and_by_the_turnover_of_large_blocks), cmocka_unit_test(lent_memory_is_aligned_and_a_block_can_grow_out_of_it)};
+        cmocka_unit_test(lanes_go_by_live_bytes_and_by_the_turnover_of_large_blocks),
+        cmocka_unit_test(lent_memory_is_aligned_and_a_block_can_grow_out_of_it)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
