@@ -15,7 +15,8 @@ static const td_op *const core_ops[] = {&td_op_dilate,         &td_op_reorg,    
 static const td_family core = {"The core", core_ops};
 
 extern const td_family td_family_sparse, td_family_layout, td_family_index, td_family_search,
-    td_family_arithmetic, td_family_logic, td_family_functions, td_family_reduce, td_family_image;
+    td_family_arithmetic, td_family_logic, td_family_functions, td_family_signs, td_family_bits,
+    td_family_quantization, td_family_reduce, td_family_image;
 const td_family *const td_families[] = {&core,
                                         &td_family_sparse,
                                         &td_family_layout,
@@ -24,6 +25,9 @@ const td_family *const td_families[] = {&core,
                                         &td_family_arithmetic,
                                         &td_family_logic,
                                         &td_family_functions,
+                                        &td_family_signs,
+                                        &td_family_bits,
+                                        &td_family_quantization,
                                         &td_family_reduce,
                                         &td_family_image,
                                         NULL};

@@ -1,5 +1,6 @@
-// cast, the four operations, and clip.
+// cast, the four operations, mod, and the ops that limit a number.
 #include "ops/elementwise/rows.h"
+#include "ops/kernels/map_remainder.h"
 
 #include <math.h>
 
@@ -62,6 +63,15 @@ static bool prepare_div(td_context *context, const td_argument *arguments, td_ma
     map->check = td_dtype_in(a->dtype, TD_INTEGERS) && a->count > 0 ? check_divisors : NULL;
     return true;
 }
+
+#define REMAINDER_TRUNCATES (attributes.values[0] != 0)
+
+// NaN wins, as in NumPy.
+#define B_IF(wins) TYPED(td_select)((wins) | (b != b), b, a)
+#define TAKES_SERIES                                                                                         \
+    .parameters = TD_PARAMETERS(TD_PARAMETER("x", TD_TENSORS,                                                \
+                                             "One or more tensors of one dtype, whose shapes broadcast.",    \
+                                             .typing = TD_SHARED_DTYPE, .dtypes = TD_NUMERIC))
 
 // A NaN in any of the three gives NaN, as in NumPy.
 #define CLAMP(type)                                                                                          \
@@ -143,7 +153,25 @@ static bool prepare_clip(td_context *context, const td_argument *arguments, td_m
             BOUND("min", "The lower bound: one number, in the dtype of x."),                                 \
             BOUND("max", "The upper bound, likewise. It wins where it is below min.")),                      \
         GIVES("min(max(x, min), max)."), .flags = TD_COMPARES | TD_MOVES,                                    \
-        EXAMPLE("{\"x\":[-5,3,9],\"min\":0,\"max\":6}", "int64", "[3]", "[0,3,6]"))
+        EXAMPLE("{\"x\":[-5,3,9],\"min\":0,\"max\":6}", "int64", "[3]", "[0,3,6]"))                          \
+    ROW(min, 2, SAME, (ON_BOOLS(a & b), ON_INTEGERS(TD_MIN(a, b)), ON_FLOATS(B_IF(b < a))), NULL,            \
+        .summary = "The least of several tensors, element by element. NaN wins.",                            \
+        TAKES_SERIES, GIVES("The least elements."), .flags = TD_COMPARES | TD_MOVES,                         \
+        EXAMPLE("{\"x0\":[1,5,9],\"x1\":[4,4,7]}", "int64", "[3]", "[1,4,7]"))                               \
+    ROW(max, 2, SAME, (ON_BOOLS(a | b), ON_INTEGERS(TD_MAX(a, b)), ON_FLOATS(B_IF(b > a))), NULL,            \
+        .summary = "The greatest of several tensors, element by element. NaN wins.",                         \
+        TAKES_SERIES, GIVES("The greatest elements."), .flags = TD_COMPARES | TD_MOVES,                      \
+        EXAMPLE("{\"x0\":[1,5,9],\"x1\":[4,4,7]}", "int64", "[3]", "[4,5,9]"))                               \
+    ROW(mod, 2, SAME, (ON_INTEGERS(INTEGER_REMAINDER(a, b, REMAINDER_TRUNCATES)),                            \
+                       ON_VECTORS(VECTORED(remainder)(a, b, REMAINDER_TRUNCATES))), prepare_div,             \
+        .summary = "The remainder of a division. Dividing integers by zero is an error.",                    \
+        .parameters = TD_PARAMETERS(                                                                         \
+            OPERAND("a", TD_NUMBERS, "The dividend."),                                                       \
+            OPERAND("b", TD_NUMBERS, "The divisor. It has the dtype of a, and the two shapes broadcast."),   \
+            TD_PARAMETER("fmod", TD_BOOLEAN, "Gives the result the sign of a, as C does, and not that of "   \
+                         "b, as Python does.", .fallback = "false")),                                        \
+        GIVES("a % b."), .flags = TD_ARITHMETIC,                                                             \
+        EXAMPLE("{\"a\":[-4,4,5],\"b\":3}", "int64", "[3]", "[2,1,2]"))
 // clang-format on
 
 #define FAMILY_BUILDS UP_TO_AVX2

@@ -155,6 +155,36 @@ static bool add_cast(td_context *context, td_chain *chain, td_map *map, td_tenso
     return add_loop(context, chain, map, NULL, map->cast_to, y);
 }
 
+static bool add_cast_of(td_context *context, td_chain *chain, const td_tensor *x, td_dtype dtype,
+                        td_tensor *y) {
+    const td_tensor given = *x;
+    return add_cast(context, chain, &(td_map){.operands = {{"x", &given}}, .cast_to = dtype}, y);
+}
+
+bool td_cast(td_context *context, const td_tensor *x, td_dtype dtype, td_tensor *y) {
+    td_chain chain;
+    td_chain_start(&chain);
+    return add_cast_of(context, &chain, x, dtype, y) && td_chain_finish(context, &chain);
+}
+
+// A chain carries one value from loop to loop, so the other operands are cast outside it.
+static bool cast_operands(td_context *context, td_chain *chain, td_map *map) {
+    for (int i = 0; i < map->arity; i++) {
+        const td_tensor *operand = map->operands[i].tensor;
+        if (operand->dtype == map->compute_in) {
+            continue;
+        }
+        td_tensor *cast = &map->substitutes[i];
+        bool joins_chain = chain->loop_count == 0 || operand->data == chain->y.data;
+        if (!(joins_chain ? add_cast_of(context, chain, operand, map->compute_in, cast)
+                          : td_cast(context, operand, map->compute_in, cast))) {
+            return false;
+        }
+        map->operands[i].tensor = cast;
+    }
+    return true;
+}
+
 // Makes `y` the first operand of the map's next loop.
 static void feed_back(td_map *map, const td_tensor *y) {
     map->substitutes[0] = *y;
@@ -170,6 +200,9 @@ static bool compare_strings(td_context *context, td_chain *chain, const td_map *
 
 TD_INLINE bool add_map(td_context *context, td_chain *chain, const td_op *op, td_map *map, td_tensor *y) {
     if (map->check && !(td_chain_finish(context, chain) && map->check(context, map))) {
+        return false;
+    }
+    if (map->compute_in != TD_DTYPE_COUNT && !cast_operands(context, chain, map)) {
         return false;
     }
     td_dtype dtype = map->operands[map->arity - 1].tensor->dtype;
@@ -218,7 +251,7 @@ static bool add_series(td_context *context, td_chain *chain, const td_node *node
 static void start_map(const td_node *node, td_map *map) {
     map->arity = 0;
     map->attributes = (map_attributes){0};
-    map->cast_to = TD_DTYPE_COUNT;
+    map->compute_in = map->cast_to = TD_DTYPE_COUNT;
     map->check = NULL;
     const td_parameter *parameter = node->op->parameters;
     const td_argument *argument = node->arguments;

@@ -21,4 +21,7 @@ TD_CHECKED bool td_chain_add(td_context *context, td_chain *chain, const td_node
 // Computes the last `y`, and starts the chain anew.
 TD_CHECKED bool td_chain_finish(td_context *context, td_chain *chain);
 
+// What the op `cast` gives, computed at once. `y` may be `x`.
+TD_CHECKED bool td_cast(td_context *context, const td_tensor *x, td_dtype dtype, td_tensor *y);
+
 #endif

@@ -18,6 +18,9 @@ typedef struct td_map {
     td_operand operands[MAP_OPERANDS];
     // The first of the op's other arguments.
     map_attributes attributes;
+    // The dtype to which the operands are cast before the loop, or TD_DTYPE_COUNT to leave them as they are.
+    // Operands that need the cast must be different tensors.
+    td_dtype compute_in;
     // The dtype to which the loop's result is cast, or TD_DTYPE_COUNT to leave it as it is.
     td_dtype cast_to;
     // Unless it is NULL, this reads the operands before the loop does, and may refuse them.
@@ -27,7 +30,7 @@ typedef struct td_map {
 } td_map;
 
 // Checks the arguments and changes the map. It must not read the elements of an argument of TD_OWN_DTYPE or
-// TD_SHARED_DTYPE, which may not be computed yet.
+// TD_SHARED_DTYPE, which may not be computed yet, unless it is untyped.
 typedef bool td_prepare_fn(td_context *context, const td_argument *arguments, td_map *map);
 
 typedef struct {

@@ -1,6 +1,8 @@
 // The ops that make masks or use them.
 #include "ops/elementwise/rows.h"
 
+#include <math.h>
+
 // a > b is b < a, so it needs no loops of its own.
 static bool swap_operands(td_context *context, const td_argument *arguments, td_map *map) {
     (void)context, (void)arguments;
@@ -9,6 +11,10 @@ static bool swap_operands(td_context *context, const td_argument *arguments, td_
     map->operands[1] = first;
     return true;
 }
+
+// Nothing equals NaN, so it stands in for an infinity that does not count.
+#define IS_DETECTED(attribute, infinity)                                                                     \
+    (a == td_select_float(attributes.values[attribute] != 0, infinity, NAN))
 
 #define TAKES_SIDES(set) TAKES_A_AND_B(set, "The left side.", "The right side.")
 #define COMPARISON(sign, set, example)                                                                       \
@@ -47,7 +53,22 @@ static bool swap_operands(td_context *context, const td_argument *arguments, td_
             OPERAND("a", TD_ALL_DTYPES, "The values where it is true."),                                     \
             OPERAND("b", TD_ALL_DTYPES, "The values where it is false, in the dtype of a.")),                \
         GIVES("The chosen elements.", .like = "a"), .flags = TD_MOVES,                                       \
-        EXAMPLE("{\"condition\":[true,false,true],\"a\":[1,2,3],\"b\":0}", "int64", "[3]", "[1,0,3]"))
+        EXAMPLE("{\"condition\":[true,false,true],\"a\":[1,2,3],\"b\":0}", "int64", "[3]", "[1,0,3]"))       \
+    ROW(xor, 2, MASK, (ON_BOOLS(a ^ b)), NULL,                                                               \
+        .summary = "The exclusive or of two masks.",                                                         \
+        TAKES_SIDES(TD_SET(TD_BOOL)), GIVES_MASK("True where just one is true."),                            \
+        EXAMPLE("{\"a\":[true,true,false],\"b\":[true,false,false]}", "bool", "[3]", "[false,true,false]"))  \
+    ROW(is_nan, 1, MASK, (ON_FLOATS(a != a)), NULL,                                                          \
+        .summary = "Finds the NaNs.", TAKES_X(TD_FLOATS, "The numbers."), GIVES_MASK("True where x is NaN."),\
+        .flags = TD_PREFERS_FLOAT, EXAMPLE("{\"x\":[1.5,\"NaN\"]}", "bool", "[2]", "[false,true]"))          \
+    ROW(is_inf, 1, MASK, (ON_FLOATS(IS_DETECTED(0, -INFINITY) | IS_DETECTED(1, INFINITY))), NULL,            \
+        .summary = "Finds the infinities.",                                                                  \
+        .parameters = TD_PARAMETERS(                                                                         \
+            OPERAND("x", TD_FLOATS, "The numbers."),                                                         \
+            TD_PARAMETER("detect_negative", TD_BOOLEAN, "Whether -Infinity counts.", .fallback = "true"),    \
+            TD_PARAMETER("detect_positive", TD_BOOLEAN, "Whether Infinity counts.", .fallback = "true")),    \
+        GIVES_MASK("True where x is an infinity that counts."), .flags = TD_PREFERS_FLOAT,                   \
+        EXAMPLE("{\"x\":[1.5,\"-Infinity\"]}", "bool", "[2]", "[false,true]"))
 // clang-format on
 
 #define FAMILY_BUILDS UP_TO_AVX2

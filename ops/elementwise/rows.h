@@ -35,6 +35,9 @@
 // In ON_FLOATS: function_float or function_double, whichever suits the operands.
 #define TYPED(function) _Generic(a, float : function##_float, double : function##_double)
 
+// In ON_VECTORS: function_floats or function_doubles.
+#define VECTORED(function) _Generic(a, map_floats : function##_floats, map_doubles : function##_doubles)
+
 #define OPERAND(name, set, summary)                                                                          \
     TD_PARAMETER(name, TD_TENSOR, summary, .typing = TD_SHARED_DTYPE, .dtypes = (set))
 #define TAKES_X(set, summary) .parameters = TD_PARAMETERS(OPERAND("x", set, summary))

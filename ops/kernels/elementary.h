@@ -31,6 +31,9 @@
                                                 map_##vectors b) {                                           \
         return (map_##vectors)((mask & (td_mask_of_##vectors)a) | (~mask & (td_mask_of_##vectors)b));        \
     }                                                                                                        \
+    TD_INLINE map_##vectors td_abs_##vectors(map_##vectors a) {                                              \
+        return (map_##vectors)((td_mask_of_##vectors)a & ~(td_mask_of_##vectors) - (map_##vectors){0});      \
+    }                                                                                                        \
     TD_INLINE map_##vectors td_plain_nans_##vectors(map_##vectors a) {                                       \
         return td_choose_##vectors(a != a, (map_##vectors){0} + (type)NAN, a);                               \
     }
@@ -46,6 +49,14 @@ ELEMENTARY_HELPERS(doubles, double)
 
 ELEMENTARY(exp, u10)
 ELEMENTARY(log, u10)
+ELEMENTARY(sin, u10)
+ELEMENTARY(cos, u10)
+ELEMENTARY(tan, u10)
+ELEMENTARY(asin, u10)
+ELEMENTARY(acos, u10)
+ELEMENTARY(atan, u10)
+ELEMENTARY(tanh, u10)
+ELEMENTARY(erf, u10)
 
 // The same bits for one number.
 static inline double td_exp(double a) {

@@ -26,4 +26,12 @@ typedef struct {
 
 TD_DECLARE_KERNELS(cast_table, cast_kernels)
 
+// Between float32 and the 8- and 16-bit integers, by the integers' dtype. The second and third operands are
+// the scale and the zero point, as float32.
+typedef struct {
+    map_family quantize, dequantize;
+} quantize_table;
+
+TD_DECLARE_KERNELS(quantize_table, quantize_kernels)
+
 #endif

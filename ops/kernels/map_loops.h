@@ -37,6 +37,21 @@ static inline map_attributes map_attributes_in(const void *const *from) {
 typedef float map_floats __attribute__((vector_size(MAP_VECTOR_BYTES)));
 typedef double map_doubles __attribute__((vector_size(MAP_VECTOR_BYTES)));
 
+typedef uint64_t map_bits __attribute__((vector_size(MAP_VECTOR_BYTES)));
+
+// Whether any bit of a vector of that width is set.
+#define MAP_ANY(vector) map_any((map_bits)(vector))
+
+TD_INLINE bool map_any(map_bits bits) {
+#if defined(TD_AVX512)
+    return _mm512_test_epi64_mask((__m512i)bits, (__m512i)bits);
+#elif defined(TD_AVX2)
+    return !_mm256_testz_si256((__m256i)bits, (__m256i)bits);
+#else
+    return bits[0] | bits[1];
+#endif
+}
+
 #define MAP_UNUSED __attribute__((unused))
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
@@ -90,6 +105,8 @@ typedef double map_doubles __attribute__((vector_size(MAP_VECTOR_BYTES)));
         const map_attributes attributes = map_attributes_in(from);                                           \
         size_t at = 0, end = count * sizeof(type);                                                           \
         for (; end - at >= sizeof(vector); at += sizeof(vector)) {                                           \
+            td_will_read(to, at + TD_PREFETCH_DISTANCE);                                                     \
+            td_will_read(from[0], at + TD_PREFETCH_DISTANCE);                                                \
             name##_at(to, from, at, sizeof(vector), attributes);                                             \
         }                                                                                                    \
         if (at < end) {                                                                                      \

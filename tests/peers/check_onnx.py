@@ -40,6 +40,13 @@ INPUTS = {
     **dict.fromkeys(["argmax", "argmin", "cast", "not", "sigmoid", "softmax"], "x"),
     **dict.fromkeys(["add", "sub", "mul", "div", "and", "or"], "a b"),
     **dict.fromkeys(["equal", "less", "less_or_equal", "greater", "greater_or_equal"], "a b"),
+    **dict.fromkeys(["abs", "neg", "sign", "floor", "ceil", "round", "relu", "leaky_relu"], "x"),
+    **dict.fromkeys(["sqrt", "reciprocal", "exp", "log", "softplus", "tanh", "erf", "is_nan", "is_inf"], "x"),
+    **dict.fromkeys(["sin", "cos", "tan", "asin", "acos", "atan", "bitwise_not"], "x"),
+    **dict.fromkeys(["pow", "mod", "xor", "bit_shift", "bitwise_and", "bitwise_or", "bitwise_xor"], "a b"),
+    **dict.fromkeys(["min", "max"], ""),
+    "quantize_linear": "x y_scale y_zero_point",
+    "dequantize_linear": "x x_scale x_zero_point",
     **dict.fromkeys(["reduce_sum", "reduce_mean", "reduce_min", "reduce_max"], "x axes"),
 }
 OUTPUTS = {"top_k": ["values", "indices"]}
@@ -75,7 +82,7 @@ def load_arrays(folder, kind, values):
 
 def attribute_value(attribute):
     value = onnx.helper.get_attribute_value(attribute)
-    if attribute.name == "to":
+    if attribute.name in ("to", "output_dtype", "precision"):
         return dtype_name(value)
     return value.decode() if isinstance(value, bytes) else value
 
