@@ -29,7 +29,7 @@ sources = $(sort $(shell find $(1) -name '*.c' -o -name '*.cpp'))
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 KERNEL_SOURCES := $(call sources,ops/kernels) $(wildcard ops/elementwise/*_ops.c)
 AVX2_SOURCES := $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null)),$(KERNEL_SOURCES))
-AVX512_SOURCES := $(filter %/function_ops.c %/softmax.c,$(AVX2_SOURCES))
+AVX512_SOURCES := $(filter %/function_ops.c %/softmax.c %/fold_powers.c,$(AVX2_SOURCES))
 OBJECTS := $(call objects,$(filter-out server/main.c,$(call sources,ops server))) $(BUILD)/obj/playground_files.o \
 	$(AVX2_SOURCES:%.c=$(BUILD)/obj/%.avx2.o) $(AVX512_SOURCES:%.c=$(BUILD)/obj/%.avx512.o)
 # A second make sees the packages that the first has installed. It takes every core unless -j says otherwise.

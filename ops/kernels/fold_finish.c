@@ -1,36 +1,49 @@
 // What surrounds a fold: halves on their way in, and totals on their way to results.
 #include "ops/kernels/fold.h"
+#include "ops/kernels/fold_log.h"
+#include "ops/kernels/fold_totals.h"
 #include "ops/kernels/halves.h"
 #include "ops/kernels/move.h"
-#include "ops/kernels/select.h"
 #include "ops/kernels/unravel.h"
 
 #include <math.h>
 
-// Leaves doubles at the start of the totals. An error that is not finite comes from a sum that is not.
+// This and the next leave doubles at the start of the totals.
 static void close_pairs(double *totals, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        double lost = totals[2 * i + 1];
-        totals[i] = totals[2 * i] + td_select_double(fabs(lost) < INFINITY, lost, 0);
+        totals[i] = close_pair((fold_pair){totals[2 * i], totals[2 * i + 1]});
     }
 }
 
-// Which NaN an addition gives depends on the order of its operands, which is the compiler's choice. So every
-// NaN becomes the same one.
-static void finish_floats(td_dtype dtype, void *results, double *sums, size_t count, size_t divisor) {
-    for (size_t i = 0; divisor != 1 && i < count; i++) {
-        sums[i] /= (double)divisor;
+static void close_powers(double *totals, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        fold_powers total = {totals[2 * i], totals[2 * i + 1]};
+        totals[i] = total.max + td_select_double(total.sum > 0, fold_log(total.sum), 0);
     }
+}
+
+static void apply_ending(double *sums, size_t count, fold_ending ending) {
+    for (size_t i = 0; ending.divisor != 1 && i < count; i++) {
+        sums[i] /= (double)ending.divisor;
+    }
+    for (size_t i = 0; ending.takes_root && i < count; i++) {
+        sums[i] = sqrt(sums[i]);
+    }
+    for (size_t i = 0; ending.takes_log && i < count; i++) {
+        sums[i] = fold_log(sums[i]);
+    }
+}
+
+static void finish_floats(td_dtype dtype, void *results, double *sums, size_t count) {
     if (dtype == TD_FLOAT32) {
         for (size_t i = 0; i < count; i++) {
-            float sum = (float)sums[i];
-            ((float *)results)[i] = td_select_float(isnan(sum), NAN, sum);
+            ((float *)results)[i] = td_one_nan_float((float)sums[i]);
         }
         return;
     }
     double *settled = dtype == TD_FLOAT64 ? results : sums;
     for (size_t i = 0; i < count; i++) {
-        settled[i] = td_select_double(isnan(sums[i]), NAN, sums[i]);
+        settled[i] = td_one_nan_double(sums[i]);
     }
     for (size_t i = 0; dtype != TD_FLOAT64 && i < count; i++) {
         ((uint16_t *)results)[i] =
@@ -99,16 +112,17 @@ static size_t finish_integers(td_dtype dtype, void *results, fold_total total, v
     if (total == FOLD_TO_INT64 && divisor != 1) {
         divide_int64(totals, count, divisor);
     }
-    size_t fitting = total == FOLD_TO_INT128 ? settle_int128(dtype, totals, count, divisor)
-                                             : first_misfit(dtype, totals, count);
+    size_t fitting = total == FOLD_TO_INT128  ? settle_int128(dtype, totals, count, divisor)
+                     : total == FOLD_TO_INT64 ? first_misfit(dtype, totals, count)
+                                              : count;
     TD_BY_WIDTH(td_dtype_size(dtype), keep_low_bytes, results, totals, fitting);
     return fitting;
 }
 
 static size_t finish(td_dtype dtype, void *results, fold_total total, void *totals, size_t count,
-                     size_t divisor) {
-    if (total == FOLD_TO_INT64 || total == FOLD_TO_INT128) {
-        return finish_integers(dtype, results, total, totals, count, divisor);
+                     fold_ending ending) {
+    if (td_dtype_in(dtype, TD_WHOLE)) {
+        return finish_integers(dtype, results, total, totals, count, ending.divisor);
     }
     if (total == FOLD_TO_ELEMENT) {
         td_narrow_halves(dtype, results, totals, count);
@@ -116,8 +130,11 @@ static size_t finish(td_dtype dtype, void *results, fold_total total, void *tota
     }
     if (total == FOLD_TO_PAIR) {
         close_pairs(totals, count);
+    } else if (total == FOLD_TO_POWERS) {
+        close_powers(totals, count);
     }
-    finish_floats(dtype, results, totals, count, divisor);
+    apply_ending(totals, count, ending);
+    finish_floats(dtype, results, totals, count);
     return count;
 }
 

@@ -74,13 +74,16 @@ TD_INLINE void fold_prefetch(const void *near, size_t ahead, size_t bytes) {
         }                                                                                                    \
     }
 
-// Defines the fold_loops `name`. `take` joins a total and an element, and `merge` two totals.
-#define FOLD_DEFINE(name, RUN, element, total, kind, identity, take, merge, join)                            \
+#define FOLD_START(name, total, ...)                                                                         \
     static void name##_start(void *totals, size_t count) {                                                   \
         for (size_t i = 0; i < count; i++) {                                                                 \
-            ((total *)totals)[i] = (total){identity};                                                        \
+            ((total *)totals)[i] = (total){__VA_ARGS__};                                                     \
         }                                                                                                    \
-    }                                                                                                        \
+    }
+
+// Defines the fold_loops `name`. `take` joins a total and an element, and `merge` two totals.
+#define FOLD_DEFINE(name, RUN, element, total, kind, identity, take, merge, join)                            \
+    FOLD_START(name, total, identity)                                                                        \
     RUN(name, element, total, take, merge)                                                                   \
     static void name##_along(void *totals, const void *elements, size_t runs, size_t length) {               \
         total *to = totals;                                                                                  \

@@ -2,7 +2,7 @@
 
 #include "ops/kernels/exp.h"
 #include "ops/kernels/fold_keys.h"
-#include "ops/kernels/move.h"
+#include "ops/kernels/slice_loops.h"
 
 #include <math.h>
 
@@ -19,35 +19,16 @@ TD_INLINE void prefetch_step(const void *read, const void *write, size_t ahead, 
     }
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and operators.
-#define BY_SLICE(name, type, operator)                                                                       \
-    static void name(void *to, const void *from, const td_tile *tile, const void *slices) {                  \
-        type *y = to;                                                                                        \
-        const type *x = from;                                                                                \
-        const size_t rows = tile->rows, columns = tile->columns, stride = tile->stride;                      \
-        for (size_t block = 0; block < tile->blocks; block++) {                                              \
-            const type *restrict values = (const type *)slices + block * columns;                            \
-            size_t first = block * rows * stride, end = first + rows * stride;                               \
-            if (stride == 1) {                                                                               \
-                const type value = *values;                                                                  \
-                TD_VECTOR_LOOP                                                                               \
-                for (size_t i = first; i < end; i++) {                                                       \
-                    y[i] = x[i] operator value;                                                              \
-                }                                                                                            \
-                continue;                                                                                    \
-            }                                                                                                \
-            for (size_t row = first; row < end; row += stride) {                                             \
-                TD_VECTOR_LOOP                                                                               \
-                for (size_t i = 0; i < columns; i++) {                                                       \
-                    y[row + i] = x[row + i] operator values[i];                                              \
-                }                                                                                            \
-            }                                                                                                \
-        }                                                                                                    \
-    }
-
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
 #define SOFTMAX_LOOPS(type)                                                                                  \
-    BY_SLICE(subtract_##type, type, -)                                                                       \
-    BY_SLICE(multiply_##type, type, *)                                                                       \
+    TD_INLINE type minus_##type(type x, const type *values, size_t slice) {                                  \
+        return x - values[slice];                                                                            \
+    }                                                                                                        \
+    TD_INLINE type times_##type(type x, const type *values, size_t slice) {                                  \
+        return x * values[slice];                                                                            \
+    }                                                                                                        \
+    TD_BY_SLICE(subtract_##type, type, minus_##type)                                                         \
+    TD_BY_SLICE(multiply_##type, type, times_##type)                                                         \
     static void normalise_##type(void *to, const void *from, const td_tile *tile, const void *slices) {      \
         const type *sums = slices;                                                                           \
         type factors[SOFTMAX_SLICES];                                                                        \

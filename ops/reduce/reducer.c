@@ -14,6 +14,12 @@ td_reducer td_reducer_of(const td_context *context, td_reduction reduction, td_d
         [TD_REDUCE_MEAN] = sums->sum[folded],
         [TD_REDUCE_MIN] = fold_extreme_kernels(context)->min[folded],
         [TD_REDUCE_MAX] = fold_extreme_kernels(context)->max[folded],
+        [TD_REDUCE_PROD] = fold_product_kernels(context)->of[folded],
+        [TD_REDUCE_L1] = sums->magnitudes[folded],
+        [TD_REDUCE_SUM_SQUARE] = sums->squares[folded],
+        [TD_REDUCE_L2] = sums->squares[folded],
+        [TD_REDUCE_LOG_SUM] = sums->sum[folded],
+        [TD_REDUCE_LOG_SUM_EXP] = fold_powers_kernels(context)->of[folded],
     };
     const fold_loops *fold = folds[reduction];
     return (td_reducer){
@@ -22,7 +28,9 @@ td_reducer td_reducer_of(const td_context *context, td_reduction reduction, td_d
         .next = fold->total == FOLD_TO_INT64 ? sums->sum[TD_INT64] : fold->join,
         .dtype = td_reduced_dtype(reduction, dtype),
         .widens = half,
-        .divisor = reduction == TD_REDUCE_MEAN ? length : 1,
+        .ending = {.divisor = reduction == TD_REDUCE_MEAN ? length : 1,
+                   .takes_root = reduction == TD_REDUCE_L2,
+                   .takes_log = reduction == TD_REDUCE_LOG_SUM},
     };
 }
 
@@ -102,6 +110,6 @@ size_t td_reduce_tile(const td_reducer *reducer, const td_tile *tile, const void
     td_fold_tile(reducer, tile, from, totals);
     size_t count = tile->blocks * tile->columns;
     size_t fitting =
-        reducer->ends->finish(reducer->dtype, results, fold->total, totals, count, reducer->divisor);
+        reducer->ends->finish(reducer->dtype, results, fold->total, totals, count, reducer->ending);
     return fitting < count ? fitting : SIZE_MAX;
 }

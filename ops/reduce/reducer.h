@@ -8,7 +8,19 @@
 // The most slices in a tile.
 #define TD_REDUCER_SLICES 2048
 
-typedef enum { TD_REDUCE_SUM, TD_REDUCE_MEAN, TD_REDUCE_MIN, TD_REDUCE_MAX } td_reduction;
+typedef enum {
+    TD_REDUCE_SUM,
+    TD_REDUCE_MEAN,
+    TD_REDUCE_MIN,
+    TD_REDUCE_MAX,
+    TD_REDUCE_PROD,
+    TD_REDUCE_L1,
+    TD_REDUCE_SUM_SQUARE,
+    // These three are for floats only.
+    TD_REDUCE_L2,
+    TD_REDUCE_LOG_SUM,
+    TD_REDUCE_LOG_SUM_EXP,
+} td_reduction;
 
 typedef struct {
     const fold_finish_table *ends;
@@ -19,14 +31,25 @@ typedef struct {
     td_dtype dtype;
     // The elements are halves, which the fold takes as float32.
     bool widens;
-    // What a sum is divided by.
-    size_t divisor;
+    fold_ending ending;
 } td_reducer;
 
-// Sums of bool and of 8- and 16-bit integers are int64. Other results keep the dtype.
+// Sums and products of bool and of 8- and 16-bit integers are int64. Other results keep the dtype.
 static inline td_dtype td_reduced_dtype(td_reduction reduction, td_dtype dtype) {
     bool is_narrow = !td_dtype_in(dtype, TD_FLOATS) && td_dtype_size(dtype) <= 2;
-    return reduction == TD_REDUCE_SUM && is_narrow ? TD_INT64 : dtype;
+    bool stays_in_range =
+        reduction == TD_REDUCE_MEAN || reduction == TD_REDUCE_MIN || reduction == TD_REDUCE_MAX;
+    return is_narrow && !stays_in_range ? TD_INT64 : dtype;
+}
+
+// The dtypes that such a sum can have.
+#define TD_REDUCED_DTYPES                                                                                    \
+    (TD_FLOATS | TD_SET(TD_INT32) | TD_SET(TD_INT64) | TD_SET(TD_UINT32) | TD_SET(TD_UINT64))
+
+// Whether the reduction of a single element can differ from that element.
+static inline bool td_reduction_changes_one(td_reduction reduction) {
+    return reduction == TD_REDUCE_L1 || reduction == TD_REDUCE_SUM_SQUARE || reduction == TD_REDUCE_L2 ||
+           reduction == TD_REDUCE_LOG_SUM;
 }
 
 // Each result stands for `length` elements, which for the mean of integers is at least 1.

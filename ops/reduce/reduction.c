@@ -15,15 +15,15 @@ typedef struct {
     td_reducer reducer;
     td_tiling tiling;
     const char *from;
-    // Totals, or in the last pass results.
+    // Totals, or with `finishes` results.
     char *to;
-    bool last;
+    bool finishes;
     atomic_size_t first_misfit;
 } reduction_pass;
 
 static axis_groups group_axes(const td_tensor *x, uint64_t axes, size_t results) {
-    if (x->count == 0) {
-        return (axis_groups){2, {0, results}, {true, false}};
+    if (x->count <= results) {
+        return (axis_groups){2, {x->count / results, results}, {true, false}};
     }
     axis_groups groups = {0};
     for (int axis = 0; axis < x->rank; axis++) {
@@ -68,7 +68,7 @@ static void run_tiles(void *argument, size_t begin, size_t end) {
     for (size_t index = begin; index < end; index++) {
         td_tile tile = td_tile_at(&pass->tiling, index);
         const char *from = pass->from + tile.first * td_reducer_element_size(reducer);
-        if (pass->last) {
+        if (pass->finishes) {
             char *results = pass->to + tile.first_total * td_dtype_size(reducer->dtype);
             size_t misfit = td_reduce_tile(reducer, &tile, from, results);
             if (misfit != SIZE_MAX) {
@@ -80,25 +80,32 @@ static void run_tiles(void *argument, size_t begin, size_t end) {
     }
 }
 
-static bool run_passes(td_context *context, reduction_pass pass, axis_groups groups, td_tensor *y) {
+// Leaves the results at `results`, or where that is NULL, the totals at `pass->to`.
+static bool run_passes(td_context *context, reduction_pass *pass, axis_groups groups, void *results) {
     char *earlier_totals = NULL;
-    while (!pass.last) {
-        int group = next_group(&groups);
+    // Where each result stands for one element, group 0 has size 1 and still takes a pass.
+    for (int group = TD_MAX(next_group(&groups), 0); group >= 0;) {
         td_around around = around_group(&groups, group);
-        pass.tiling = td_tiling_of(around, FOLD_MAX_LENGTH, TD_REDUCER_SLICES);
-        groups.sizes[group] = pass.tiling.bands;
-        pass.last = next_group(&groups) < 0;
-        size_t totals = around.outer * pass.tiling.bands * around.inner;
-        pass.to = pass.last ? y->data : td_allocate(context, totals, pass.reducer.fold->total_size);
-        if (!pass.to || !td_parallel(context, pass.tiling.count, pass.tiling.grain, run_tiles, &pass)) {
+        pass->tiling = td_tiling_of(around, FOLD_MAX_LENGTH, TD_REDUCER_SLICES);
+        groups.sizes[group] = pass->tiling.bands;
+        group = next_group(&groups);
+        pass->finishes = group < 0 && results;
+        size_t totals = around.outer * pass->tiling.bands * around.inner;
+        pass->to = pass->finishes ? results : td_allocate(context, totals, pass->reducer.fold->total_size);
+        if (!pass->to || !td_parallel(context, pass->tiling.count, pass->tiling.grain, run_tiles, pass)) {
             return false;
         }
         td_free(context, earlier_totals);
-        pass.from = earlier_totals = pass.to;
-        pass.reducer = td_reducer_next(pass.reducer);
+        pass->from = earlier_totals = pass->to;
+        pass->reducer = td_reducer_next(pass->reducer);
     }
-    return pass.first_misfit == SIZE_MAX ||
-           td_refuse_sum(context, "`x`", y->dtype, td_position_text(y, pass.first_misfit));
+    return true;
+}
+
+void *td_fold_slices(td_context *context, const td_reducer *reducer, const void *x, td_around around) {
+    reduction_pass pass = {.reducer = *reducer, .from = x};
+    axis_groups groups = {4, {1, around.outer, around.length, around.inner}, {true, false, true, false}};
+    return run_passes(context, &pass, groups, NULL) ? pass.to : NULL;
 }
 
 bool td_reduce(td_context *context, td_reduction reduction, const td_tensor *x, uint64_t axes, td_tensor *y) {
@@ -109,7 +116,10 @@ bool td_reduce(td_context *context, td_reduction reduction, const td_tensor *x, 
     if (!td_tensor_describe(context, td_reduced_dtype(reduction, x->dtype), x->rank, y->shape, y)) {
         return false;
     }
-    if (y->count == x->count) {
+    if (y->count == 0) {
+        return td_tensor_new(context, y->dtype, x->rank, y->shape, y);
+    }
+    if (y->count == x->count && !td_reduction_changes_one(reduction)) {
         td_tensor view = *x;
         return td_tensor_describe(context, x->dtype, y->rank, y->shape, &view) &&
                td_tensor_convert(context, "`x`", &view, y->dtype, y);
@@ -124,5 +134,7 @@ bool td_reduce(td_context *context, td_reduction reduction, const td_tensor *x, 
                            .from = x->data,
                            .first_misfit = SIZE_MAX};
     return td_tensor_new(context, y->dtype, x->rank, y->shape, y) &&
-           run_passes(context, pass, group_axes(x, axes, y->count), y);
+           run_passes(context, &pass, group_axes(x, axes, y->count), y->data) &&
+           (pass.first_misfit == SIZE_MAX ||
+            td_refuse_sum(context, "`x`", y->dtype, td_position_text(y, pass.first_misfit)));
 }

@@ -9,4 +9,9 @@
 TD_CHECKED bool td_reduce(td_context *context, td_reduction reduction, const td_tensor *x, uint64_t axes,
                           td_tensor *y);
 
+// The totals of the slices of a tensor that is not empty, in [outer, inner], or NULL with the error set. It
+// is for floats, whose totals keep their type from pass to pass.
+TD_CHECKED void *td_fold_slices(td_context *context, const td_reducer *reducer, const void *x,
+                                td_around around);
+
 #endif

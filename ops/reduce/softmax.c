@@ -2,6 +2,7 @@
 // over the whole tensor, so that one slice can use every core.
 #include "ops/kernels/softmax.h"
 #include "ops/core/descriptor.h"
+#include "ops/reduce/halves.h"
 #include "ops/reduce/reduction.h"
 
 enum { X, AXIS };
@@ -12,7 +13,6 @@ enum { X, AXIS };
 // Shorter runs are exponentiated together, after a pass that subtracts their maxima.
 #define LONG_RUN 512
 #define FEWEST_SLICES 64
-#define CONVERSION_GRAIN ((size_t)1 << 17)
 
 typedef struct {
     const softmax_table *kernels;
@@ -27,8 +27,6 @@ typedef struct {
     td_reducer max, sum;
     // For long slices: the maxima, and later the sums.
     td_tensor slices;
-    // For halves, where all of x is widened at once.
-    float *widened;
 } softmax_plan;
 
 static void exponentiate(const softmax_plan *plan, const td_tile *tile, char *y, const char *x,
@@ -147,16 +145,6 @@ static bool softmax(td_context *context, const td_tensor *x, int axis, const td_
            each_tile(context, &plan, normalise_step);
 }
 
-static void widen(void *argument, size_t begin, size_t end) {
-    const softmax_plan *plan = argument;
-    plan->halves->widen(plan->dtype, plan->widened + begin, (const uint16_t *)plan->x + begin, end - begin);
-}
-
-static void narrow(void *argument, size_t begin, size_t end) {
-    const softmax_plan *plan = argument;
-    plan->halves->narrow(plan->dtype, (uint16_t *)plan->y + begin, plan->widened + begin, end - begin);
-}
-
 // Small contiguous tiles are widened one by one. Otherwise the whole tensor is.
 static bool softmax_of_halves(td_context *context, const td_tensor *x, int axis, const td_tensor *y) {
     td_around around = td_around_axis(x, axis);
@@ -165,13 +153,8 @@ static bool softmax_of_halves(td_context *context, const td_tensor *x, int axis,
         return each_tile(context, &plan, whole_tiles_of_halves);
     }
     td_tensor wide;
-    if (!td_tensor_new(context, TD_FLOAT32, x->rank, x->shape, &wide)) {
-        return false;
-    }
-    plan.widened = wide.data;
-    return td_parallel(context, x->count, CONVERSION_GRAIN, widen, &plan) &&
-           softmax(context, &wide, axis, &wide) &&
-           td_parallel(context, x->count, CONVERSION_GRAIN, narrow, &plan);
+    return td_widen_tensor(context, x, &wide) && softmax(context, &wide, axis, &wide) &&
+           td_narrow_tensor(context, &wide, y);
 }
 
 static bool run(td_context *context, const td_node *node, td_tensor *results) {
