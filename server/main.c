@@ -1,3 +1,4 @@
+#include "server/catalogue/onnx/onnx.h"
 #include "server/server.h"
 
 #include <fcntl.h>
@@ -42,6 +43,8 @@ int main(int argc, char **argv) {
         status = serve(&config, action == SETTINGS_CHECK);
     } else if (action == SETTINGS_HEALTH_CHECK) {
         status = health_check(&config);
+    } else if (action == SETTINGS_LIST_ONNX_OPS) {
+        status = onnx_print_operators(stdout) ? EXIT_SUCCESS : EXIT_USAGE;
     }
     settings_free(&config);
     return status;

@@ -43,6 +43,10 @@ td_id td_graph_add_constant(td_context *context, td_graph *graph, const td_value
         (graph_value){.constant = copy, .dtypes = is_typed ? TD_SET(constant->tensor.dtype) : 0});
 }
 
+const td_value *td_graph_constant(const td_graph *graph, td_id value) {
+    return graph->values.items[value].constant;
+}
+
 bool graph_bind_constant(td_context *context, const td_graph *graph, graph_node *node,
                          graph_operand *operand) {
     const td_parameter *parameter = &node->op->parameters[operand->parameter];

@@ -56,3 +56,11 @@ td_dtype_set graph_infer_dtypes(const td_graph *graph, const graph_node *node, s
     td_dtype_set second = dtypes_of(graph, &node->operands[1]);
     return first && second ? first | second : 0;
 }
+
+td_dtype_set td_graph_dtypes(const td_graph *graph, td_id value) {
+    return graph->values.items[value].dtypes;
+}
+
+void td_graph_promise_dtypes(td_graph *graph, td_id value, td_dtype_set dtypes) {
+    graph->values.items[value].dtypes = dtypes;
+}

@@ -41,6 +41,7 @@ typedef struct {
     bool is_result;
     td_dtype_set dtypes;
     const td_declared_shape *shape;
+    bool compares_names;
     // For each axis whose size has a name, the number of that name.
     uint32_t named_sizes[TD_MAX_RANK];
 } graph_signature;
@@ -93,6 +94,7 @@ struct td_graph {
     // Those of inlined graphs have no name here.
     GRAPH_LIST(const char *) size_names;
     size_t step_count, max_steps;
+    bool has_relaxed_shapes;
     // What a run allocates.
     size_t slot_count, most_parameters, most_results;
 };

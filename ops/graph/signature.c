@@ -15,8 +15,13 @@ static bool number_size(td_context *context, td_graph *graph, const char *name, 
     return td_keep_going(context) && GRAPH_APPEND(context, graph->size_names, name);
 }
 
+void td_graph_relax_shapes(td_graph *graph) {
+    graph->has_relaxed_shapes = true;
+}
+
 bool graph_declare(td_context *context, td_graph *graph, const char *name, bool is_result,
                    td_dtype_set dtypes, const td_declared_shape *shape, graph_node *pattern) {
+    shape = shape && shape->rank == 0 && graph->has_relaxed_shapes ? NULL : shape;
     if (!dtypes && !shape) {
         return true;
     }
@@ -24,9 +29,13 @@ bool graph_declare(td_context *context, td_graph *graph, const char *name, bool 
     if (!signature) {
         return false;
     }
-    *signature = (graph_signature){.name = name, .is_result = is_result, .dtypes = dtypes, .shape = shape};
+    *signature = (graph_signature){.name = name,
+                                   .is_result = is_result,
+                                   .dtypes = dtypes,
+                                   .shape = shape,
+                                   .compares_names = !graph->has_relaxed_shapes};
     pattern->signature = signature;
-    for (int axis = 0; shape && axis < shape->rank; axis++) {
+    for (int axis = 0; shape && signature->compares_names && axis < shape->rank; axis++) {
         const char *size_name = shape->sizes[axis].name;
         if (size_name && !number_size(context, graph, size_name, &signature->named_sizes[axis])) {
             return false;
@@ -85,7 +94,8 @@ static bool check_sizes(td_context *context, const graph_signature *signature, c
         if (declared.size != TD_ANY_SIZE && declared.size != shape[axis]) {
             return refuse(context, signature, name, value);
         }
-        named_size *known = declared.name && sizes ? &sizes[signature->named_sizes[axis]] : NULL;
+        named_size *known =
+            declared.name && sizes && signature->compares_names ? &sizes[signature->named_sizes[axis]] : NULL;
         if (known && !known->source) {
             *known = (named_size){shape[axis], name};
         } else if (known && known->size != shape[axis]) {
@@ -137,7 +147,7 @@ bool graph_fit(td_context *context, const graph_signature *signature, const char
 
 bool graph_names_sizes(const graph_signature *signature) {
     const td_declared_shape *shape = signature->shape;
-    for (int axis = 0; shape && axis < shape->rank; axis++) {
+    for (int axis = 0; shape && signature->compares_names && axis < shape->rank; axis++) {
         if (shape->sizes[axis].name) {
             return true;
         }

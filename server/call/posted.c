@@ -1,8 +1,27 @@
 #include "server/call/posted.h"
 
-#include "server/catalogue/definition/definition.h"
+#include "server/catalogue/onnx/onnx.h"
+
+static bool add_graph(decoder *in, byte_span file) {
+    td_value *value = td_values_add(in->context, &in->values, DEFINITION_ARGUMENT);
+    if (value) {
+        value->tensor =
+            (td_tensor){TD_UINT8, 1, file.size, (void *)file.data, file.buffer, {(int64_t)file.size}};
+    }
+    return value != NULL;
+}
+
+// The bytes of the ONNX file that the value holds, or none.
+static byte_span graph_in(const td_value *value) {
+    const td_tensor *tensor = &value->tensor;
+    byte_span file = {tensor->data, tensor->count, tensor->buffer};
+    return tensor->data && tensor->dtype == TD_UINT8 && onnx_recognise(file) ? file : (byte_span){0};
+}
 
 bool posted_add_file(decoder *in, byte_span file) {
+    if (onnx_recognise(file)) {
+        return add_graph(in, file);
+    }
     json_cursor cursor;
     json_text text;
     if (!json_open(in->context, file.data, file.size, &cursor) || !json_skip_value(&cursor, &text) ||
@@ -49,13 +68,14 @@ bool posted_is_among(json_cursor object) {
 typedef struct {
     size_t count;
     const char *text;
+    byte_span graph;
 } sightings;
 
-static bool is_definition(const char *name, const char *text, sightings *seen) {
+static bool is_definition(const char *name, const char *text, byte_span graph, sightings *seen) {
     if (strcmp(name, DEFINITION_ARGUMENT) != 0) {
         return false;
     }
-    *seen = (sightings){seen->count + 1, text};
+    *seen = (sightings){seen->count + 1, text, graph};
     return true;
 }
 
@@ -63,14 +83,15 @@ static sightings remove_definitions(td_values *values, parsed_query *query) {
     sightings seen = {0};
     size_t kept = 0;
     for (size_t i = 0; i < values->count; i++) {
-        if (!is_definition(values->items[i].name, values->items[i].word, &seen)) {
+        if (!is_definition(values->items[i].name, values->items[i].word, graph_in(&values->items[i]),
+                           &seen)) {
             values->items[kept++] = values->items[i];
         }
     }
     values->count = kept;
     kept = 0;
     for (size_t i = 0; i < query->argument_count; i++) {
-        if (!is_definition(query->arguments[i].name, query->arguments[i].text, &seen)) {
+        if (!is_definition(query->arguments[i].name, query->arguments[i].text, (byte_span){0}, &seen)) {
             query->arguments[kept++] = query->arguments[i];
         }
     }
@@ -89,16 +110,17 @@ static const td_op *find_pipeline(void *snapshot, td_context *context, const cha
 const td_op *posted_take(td_context *context, const struct catalogue *snapshot, td_values *values,
                          parsed_query *query) {
     sightings seen = remove_definitions(values, query);
-    if (seen.count != 1 || !seen.text) {
+    if (seen.count != 1 || !(seen.text || seen.graph.data)) {
         td_error_set(&context->error, TD_INVALID_ARGUMENT,
                      "%s argument \"pipeline\"; give one object with \"steps\" as a key of the body, a part "
                      "of a form or a query value",
                      seen.count > 1 ? "repeated" : "missing");
         return NULL;
     }
-    const td_op *op =
-        definition_read(context, DEFINITION_ARGUMENT, span_of_text(seen.text, strlen(seen.text)),
-                        &(definition_sources){.find_pipeline = find_pipeline, .data = (void *)snapshot});
+    const definition_sources sources = {.find_pipeline = find_pipeline, .data = (void *)snapshot};
+    const td_op *op = seen.text ? definition_read(context, DEFINITION_ARGUMENT,
+                                                  span_of_text(seen.text, strlen(seen.text)), &sources)
+                                : onnx_read(context, DEFINITION_ARGUMENT, seen.graph, &sources);
     if (!op) {
         td_error_prefix(&context->error, DEFINITION_ARGUMENT);
     }

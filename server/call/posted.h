@@ -9,7 +9,8 @@
 // The argument that holds the definition, and the name of the op that it becomes.
 #define DEFINITION_ARGUMENT "pipeline"
 
-// Adds a file that is a definition to the decoder's values, as a word.
+// Adds a file that is a definition to the decoder's values, as a word, or an ONNX file, as a tensor of its
+// bytes.
 TD_CHECKED bool posted_add_file(decoder *in, byte_span file);
 
 // For an object that could not be read as arguments: if it is itself a definition, the error then says so.

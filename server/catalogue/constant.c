@@ -4,9 +4,21 @@
 #include "server/formats/values.h"
 #include "server/text/lines.h"
 
-static bool holds_lines(const folder_file *file) {
+static constant_kind kind_of(const folder_file *file) {
+    if (file->is_raw) {
+        return CONSTANT_RAW;
+    }
     const char *suffix = strrchr(file->path, '.');
-    return suffix && strcasecmp(suffix, ".txt") == 0;
+    return suffix && strcasecmp(suffix, ".txt") == 0 ? CONSTANT_LINES : CONSTANT_FORMATTED;
+}
+
+static bool add_raw(td_context *arena, byte_span bytes, td_values *values) {
+    td_value *raw = td_values_add(arena, values, "");
+    if (raw) {
+        raw->tensor =
+            (td_tensor){TD_UINT8, 1, bytes.size, (void *)bytes.data, bytes.buffer, {(int64_t)bytes.size}};
+    }
+    return raw != NULL;
 }
 
 static bool decode(td_context *arena, const folder_file *file, size_t max_memory, td_values *values) {
@@ -15,10 +27,13 @@ static bool decode(td_context *arena, const folder_file *file, size_t max_memory
     if (!folder_check_no_writer(arena, file) || !folder_read(arena, file, SIZE_MAX, &bytes)) {
         return false;
     }
+    if (kind_of(file) == CONSTANT_RAW) {
+        return add_raw(arena, bytes, values);
+    }
     if (bytes.size == 0) {
         return td_invalid(arena, "the file is empty");
     }
-    if (holds_lines(file)) {
+    if (kind_of(file) == CONSTANT_LINES) {
         td_value *lines = td_values_add(arena, values, "");
         return lines && text_lines_as_strings(arena, bytes.data, bytes.size, &lines->tensor);
     }
@@ -67,7 +82,7 @@ constant_file *constant_file_load(arena_pool *pool, const folder_file *file, td_
     }
     constant_file *loaded = td_allocate(arena, 1, sizeof *loaded);
     if (loaded) {
-        *loaded = (constant_file){1, file->stamp, holds_lines(file), arena, {0}};
+        *loaded = (constant_file){1, file->stamp, kind_of(file), arena, {0}};
     }
     if (!loaded || !read_tensors(loaded, file, pool->memory->limit)) {
         td_error_set(error, arena->error.code, "%s", arena->error.message);
@@ -78,7 +93,7 @@ constant_file *constant_file_load(arena_pool *pool, const folder_file *file, td_
 }
 
 bool constant_file_is(const constant_file *loaded, const folder_file *file) {
-    return file_stamps_equal(&loaded->stamp, &file->stamp) && loaded->is_lines == holds_lines(file);
+    return file_stamps_equal(&loaded->stamp, &file->stamp) && loaded->kind == kind_of(file);
 }
 
 void constant_file_release(constant_file *loaded) {

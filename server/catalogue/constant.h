@@ -5,13 +5,15 @@
 #include "server/catalogue/arena.h"
 #include "server/catalogue/folder.h"
 
+typedef enum { CONSTANT_FORMATTED, CONSTANT_LINES, CONSTANT_RAW } constant_kind;
+
 typedef struct {
     atomic_size_t references;
     file_stamp stamp;
-    bool is_lines;
+    constant_kind kind;
     // It holds the tensors and this struct.
     td_context *arena;
-    // Each has a name, which may be "", and a tensor without a buffer.
+    // Each has a name, which may be "", and a tensor without a buffer. A raw file is one of uint8.
     td_values tensors;
 } constant_file;
 

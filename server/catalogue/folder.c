@@ -74,6 +74,7 @@ bool folder_find(folder *source, const char *name, folder_file *file, td_error *
         return false;
     }
     file->stamp = stamp_at(file->path);
+    file->is_raw = false;
     files[source->file_count++] = *file;
     return true;
 }

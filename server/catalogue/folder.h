@@ -17,6 +17,8 @@ typedef struct {
     // With the folder before it.
     char *path;
     file_stamp stamp;
+    // As a constant it gives its bytes, whatever they are.
+    bool is_raw;
 } folder_file;
 
 // The files that one load looked at.

@@ -1,6 +1,7 @@
 #include "server/catalogue/load.h"
 
 #include "server/catalogue/definition/definition.h"
+#include "server/catalogue/onnx/onnx.h"
 #include "server/formats/values.h"
 #include "server/log/log.h"
 
@@ -17,10 +18,15 @@
 typedef struct {
     const char *suffix;
     size_t max_size;
+    // Such a file can be large, and so be written for long.
+    bool waits_for_writer;
     td_op *(*read)(td_context *context, const char *name, byte_span bytes, const definition_sources *sources);
 } pipeline_reader;
 
-static const pipeline_reader readers[] = {{".json", (size_t)4 << 20, definition_read}};
+static const pipeline_reader readers[] = {
+    {".json", (size_t)4 << 20, false, definition_read},
+    {".onnx", (size_t)2 << 30, true, onnx_read},
+};
 
 // One pipeline's file. It is unread while it has neither an op nor an error.
 typedef struct {
@@ -79,14 +85,30 @@ static const constant_file *hold_constant(attempt *load, const folder_file *file
     return held;
 }
 
-static bool read_constant(void *data, td_context *context, const char *name, td_values *tensors) {
-    attempt *load = data;
+static const constant_file *hold_named(attempt *load, td_context *context, const char *name, bool is_raw) {
     folder_file file;
-    const constant_file *held = folder_find(&load->loader->source, name, &file, &context->error)
-                                    ? hold_constant(load, &file, &context->error)
-                                    : NULL;
+    const constant_file *held = NULL;
+    if (folder_find(&load->loader->source, name, &file, &context->error)) {
+        file.is_raw = is_raw;
+        held = hold_constant(load, &file, &context->error);
+    }
     if (!held) {
         td_error_prefix(&context->error, "%.200s", name);
+    }
+    return held;
+}
+
+static bool read_bytes(void *data, td_context *context, const char *name, byte_span *bytes) {
+    const constant_file *held = hold_named(data, context, name, true);
+    if (held) {
+        *bytes = (byte_span){held->tensors.items->tensor.data, held->tensors.items->tensor.count, NULL};
+    }
+    return held != NULL;
+}
+
+static bool read_constant(void *data, td_context *context, const char *name, td_values *tensors) {
+    const constant_file *held = hold_named(data, context, name, false);
+    if (!held) {
         return false;
     }
     for (size_t i = 0; i < held->tensors.count; i++) {
@@ -186,12 +208,13 @@ static td_op *read_pipeline(attempt *load, const entry *wanted) {
     const pipeline_reader *reader = reader_for(wanted->file_name);
     const char *name = td_copy_text(arena, wanted->name, strlen(wanted->name));
     byte_span bytes;
-    if (!name || !check_name(arena, name) || !folder_read(arena, &wanted->file, reader->max_size, &bytes)) {
+    if (!name || !check_name(arena, name) || !folder_read(arena, &wanted->file, reader->max_size, &bytes) ||
+        (reader->waits_for_writer && !folder_check_no_writer(arena, &wanted->file))) {
         return NULL;
     }
     // Jobs on many threads may borrow these bytes, so they must not count references to them.
     bytes.buffer = NULL;
-    const definition_sources sources = {find_pipeline, read_constant, load, .is_shared = true};
+    const definition_sources sources = {find_pipeline, read_constant, read_bytes, load, .is_shared = true};
     td_op *op = reader->read(arena, name, bytes, &sources);
     return op && (!op->example_request || run_example(load->loader, arena, op)) ? op : NULL;
 }
@@ -246,12 +269,23 @@ static bool read_entries(attempt *load, struct dirent **listed) {
     return true;
 }
 
+static bool check_alone_with_name(const attempt *load, entry *each) {
+    const entry *first = entry_named(load, each->name);
+    if (first != each && first->op && each->op) {
+        td_error_set(&each->error, TD_INVALID_ARGUMENT, "%s is served as %s already; rename one of them",
+                     first->file_name, each->name);
+        return false;
+    }
+    return true;
+}
+
 // A JSON file that a pipeline names as a constant need not be a pipeline too.
 static load_outcome report_bad_files(const attempt *load) {
     load_outcome outcome = LOAD_DONE;
     for (size_t i = 0; i < load->entry_count; i++) {
         entry *each = &load->entries[i];
-        if (!each->op && !catalogue_find_constant(load->snapshot, &each->file)) {
+        if (each->op ? !check_alone_with_name(load, each)
+                     : !catalogue_find_constant(load->snapshot, &each->file)) {
             td_error_prefix(&each->error, "%s", each->file_name);
             load->loader->report(load->loader->source.path, each->error.message);
             outcome = LOAD_FAILED;

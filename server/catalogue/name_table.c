@@ -1,7 +1,11 @@
 #include "server/catalogue/name_table.h"
 
+#include <pthread.h>
 #include <string.h>
-#include <zlib.h>
+#include <sys/random.h>
+#include <time.h>
+
+#define PRIME (((uint64_t)1 << 61) - 1)
 
 typedef struct name_entry {
     const char *name;
@@ -9,9 +13,31 @@ typedef struct name_entry {
     void *item;
 } name_entry;
 
+static uint64_t key;
+
+static void choose_key(void) {
+    // The clock and an address stand in only where the system gives no random bytes.
+    key = ((uint64_t)time(NULL) ^ (uintptr_t)&key) * 0x9E3779B97F4A7C15;
+    (void)!getrandom(&key, sizeof key, GRND_NONBLOCK);
+    key %= PRIME;
+}
+
+// The name's bytes as a polynomial, at a secret point, so that a stranger cannot choose names that collide.
+static uint64_t hash(const char *name, size_t length) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, choose_key);
+    uint64_t sum = 1;
+    for (size_t at = 0; at < length; at++) {
+        unsigned __int128 product = (unsigned __int128)(sum + (uint8_t)name[at]) * key;
+        sum = (uint64_t)(product & PRIME) + (uint64_t)(product >> 61);
+        sum = (sum & PRIME) + (sum >> 61);
+    }
+    return sum;
+}
+
 // The entry with this name, or the empty one where it belongs. At most half of the entries are in use.
 static name_entry *probe(const name_table *table, const char *name, size_t length) {
-    for (size_t at = crc32_z(0, (const Bytef *)name, length);; at++) {
+    for (size_t at = hash(name, length);; at++) {
         name_entry *entry = &table->entries[at & (table->capacity - 1)];
         if (!entry->item || (entry->length == length && memcmp(entry->name, name, length) == 0)) {
             return entry;

@@ -35,6 +35,7 @@ void settings_print_help(void) {
     print_flag("--print-config", "", "print the settings in force as such a file, and exit", NULL);
     print_flag("--check", "", "load the settings and the folder, report every bad file, and exit", NULL);
     print_flag("--health-check", "", "probe a daemon that runs with these settings, and exit", NULL);
+    print_flag("--onnx-ops", "", "list the ops that an ONNX graph may use, and exit", NULL);
     print_flag("--version", "", "print the version, and exit", NULL);
     print_flag("--help", "", "print this, and exit", NULL);
     printf("\nA flag (--max-body 256M) beats a variable (TENSORD_MAX_BODY=256M), which beats\n"

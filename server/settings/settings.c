@@ -10,7 +10,7 @@
 #include <string.h>
 
 typedef struct {
-    bool help, version, print_config, check, health_check;
+    bool help, version, print_config, check, health_check, onnx_ops;
     const char *config;
 } command;
 
@@ -18,9 +18,10 @@ static bool *find_switch(command *asked, const char *flag) {
     const struct {
         const char *flag;
         bool *on;
-    } switches[] = {{"--help", &asked->help},       {"-h", &asked->help},
-                    {"--version", &asked->version}, {"--print-config", &asked->print_config},
-                    {"--check", &asked->check},     {"--health-check", &asked->health_check}};
+    } switches[] = {{"--help", &asked->help},        {"-h", &asked->help},
+                    {"--version", &asked->version},  {"--print-config", &asked->print_config},
+                    {"--check", &asked->check},      {"--health-check", &asked->health_check},
+                    {"--onnx-ops", &asked->onnx_ops}};
     for (size_t i = 0; i < TD_COUNT(switches); i++) {
         if (strcmp(flag, switches[i].flag) == 0) {
             return switches[i].on;
@@ -112,6 +113,9 @@ settings_action settings_load(settings *loaded, int argc, char *const *argv, cha
     if (asked.version) {
         printf("tensord %s\n", TENSORD_VERSION);
         return finish_printing();
+    }
+    if (asked.onnx_ops) {
+        return SETTINGS_LIST_ONNX_OPS;
     }
     const char *file = asked.config ? asked.config : settings_config_variable(envp);
     if (!apply_defaults(loaded) || (file && !settings_read_file(loaded, file)) ||

@@ -30,6 +30,7 @@ typedef enum {
     SETTINGS_SERVE,
     SETTINGS_CHECK,
     SETTINGS_HEALTH_CHECK,
+    SETTINGS_LIST_ONNX_OPS,
     // --help, --version or --print-config was answered on standard output.
     SETTINGS_EXIT_OK,
     // The error is on standard error. The exit status is 2.

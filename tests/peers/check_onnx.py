@@ -1,133 +1,104 @@
-"""ONNX's own node tests, for the ops that follow ONNX. ONNX_OPS="gather top_k" keeps only those ops.
+"""ONNX's own node tests: each one whose ops and dtypes tensord has. ONNX_OPS="Gather TopK" keeps those that use one.
 
-Tests of opsets after 21 apply too, as far as NEWEST_OPSET: up to there these ops only gained dtypes.
+A test's model.onnx is posted, and is served from a folder. It is served once more with its inputs turned into
+initializers, so that all of it is folded at load. The stored answers count.
 """
 
 import os
-from collections import defaultdict
 from functools import cache, partial
 from pathlib import Path
 
-import numpy as np
 import onnx
-import safetensors.numpy
-from cases import DTYPES, assert_same
+from onnx_graphs import assert_outputs, has_dtype, post_graph, serving, supported_ops
 
 NODE_TESTS = Path(onnx.__file__).parent / "backend/test/data/node"
-NEWEST_OPSET = 25
-# Those of ONNX's test runner.
-RELATIVE, RELATIVE_BFLOAT16, ABSOLUTE = 1e-3, 2**-6, 1e-7
-
-# Each op's names for ONNX's inputs, in ONNX's order. Concat's are numbered.
-INPUTS = {
-    "reshape": "x shape",
-    "squeeze": "x axes",
-    "unsqueeze": "x axes",
-    "slice": "x starts ends axes steps",
-    "pad": "x pads constant_value axes",
-    "concat": "",
-    "tile": "x repeats",
-    "expand": "x shape",
-    "gather": "x indices",
-    "gather_nd": "x indices",
-    "scatter_nd": "x indices updates",
-    "compress": "x condition",
-    "where": "condition a b",
-    "one_hot": "indices depth values",
-    "top_k": "x k",
-    "clip": "x min max",
-    **dict.fromkeys(["shape", "transpose", "space_to_depth", "depth_to_space"], "x"),
-    **dict.fromkeys(["argmax", "argmin", "cast", "not", "sigmoid", "softmax"], "x"),
-    **dict.fromkeys(["add", "sub", "mul", "div", "and", "or"], "a b"),
-    **dict.fromkeys(["equal", "less", "less_or_equal", "greater", "greater_or_equal"], "a b"),
-    **dict.fromkeys(["abs", "neg", "sign", "floor", "ceil", "round", "relu", "leaky_relu"], "x"),
-    **dict.fromkeys(["sqrt", "reciprocal", "exp", "log", "softplus", "tanh", "erf", "is_nan", "is_inf"], "x"),
-    **dict.fromkeys(["sin", "cos", "tan", "asin", "acos", "atan", "bitwise_not"], "x"),
-    **dict.fromkeys(["pow", "mod", "xor", "bit_shift", "bitwise_and", "bitwise_or", "bitwise_xor"], "a b"),
-    **dict.fromkeys(["min", "max"], ""),
-    "quantize_linear": "x y_scale y_zero_point",
-    "dequantize_linear": "x x_scale x_zero_point",
-    **dict.fromkeys(["reduce_sum", "reduce_mean", "reduce_min", "reduce_max"], "x axes"),
-}
-OUTPUTS = {"top_k": ["values", "indices"]}
+DTYPE_ATTRIBUTES = ("to", "dtype", "output_dtype")
 
 
 @cache
-def models_by_op():
-    ops = {op.replace("_", ""): op for op in INPUTS}
-    models = defaultdict(dict)
-    for path in sorted(NODE_TESTS.glob("*/model.onnx")):
-        model = onnx.load(path)
-        nodes = model.graph.node
-        if len(nodes) == 1 and not nodes[0].domain and (op := ops.get(nodes[0].op_type.lower())):
-            models[op][path.parent] = model
-    return models
+def all_models():
+    return {path.parent: onnx.load(path) for path in sorted(NODE_TESTS.glob("*/model.onnx"))}
 
 
-def dtype_name(element_type):
-    return onnx.helper.tensor_dtype_to_np_dtype(element_type).name
+def graphs_within(graph):
+    yield graph
+    for node in graph.node:
+        for attribute in node.attribute:
+            if attribute.HasField("g"):
+                yield from graphs_within(attribute.g)
 
 
-def has_our_dtypes(model):
-    values = [*model.graph.input, *model.graph.output]
-    return all(dtype_name(value.type.tensor_type.elem_type) in DTYPES for value in values)
+def ops_of(model):
+    nodes = (node for graph in graphs_within(model.graph) for node in graph.node)
+    return {f"{node.domain}.{node.op_type}" if node.domain else node.op_type for node in nodes}
 
 
-def load_arrays(folder, kind, values):
+def has_our_dtypes(graph):
+    values = [*graph.input, *graph.output]
+    if any(value.type.WhichOneof("value") not in ("tensor_type", None) for value in values):
+        return False
+    attributes = [attribute for node in graph.node for attribute in node.attribute]
+    element_types = [
+        *(value.type.tensor_type.elem_type for value in values),
+        *(tensor.data_type for tensor in graph.initializer),
+        *(attribute.t.data_type for attribute in attributes),
+        *(attribute.i for attribute in attributes if attribute.name in DTYPE_ATTRIBUTES),
+    ]
+    return all(map(has_dtype, element_types))
+
+
+def load_arrays(data, kind, values):
     return {
-        value.name: onnx.numpy_helper.to_array(onnx.load_tensor(folder / f"{kind}_{i}.pb"))
+        value.name: onnx.numpy_helper.to_array(onnx.load_tensor(data / f"{kind}_{i}.pb"))
         for i, value in enumerate(values)
     }
 
 
-def attribute_value(attribute):
-    value = onnx.helper.get_attribute_value(attribute)
-    if attribute.name in ("to", "output_dtype", "precision"):
-        return dtype_name(value)
-    return value.decode() if isinstance(value, bytes) else value
+def with_constant_inputs(model, data):
+    changed = onnx.ModelProto()
+    changed.CopyFrom(model)
+    for name, array in load_arrays(data, "input", model.graph.input).items():
+        changed.graph.initializer.append(onnx.numpy_helper.from_array(array, name))
+    del changed.graph.input[:]
+    return changed.SerializeToString()
 
 
-def assert_close(actual, expected, name):
-    if "float" not in expected.dtype.name:
-        assert_same(actual, expected, name)
-        return
-    got, wanted = (f"{array.dtype} {array.shape}" for array in (actual, expected))
-    assert got == wanted, f"{name} is {got}, not {wanted}"
-    relative = RELATIVE_BFLOAT16 if expected.dtype.name == "bfloat16" else RELATIVE
-    np.testing.assert_allclose(actual.astype(float), expected.astype(float), relative, ABSOLUTE, err_msg=name)
+def node_test(run, model, data, *, has_inputs=True):
+    inputs = load_arrays(data, "input", model.graph.input) if has_inputs else {}
+    assert_outputs(run(inputs), load_arrays(data, "output", model.graph.output))
 
 
-def node_test(daemon, op, model, folder):
-    (node,) = model.graph.node
-    (opset,) = (entry.version for entry in model.opset_import if not entry.domain)
-    assert opset <= NEWEST_OPSET, f"see whether {node.op_type} changed its meaning up to opset {opset}"
-    data_sets = sorted(folder.glob("test_data_set_*"))
-    assert data_sets, f"{folder} has no data"
-    names = INPUTS[op].split() or [f"x{i}" for i in range(len(node.input))]
-    query = {attribute.name: attribute_value(attribute) for attribute in node.attribute}
-    for data in data_sets:
-        inputs = load_arrays(data, "input", model.graph.input)
-        expected = load_arrays(data, "output", model.graph.output)
-        # ONNX gives an input that is left out the name "".
-        arrays = {names[i]: inputs[name] for i, name in enumerate(node.input) if name}
-        results = daemon.post(op, safetensors.numpy.save(arrays), query).arrays()
-        assert list(results) == OUTPUTS.get(op, ["y"]), f"the results are {list(results)}"
-        for (name, actual), theirs in zip(results.items(), node.output, strict=True):
-            assert_close(actual, expected[theirs], name)
-
-
-def no_test(op):
-    raise AssertionError(f"{NODE_TESTS} has no test that applies to {op}")
+def usable_models(daemon):
+    supported = supported_ops(daemon).keys()
+    with_ops = {folder: model for folder, model in all_models().items() if ops_of(model) <= supported}
+    usable = {
+        folder: model
+        for folder, model in with_ops.items()
+        if all(map(has_our_dtypes, graphs_within(model.graph)))
+    }
+    untested = supported - {op for model in usable.values() for op in ops_of(model)}
+    assert not untested, f"no node test applies to {untested}"
+    print(
+        f"onnx {onnx.__version__}: {len(usable)} of {len(all_models())} node tests apply; "
+        f"{len(all_models()) - len(with_ops)} need other ops, and {len(with_ops) - len(usable)} other dtypes"
+    )
+    wanted = set(os.environ.get("ONNX_OPS", "").replace(",", " ").split())
+    return {folder: model for folder, model in usable.items() if not wanted or wanted & ops_of(model)}
 
 
 def checks(daemon):
-    skipped = 0
-    for op in os.environ.get("ONNX_OPS", "").replace(",", " ").split() or INPUTS:
-        models = models_by_op()[op]
-        usable = {folder: model for folder, model in models.items() if has_our_dtypes(model)}
-        skipped += len(models) - len(usable)
-        if not usable:
-            yield op, partial(no_test, op)
-        for folder, model in usable.items():
-            yield folder.name, partial(node_test, daemon, op, model, folder)
-    print(f"onnx {onnx.__version__}: skipped {skipped} node tests of dtypes that tensord lacks")
+    tests = [
+        (folder, model, data)
+        for folder, model in usable_models(daemon).items()
+        for data in sorted(folder.glob("test_data_set_*"))
+    ]
+    files = {}
+    for number, (folder, model, data) in enumerate(tests):
+        file = files[f"plain{number}"] = (folder / "model.onnx").read_bytes()
+        files[f"folded{number}"] = with_constant_inputs(model, data)
+        yield f"{folder.name}, posted", partial(node_test, partial(post_graph, daemon, file), model, data)
+    with serving(daemon, files) as call_served:
+        for number, (folder, model, data) in enumerate(tests):
+            plain, folded = (partial(call_served, f"{kind}{number}") for kind in ("plain", "folded"))
+            yield f"{folder.name}, served", partial(node_test, plain, model, data)
+            yield f"{folder.name}, folded", partial(node_test, folded, model, data, has_inputs=False)

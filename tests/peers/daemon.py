@@ -62,8 +62,10 @@ def json_bytes(arrays: Arrays) -> bytes:
 
 
 def array_of_json(tensor: Mapping[str, Any]) -> np.ndarray:
-    dtype = dtype_named(tensor["dtype"])
     data = np.array(tensor["data"], dtype=object)
+    if tensor["dtype"] == "string":
+        return data.reshape(tensor["shape"])
+    dtype = dtype_named(tensor["dtype"])
     if dtype.kind not in "biu":
         data = data.astype(np.float64)
     return data.astype(dtype).reshape(tensor["shape"])
@@ -166,6 +168,9 @@ class Daemon:
         self, op: str, body: bytes, query: Query | None = None, headers: Mapping[str, str] | None = None
     ) -> Reply:
         target = f"/v1/ops/{op}?{query_text(query)}" if query else f"/v1/ops/{op}"
+        return self.request(target, body, headers)
+
+    def request(self, target: str, body: bytes, headers: Mapping[str, str] | None = None) -> Reply:
         try:
             self._connection.request("POST", target, body, dict(headers or {}))
             response = self._connection.getresponse()

@@ -20,6 +20,8 @@ typedef struct {
     // Appends the tensors of a file, where a nameless one has the name "". Their buffer is NULL, and they
     // outlive the op. The function is NULL for a posted pipeline.
     bool (*read_constant)(void *data, td_context *context, const char *file, td_values *tensors);
+    // The bytes of a file as they are, on the same terms.
+    bool (*read_bytes)(void *data, td_context *context, const char *file, byte_span *bytes);
     void *data;
     // Many jobs will run the op; see td_graph_plan.
     bool is_shared;
