@@ -18,7 +18,7 @@ INCLUDES := -D_GNU_SOURCE -I. -Iinclude $(addprefix -isystem ,$(wildcard /usr/in
 	$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null)
 C_ONLY := -std=c17 -Wstrict-prototypes -Wmissing-prototypes
 CXX_ONLY := -std=c++17 -fno-exceptions -fno-rtti
-AVX2 := -DTD_AVX2 -mavx2 -mbmi -mbmi2 -mlzcnt -mpopcnt -mf16c
+AVX2 := -DTD_AVX2 -mavx2 -mbmi -mbmi2 -mlzcnt -mpopcnt -mf16c -mfma
 AVX512 := $(AVX2) -DTD_AVX512 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mprefer-vector-width=512
 COMPILE = $(CC) $(C_ONLY) $(COMMON) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(COMMON) $(CFLAGS) -Wl,--as-needed,-z,relro,-z,now $(LDFLAGS)
@@ -29,7 +29,7 @@ sources = $(sort $(shell find $(1) -name '*.c' -o -name '*.cpp'))
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 KERNEL_SOURCES := $(call sources,ops/kernels) $(wildcard ops/elementwise/*_ops.c)
 AVX2_SOURCES := $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null)),$(KERNEL_SOURCES))
-AVX512_SOURCES := $(filter %/function_ops.c %/softmax.c %/fold_powers.c,$(AVX2_SOURCES))
+AVX512_SOURCES := $(filter %/function_ops.c %/softmax.c %/product.c %/fold_powers.c,$(AVX2_SOURCES))
 OBJECTS := $(call objects,$(filter-out server/main.c,$(call sources,ops server))) $(BUILD)/obj/playground_files.o \
 	$(AVX2_SOURCES:%.c=$(BUILD)/obj/%.avx2.o) $(AVX512_SOURCES:%.c=$(BUILD)/obj/%.avx512.o)
 # A second make sees the packages that the first has installed. It takes every core unless -j says otherwise.

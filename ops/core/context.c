@@ -11,7 +11,8 @@ bool td_simd_available(void) {
 #ifdef __x86_64__
     unsigned a, b, c, d;
     bool f16c = __get_cpuid(1, &a, &b, &c, &d) && (c & bit_F16C);
-    return f16c && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
+    return f16c && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") &&
+           __builtin_cpu_supports("fma");
 #else
     return false;
 #endif
