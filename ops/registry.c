@@ -16,7 +16,7 @@ static const td_family core = {"The core", core_ops};
 
 extern const td_family td_family_sparse, td_family_layout, td_family_index, td_family_search,
     td_family_arithmetic, td_family_logic, td_family_functions, td_family_signs, td_family_bits,
-    td_family_quantization, td_family_reduce, td_family_linear, td_family_image;
+    td_family_quantization, td_family_reduce, td_family_linear, td_family_image, td_family_vision;
 const td_family *const td_families[] = {&core,
                                         &td_family_sparse,
                                         &td_family_layout,
@@ -31,6 +31,7 @@ const td_family *const td_families[] = {&core,
                                         &td_family_reduce,
                                         &td_family_linear,
                                         &td_family_image,
+                                        &td_family_vision,
                                         NULL};
 
 static const td_op *all_ops[MAX_OPS + 1];

@@ -1,0 +1,21 @@
+// The vision ops compute in a few dtypes. Tensors of the others are converted on the way in and out.
+#ifndef OPS_VISION_WORKING_H
+#define OPS_VISION_WORKING_H
+
+#include "tensord/tensor.h"
+
+// float32 where it holds every value of `dtype`, and else float64.
+static inline td_dtype td_working_float(td_dtype dtype) {
+    return dtype == TD_FLOAT32 || td_dtype_size(dtype) <= 2 ? TD_FLOAT32 : TD_FLOAT64;
+}
+
+// As `cast`, but only float32 and float64 may become integers, and they round to the nearest, with ties to
+// even. The same dtype gives a view. `y` may be `x`.
+TD_CHECKED bool td_working_cast(td_context *context, const td_tensor *x, td_dtype dtype, td_tensor *y);
+
+// For a piece whose length the caller's arguments can stretch. It may just return, since td_parallel fails.
+static inline bool td_piece_is_cancelled(const td_context *context) {
+    return atomic_load_explicit(&context->cancel, memory_order_relaxed) != TD_OK;
+}
+
+#endif
