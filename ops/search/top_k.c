@@ -1,4 +1,5 @@
 #include "ops/core/descriptor.h"
+#include "ops/search/heap.h"
 #include "ops/search/slices.h"
 #include "tensord/sparse.h"
 
@@ -30,32 +31,16 @@ static void emit(const top_search *search, size_t slice, size_t at, int64_t inde
     ((int64_t *)search->results[INDICES].data)[offset] = index;
 }
 
-static bool is_worse(ranked a, ranked b) {
-    return (a.key < b.key) | ((a.key == b.key) & (a.index > b.index));
-}
-
-// The heap has its worst item first. This puts `item` in the place `at`, or below it.
-static void sift(ranked *heap, size_t size, size_t at, ranked item) {
-    for (size_t child = 2 * at + 1; child < size; at = child, child = 2 * at + 1) {
-        child += child + 1 < size && is_worse(heap[child + 1], heap[child]);
-        if (!is_worse(heap[child], item)) {
-            break;
-        }
-        heap[at] = heap[child];
-    }
-    heap[at] = item;
-}
-
 static void offer(ranked *heap, size_t size, ranked item) {
     if (is_worse(heap[0], item)) {
-        sift(heap, size, 0, item);
+        heap_sift(WORST_FIRST, heap, size, 0, item);
     }
 }
 
 static void emit_heap(const top_search *search, size_t slice, ranked *heap) {
     for (size_t size = search->k; size-- > 0;) {
         emit(search, slice, size, heap[0].index);
-        sift(heap, size, 0, heap[size]);
+        heap_sift(WORST_FIRST, heap, size, 0, heap[size]);
     }
 }
 
@@ -72,7 +57,7 @@ static void fill_heap(const top_search *search, size_t slice, size_t segment, ra
     size_t size = heap_size(search, segment);
     all->kernels->all(all->order, slice_run(all, slice, start, size), heap);
     for (size_t at = size / 2; at-- > 0;) {
-        sift(heap, size, at, heap[at]);
+        heap_sift(WORST_FIRST, heap, size, at, heap[at]);
     }
     ranked found[RANK_BLOCK];
     // A whole block is compared with the heap's worst item as it was at the block's start. That item improves

@@ -1,12 +1,14 @@
 #include "tensord/op.h"
 
-extern const td_op td_op_resize, td_op_grid_sample, td_op_affine_grid, td_op_roi_align;
+extern const td_op td_op_resize, td_op_grid_sample, td_op_affine_grid, td_op_roi_align,
+    td_op_non_max_suppression;
 extern const td_op td_op_max_pool, td_op_average_pool;
 
 static const td_op *const ops[] = {&td_op_resize,
                                    &td_op_grid_sample,
                                    &td_op_affine_grid,
                                    &td_op_roi_align,
+                                   &td_op_non_max_suppression,
                                    &td_op_max_pool,
                                    &td_op_average_pool,
                                    NULL};
