@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from bench.case import Case
-from bench.cases import core, elementwise, index, layout, more_sparse, reduce, search
+from bench.cases import core, elementwise, index, layout, more_sparse, reduce, scan, search
 
 GROUPS: Mapping[str, Mapping[str, Callable[[], Case]]] = {
     "core": core.CASES,
@@ -14,5 +14,6 @@ GROUPS: Mapping[str, Mapping[str, Callable[[], Case]]] = {
         **search.CASES,
         **elementwise.CASES,
         **reduce.CASES,
+        **scan.CASES,
     },
 }
