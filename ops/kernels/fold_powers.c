@@ -1,6 +1,7 @@
 // Sums of exponentials that cannot overflow. A block of elements is read twice while it is in the cache: for
 // its maximum, and then for the powers of the elements less that maximum.
 #include "ops/kernels/exp.h"
+#include "ops/kernels/fold_keys.h"
 #include "ops/kernels/fold_loops.h"
 
 #include <math.h>
@@ -13,8 +14,15 @@
 #define STEP 64
 
 #define ADD(total, element) ((total) + (element))
-// A NaN wins.
-#define HIGHER(a, b) (((b) > (a)) | ((b) != (b)) ? (b) : (a))
+
+// In both, a NaN wins.
+TD_INLINE float higher_float(float a, float b) {
+    return td_select_float((b > a) | (b != b), b, a);
+}
+
+TD_INLINE double higher_double(double a, double b) {
+    return td_select_double((b > a) | (b != b), b, a);
+}
 
 // The sum, taken relative to a maximum that is at least its own.
 TD_INLINE double sum_below(fold_powers total, double max) {
@@ -22,13 +30,20 @@ TD_INLINE double sum_below(fold_powers total, double max) {
 }
 
 TD_INLINE fold_powers add_powers(fold_powers a, fold_powers b) {
-    double max = HIGHER(a.max, b.max);
+    double max = higher_double(a.max, b.max);
     return (fold_powers){max, sum_below(a, max) + sum_below(b, max)};
 }
 
 #define NO_POWERS -INFINITY, 0 // NOLINT(bugprone-macro-parentheses): it is a list of members.
 FOLD_DEFINE(join_powers, FOLD_RUN_PLAINLY, fold_powers, fold_powers, FOLD_TO_POWERS, NO_POWERS, add_powers, ,
             join_powers)
+
+TD_INLINE float max_float_run(float max, const float *x, size_t length) {
+    return float_of_key(best_key(key_of_float(max, true), x, length, true), true);
+}
+
+FOLD_START(max_double, double, -INFINITY)
+FOLD_RUN_IN_LANES(max_double, double, double, higher_double, higher_double)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
 #define POWERS_ACROSS(type)                                                                                  \
@@ -69,8 +84,6 @@ FOLD_DEFINE(join_powers, FOLD_RUN_PLAINLY, fold_powers, fold_powers, FOLD_TO_POW
     }
 
 #define POWERS_OF_RUN(type)                                                                                  \
-    FOLD_START(max_##type, type, -INFINITY)                                                                  \
-    FOLD_RUN_IN_LANES(max_##type, type, type, higher_##type, higher_##type)                                  \
     FOLD_START(sum_##type, double, 0)                                                                        \
     FOLD_RUN_IN_LANES(sum_##type, type, double, ADD, ADD)                                                    \
     static fold_powers take_run_##type(fold_powers total, const type *x, size_t length) {                    \
@@ -85,7 +98,8 @@ FOLD_DEFINE(join_powers, FOLD_RUN_PLAINLY, fold_powers, fold_powers, FOLD_TO_POW
         TD_VECTOR_LOOP for (; at < length; at++) {                                                           \
             powers[at] = td_exp_nonpositive_##type(x[at] - max);                                             \
         }                                                                                                    \
-        return (fold_powers){max, sum_##type##_run(sum_below(total, max), powers, length)};                  \
+        double earlier = total.sum > 0 ? sum_below(total, max) : 0;                                          \
+        return (fold_powers){max, sum_##type##_run(earlier, powers, length)};                                \
     }
 
 // Runs too short to fill the vectors are turned into columns.
@@ -117,9 +131,6 @@ FOLD_DEFINE(join_powers, FOLD_RUN_PLAINLY, fold_powers, fold_powers, FOLD_TO_POW
     }
 
 #define POWERS(type)                                                                                         \
-    TD_INLINE type higher_##type(type a, type b) {                                                           \
-        return HIGHER(a, b);                                                                                 \
-    }                                                                                                        \
     POWERS_ACROSS(type)                                                                                      \
     POWERS_OF_RUN(type)                                                                                      \
     POWERS_ALONG(type)                                                                                       \

@@ -9,6 +9,8 @@ TD_INLINE double divisor_of(double sum, bool takes_root) {
     return td_select_double(sum == 0, INFINITY, takes_root ? sqrt(sum) : sum);
 }
 
+// NOLINTBEGIN(clang-analyzer-core.*): it cannot tell that blocks * columns values cover every slice.
+
 // The reciprocal of a norm of float32 always fits float64, where a product is as good as a quotient.
 #define TIMES(x, factors, slice) td_one_nan_float((float)((x) * ((const double *)(factors))[slice]))
 #define OVER(x, divisors, slice) td_one_nan_double((x) / ((const double *)(divisors))[slice])
@@ -57,6 +59,7 @@ BY_NORM(by_magnitudes, false)
 BY_NORM(by_squares, true)
 BY_POWERS(float)
 BY_POWERS(double)
+// NOLINTEND(clang-analyzer-core.*)
 
 const normalise_table TD_KERNELS(normalise_kernels) = {
     .float32 = {by_magnitudes_float, by_squares_float, by_powers_float},

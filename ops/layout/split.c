@@ -29,8 +29,8 @@ static bool name_results(td_context *context, const td_argument *arguments, td_v
         return false;
     }
     td_retain(td_buffer_of(texts)); // The names are needed until the job ends.
-    for (uint16_t part = 0; part < parts; part++) {
-        (void)snprintf(texts[part], sizeof *texts, "y%d", part);
+    for (int64_t part = 0; part < parts; part++) {
+        (void)snprintf(texts[part], sizeof *texts, "y%d", (uint16_t)part);
         if (!td_values_add(context, names, texts[part])) {
             return false;
         }
