@@ -29,7 +29,7 @@ static void fill_block(const sampling *task, sample_block block) {
     }
 }
 
-static bool check_tensors(td_context *context, const td_tensor *x, const td_tensor *grid, grid_mode mode) {
+static bool check_shapes(td_context *context, const td_tensor *x, const td_tensor *grid) {
     int axes = x->rank - 2;
     if (axes < 1 || axes > STENCIL_MAX_AXES) {
         return td_invalid(context, "`x` has shape %s but must be [N,C,W], [N,C,H,W] or [N,C,D,H,W]",
@@ -41,8 +41,7 @@ static bool check_tensors(td_context *context, const td_tensor *x, const td_tens
                           "last axis of %d",
                           td_tensor_shape_text(grid).text, td_tensor_shape_text(x).text, axes);
     }
-    return mode == GRID_NEAREST || td_dtype_in(x->dtype, TD_NUMBERS) ||
-           td_invalid(context, "`x` is %s, which only `mode` nearest takes", td_dtype_name(x->dtype));
+    return true;
 }
 
 static bool run(td_context *context, const td_node *node, td_tensor *y) {
@@ -53,7 +52,7 @@ static bool run(td_context *context, const td_node *node, td_tensor *y) {
                                       .aligns_corners = arguments[ALIGN_CORNERS].integer,
                                       .axes = x->rank - 2}};
     grid_space *space = &details.space;
-    if (!check_tensors(context, x, grid, space->mode)) {
+    if (!check_shapes(context, x, grid)) {
         return false;
     }
     int64_t shape[2 + STENCIL_MAX_AXES] = {x->shape[0], x->shape[1]};
@@ -78,8 +77,7 @@ const td_op td_op_grid_sample = {
     .name = "grid_sample",
     .summary = "Samples every channel at the points of a grid, which warps an image.",
     .parameters = TD_PARAMETERS(
-        TD_PARAMETER("x", TD_TENSOR, "[N,C,W], [N,C,H,W] or [N,C,D,H,W]. Numbers, unless mode is nearest.",
-                     .typing = TD_SHARED_DTYPE, .dtypes = TD_ALL_DTYPES),
+        TD_PARAMETER("x", TD_TENSOR, "[N,C,W], [N,C,H,W] or [N,C,D,H,W].", .typing = TD_SHARED_DTYPE),
         TD_PARAMETER(
             "grid", TD_TENSOR,
             "For images, [N,height,width,2]. Coordinates run from -1 to 1, and the last axis's comes "

@@ -139,8 +139,8 @@ static bool run(td_context *context, const td_node *node, td_tensor *y) {
         !td_fill_read(context, &node->arguments[RESIZE_EXTRAPOLATION_VALUE], &outside)) {
         return false;
     }
-    if (plan.mode != RESIZE_NEAREST && !td_dtype_in(x->dtype, TD_NUMBERS)) {
-        return td_invalid(context, "`x` is %s, which only `mode` nearest takes", td_dtype_name(x->dtype));
+    if (plan.mode != RESIZE_NEAREST && x->dtype == TD_STRING) {
+        return td_invalid(context, "`x` is string, which only `mode` nearest takes");
     }
     for (int axis = 0; axis < x->rank; axis++) {
         y->shape[axis] = plan.axes[axis].new_length;
@@ -162,8 +162,8 @@ const td_op td_op_resize = {
     .name = "resize",
     .summary = "Resamples any axes to new lengths, as PyTorch's interpolate does for the last ones.",
     .parameters = TD_PARAMETERS(
-        TD_PARAMETER("x", TD_TENSOR, "Any tensor for mode nearest, and else numbers.",
-                     .typing = TD_SHARED_DTYPE, .dtypes = TD_ALL_DTYPES),
+        TD_PARAMETER("x", TD_TENSOR, "Any tensor. Strings need mode nearest.", .typing = TD_SHARED_DTYPE,
+                     .dtypes = TD_ALL_DTYPES),
         TD_PARAMETER("roi", TD_REALS,
                      "For tf_crop_and_resize: the start on each axis, then the end on each, from 0 to 1.",
                      .optional = true),

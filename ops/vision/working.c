@@ -16,7 +16,7 @@ static void convert_block(const conversion *task, size_t at, size_t count) {
     td_dtype from_dtype = task->from.dtype, to_dtype = task->to->dtype;
     const void *from = (const char *)task->from.data + at * td_dtype_size(from_dtype);
     double rounded[MAP_BLOCK];
-    if (td_dtype_in(to_dtype, TD_INTEGERS) && td_dtype_in(from_dtype, TD_FLOATS)) {
+    if (td_dtype_in(to_dtype, TD_WHOLE) && td_dtype_in(from_dtype, TD_FLOATS)) {
         for (size_t i = 0; i < count; i++) {
             rounded[i] =
                 rint(from_dtype == TD_FLOAT32 ? ((const float *)from)[i] : ((const double *)from)[i]);

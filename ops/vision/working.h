@@ -9,8 +9,8 @@ static inline td_dtype td_working_float(td_dtype dtype) {
     return dtype == TD_FLOAT32 || td_dtype_size(dtype) <= 2 ? TD_FLOAT32 : TD_FLOAT64;
 }
 
-// As `cast`, but only float32 and float64 may become integers, and they round to the nearest, with ties to
-// even. The same dtype gives a view. `y` may be `x`.
+// As `cast`, but a float32 or float64 becomes the nearest integer or bool, with ties to even. A half may only
+// become a float. The same dtype gives a view. `y` may be `x`.
 TD_CHECKED bool td_working_cast(td_context *context, const td_tensor *x, td_dtype dtype, td_tensor *y);
 
 // For a piece whose length the caller's arguments can stretch. It may just return, since td_parallel fails.
