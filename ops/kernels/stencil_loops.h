@@ -31,12 +31,12 @@ TD_INLINE void NAMED(read_places)(NAMED(axis_points) *restrict axis, const REAL 
     }
 }
 
-// The fraction of a NaN stays NaN.
+// Far places move closer, but not so close that a reflection would tell. The fraction of a NaN stays NaN.
 TD_INLINE void NAMED(split_places)(NAMED(axis_points) * axis, bool rounds) {
     REAL highest = (REAL)(axis->size + REACH);
     for (size_t i = 0; i < axis->count; i++) {
         REAL place = NAMED(td_select)(axis->place[i] > highest, highest, axis->place[i]);
-        place = NAMED(td_select)(place < -REACH, -REACH, place);
+        place = NAMED(td_select)(place < -highest, -highest, place);
         int32_t whole = (int32_t)NAMED(td_select)(isnan(place), 0, place);
         whole -= place < (REAL)whole;
         REAL fraction = place - (REAL)whole;
