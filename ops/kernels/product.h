@@ -41,6 +41,8 @@ typedef struct {
     product_fn *dotted;
     // For tiny matrices: it has nothing to set up.
     product_fn *direct;
+    // Makes `count` elements of y from the results of single runs, which stand `stride` elements apart.
+    void (*add_runs)(void *y, const void *sums, size_t count, size_t runs, size_t stride);
 } product_methods;
 
 // Integers wrap, so the unsigned methods serve signed ones too.

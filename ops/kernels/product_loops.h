@@ -38,20 +38,22 @@ TD_INLINE void TYPED(add_run)(ELEMENT *restrict y, const ELEMENT *restrict sums,
     }
 }
 
-// The same for the first `count` lanes of a vector or a cell.
-#define ADD_LANES(y, sums, count, run)                                                                       \
+static void TYPED(add_runs)(void *y, const void *sums, size_t count, size_t runs, size_t stride) {
+    for (size_t run = 0; run < runs; run++) {
+        TYPED(add_run)
+        (y, (const ELEMENT *)sums + run * stride, count, (depth_run){.first = run * PRODUCT_RUN});
+    }
+}
+
+// As add_run, for all the lanes of a VECTOR or a CELL, which stay in a register.
+#define ADD_LANES(type, y, sums, run)                                                                        \
     do {                                                                                                     \
-        __typeof__(sums) total = (sums);                                                                     \
-        if ((count) * sizeof(ELEMENT) < sizeof total) {                                                      \
-            __typeof__(sums) spilled = total;                                                                \
-            TYPED(add_run)(y, (const ELEMENT *)&spilled, count, run);                                        \
-            break;                                                                                           \
-        }                                                                                                    \
+        type total = (sums);                                                                                 \
         if ((run).first) {                                                                                   \
-            total += *(__typeof__(sums) *)(y);                                                               \
+            total += *(type *)(y);                                                                           \
         }                                                                                                    \
         QUIETEN(total);                                                                                      \
-        *(__typeof__(sums) *)(y) = total;                                                                    \
+        *(type *)(y) = total;                                                                                \
     } while (0)
 
 #ifdef NOT_A_NUMBER
@@ -73,6 +75,7 @@ static void TYPED(pack_columns)(ELEMENT *restrict panel, const ELEMENT *restrict
     for (size_t column = 0; column < whole_columns; column += LANES) {
         for (size_t k = 0; k < whole_length; k += CELL_LANES) {
             words rows[4];
+            prefetch_columns(b + column * stride + k, stride * sizeof *b, LANES, k / CELL_LANES);
             load_transposed(rows, b + column * stride + k, stride * sizeof *b, sizeof *b);
             for (size_t i = 0; i < CELL_LANES; i++) {
                 *(VECTOR *)(panel + (k + i) * TILE_COLUMNS + column) = (VECTOR)rows[i];
@@ -136,63 +139,112 @@ static void TYPED(pack_a)(ELEMENT *restrict to, strided_matrix a, size_t first_r
     }
 }
 
-TD_INLINE void TYPED(tile)(ELEMENT *y, size_t y_stride, const ELEMENT *a, const ELEMENT *panel, size_t height,
-                           size_t width, depth_run run) {
-    VECTOR left[TILE_ROWS], right[TILE_ROWS];
-    UNROLLED for (size_t row = 0; row < height; row++) {
-        left[row] = right[row] = (VECTOR){0};
-        __builtin_prefetch(y + row * y_stride);
-        __builtin_prefetch(y + row * y_stride + width - 1);
+// Adds the first `width` columns of a tile to y.
+__attribute__((noinline)) static void TYPED(add_edge)(ELEMENT *y, size_t y_stride, const ELEMENT *tile,
+                                                      size_t height, size_t width, depth_run run) {
+    for (size_t row = 0; row < height; row++) {
+        TYPED(add_run)(y + row * y_stride, tile + row * TILE_COLUMNS, width, run);
     }
-    for (size_t k = 0; k < run.length; k++, panel += TILE_COLUMNS) {
-        VECTOR b_left = *(const VECTOR *)panel, b_right = *(const VECTOR *)(panel + LANES);
+}
+
+// What the tiles of some rows share.
+typedef struct {
+    const ELEMENT *a, *panels;
+    ELEMENT *y;
+    size_t y_stride, columns;
+    depth_run run;
+    next_block next;
+} TYPED(strip);
+
+TD_INLINE void TYPED(store_tile)(const TYPED(strip) * strip, size_t column, size_t height,
+                                 VECTOR (*sums)[2]) {
+    ELEMENT *y = strip->y + column;
+    size_t stride = strip->y_stride, width = strip->columns - column;
+    depth_run run = strip->run;
+    if (width >= TILE_COLUMNS) {
         UNROLLED for (size_t row = 0; row < height; row++) {
-            TYPED(add_term)(&left[row], a[row * PRODUCT_RUN + k], &b_left);
-            TYPED(add_term)(&right[row], a[row * PRODUCT_RUN + k], &b_right);
+            ADD_LANES(VECTOR, y + row * stride, sums[row][0], run);
+            ADD_LANES(VECTOR, y + row * stride + LANES, sums[row][1], run);
         }
+        return;
     }
+    // Only this copy is indexed by a variable, so the sums can live in registers.
+    VECTOR edge[TILE_ROWS][2];
+    UNROLLED for (size_t row = 0; row < height; row++) {
+        edge[row][0] = sums[row][0];
+        edge[row][1] = sums[row][1];
+    }
+    TYPED(add_edge)(y, stride, (const ELEMENT *)edge, height, width, run);
+}
+
+TD_INLINE void TYPED(tile)(TYPED(strip) * strip, size_t column, size_t height) {
     VECTOR sums[TILE_ROWS][2];
     UNROLLED for (size_t row = 0; row < height; row++) {
-        sums[row][0] = left[row];
-        sums[row][1] = right[row];
+        sums[row][0] = sums[row][1] = (VECTOR){0};
+        uintptr_t y = (uintptr_t)(strip->y + row * strip->y_stride + column);
+        prefetch(y);
+        prefetch(y + 2 * VECTOR_BYTES - 1);
     }
-    _Pragma("GCC unroll 1") for (size_t row = 0; row < height; row++) {
-        for (size_t column = 0; column < width; column += LANES) {
-            ADD_LANES(y + row * y_stride + column, sums[row][column / LANES], width - column, run);
+    const ELEMENT *a = strip->a, *panel = strip->panels + column * strip->run.length;
+    for (size_t k = 0; k < strip->run.length;) {
+        prefetch_stretch(&strip->next);
+        size_t end = TD_MIN(k + TERMS_PER_STRETCH, strip->run.length);
+        for (; k < end; k++, panel += TILE_COLUMNS) {
+            VECTOR left = *(const VECTOR *)panel, right = *(const VECTOR *)(panel + LANES);
+            UNROLLED for (size_t row = 0; row < height; row++) {
+                TYPED(add_term)(&sums[row][0], a[row * PRODUCT_RUN + k], &left);
+                TYPED(add_term)(&sums[row][1], a[row * PRODUCT_RUN + k], &right);
+            }
+        }
+    }
+    TYPED(store_tile)(strip, column, height, sums);
+}
+
+// `height` comes from tile_height. Inlining this would leave the tile short of registers.
+__attribute__((noinline)) static void TYPED(multiply_strip)(TYPED(strip) * strip, size_t height) {
+    for (size_t column = 0; column < strip->columns; column += TILE_COLUMNS) {
+        if (height == 1) {
+            TYPED(tile)(strip, column, 1);
+        } else if (height == 2) {
+            TYPED(tile)(strip, column, 2);
+        } else if (TILE_ROWS > 4 && height == 4) {
+            TYPED(tile)(strip, column, 4);
+        } else {
+            TYPED(tile)(strip, column, TILE_ROWS);
         }
     }
 }
 
-// Multiplies packed rows of a, as many as tile_height gives, by all the panels.
-static void TYPED(tiles)(ELEMENT *y, size_t y_stride, const ELEMENT *a, const ELEMENT *panels, size_t height,
-                         size_t columns, depth_run run) {
-    for (size_t column = 0; column < columns; column += TILE_COLUMNS) {
-        const ELEMENT *panel = panels + column * run.length;
-        size_t width = TD_MIN(TILE_COLUMNS, columns - column);
-        if (height == 1) {
-            TYPED(tile)(y + column, y_stride, a, panel, 1, width, run);
-        } else if (height == 2) {
-            TYPED(tile)(y + column, y_stride, a, panel, 2, width, run);
-        } else if (TILE_ROWS > 4 && height == 4) {
-            TYPED(tile)(y + column, y_stride, a, panel, 4, width, run);
-        } else {
-            TYPED(tile)(y + column, y_stride, a, panel, TILE_ROWS, width, run);
-        }
+// After the last run comes the first of the next columns, which a piece usually goes on to.
+static next_block TYPED(block_after)(const dense_product *product, size_t column, depth_run run) {
+    depth_run next = next_run(product, run);
+    if (next.length == 0) {
+        next = first_run(product);
+        column += BLOCK_COLUMNS;
     }
+    strided_matrix b = product->b;
+    uintptr_t start =
+        (uintptr_t)b.data + (next.first * b.row_stride + column * b.column_stride) * sizeof(ELEMENT);
+    if (b.column_stride == 1) {
+        return (next_block){start, b.row_stride * sizeof(ELEMENT), 1, 0, next.length};
+    }
+    return (next_block){start, b.column_stride * sizeof(ELEMENT), td_piece_count(next.length, BLOCK_COLUMNS),
+                        0, BLOCK_COLUMNS};
 }
 
 static void TYPED(packed)(const dense_product *product) {
-    enum { BLOCK_COLUMNS = PRODUCT_PACKED_BYTES / sizeof(ELEMENT) };
     _Alignas(LINE_BYTES) ELEMENT panels[PRODUCT_RUN * BLOCK_COLUMNS], a[TILE_ROWS * PRODUCT_RUN];
+    TYPED(strip) strip = {.a = a, .panels = panels, .y_stride = product->y_stride};
     for (size_t column = 0; column < product->columns; column += BLOCK_COLUMNS) {
-        size_t width = TD_MIN(BLOCK_COLUMNS, product->columns - column);
-        for (depth_run run = first_run(product); run.length; run = next_run(product, run)) {
-            TYPED(pack_b)(panels, product->b, column, width, run);
+        strip.columns = TD_MIN(BLOCK_COLUMNS, product->columns - column);
+        for (strip.run = first_run(product); strip.run.length; strip.run = next_run(product, strip.run)) {
+            TYPED(pack_b)(panels, product->b, column, strip.columns, strip.run);
+            strip.next = TYPED(block_after)(product, column, strip.run);
             for (size_t row = 0, height; row < product->rows; row += height) {
                 height = tile_height(product->rows - row);
-                TYPED(pack_a)(a, product->a, row, height, run);
-                TYPED(tiles)
-                (TYPED(y_at)(product, row, column), product->y_stride, a, panels, height, width, run);
+                TYPED(pack_a)(a, product->a, row, height, strip.run);
+                strip.y = TYPED(y_at)(product, row, column);
+                TYPED(multiply_strip)(&strip, height);
             }
         }
     }
@@ -221,7 +273,13 @@ TD_INLINE void TYPED(direct_cells)(const dense_product *product, size_t first_ro
         }
     }
     UNROLLED for (size_t row = 0; row < height; row++) {
-        ADD_LANES(TYPED(y_at)(product, first_row + row, column), sums[row], width, run);
+        ELEMENT *y = TYPED(y_at)(product, first_row + row, column);
+        if (width == CELL_LANES) {
+            ADD_LANES(CELL, y, sums[row], run);
+        } else {
+            CELL edge = sums[row];
+            TYPED(add_run)(y, (const ELEMENT *)&edge, width, run);
+        }
     }
 }
 
@@ -313,12 +371,9 @@ static void TYPED(streamed)(const dense_product *product) {
 static void TYPED(dot_run)(const dense_product *product, size_t row, size_t column, depth_run run) {
     const ELEMENT *a = TYPED(at)(product->a, row, run.first), *b = TYPED(at)(product->b, run.first, column);
     size_t a_stride = product->a.column_stride, stride = product->b.column_stride, k = 0;
-    uintptr_t ahead = (uintptr_t)b + (2 * stride + run.first) * VECTOR_BYTES - run.first * sizeof *b;
     VECTOR sum = {0};
     for (; k + CELL_LANES <= run.length; k += CELL_LANES) {
-        for (size_t line = 0; line < LANES * CELL_BYTES; line += LINE_BYTES) {
-            prefetch(ahead + k * VECTOR_BYTES + line);
-        }
+        prefetch_columns(b + k, stride * sizeof *b, LANES, k / CELL_LANES);
         words rows[4];
         load_transposed(rows, b + k, stride * sizeof *b, sizeof *b);
         UNROLLED for (size_t i = 0; i < CELL_LANES; i++) {
@@ -332,7 +387,7 @@ static void TYPED(dot_run)(const dense_product *product, size_t row, size_t colu
         }
         TYPED(add_term)(&sum, a[k * a_stride], &last);
     }
-    ADD_LANES(TYPED(y_at)(product, row, column), sum, LANES, run);
+    ADD_LANES(VECTOR, TYPED(y_at)(product, row, column), sum, run);
 }
 
 static void TYPED(dotted)(const dense_product *product) {

@@ -2,13 +2,15 @@
 
 // A piece has about this many terms. With few rows memory is the limit, and a term costs as much as this
 // many.
-#define PIECE_TERMS ((size_t)1 << 22)
-#define UNPACKED_COST 8
+#define PIECE_TERMS ((size_t)1 << 23)
+#define UNPACKED_COST 16
 // Setting up a product, or storing an element, costs as much as this many terms.
 #define PRODUCT_COST 256
 #define ELEMENT_COST 16
 // Packing a block of b is repaid by this many rows, a multiple of every tile's height.
 #define BLOCK_ROWS 264
+// From this depth on, one block that is too long for a piece is split by its runs.
+#define DEEP (4 * PRODUCT_RUN)
 // The direct method is for products of up to this many terms, and for a b of up to this many elements.
 #define DIRECT_TERMS 1024
 #define DIRECT_B 64
@@ -128,8 +130,63 @@ static void multiply_piece(void *argument, size_t begin, size_t end) {
     }
 }
 
+// Returns the number of units in all, and sets the number in a piece.
+static size_t make_plan(const product_methods *methods, product_plan *plan, size_t *grain) {
+    plan->products = 1;
+    for (int axis = 0; axis < plan->batch.axis_count; axis++) {
+        plan->products *= plan->batch.axes[axis].size;
+    }
+    plan->method = choose_method(methods, &plan->batch.first);
+    *grain = choose_blocks(plan, methods);
+    return td_piece_count(plan->batch.first.rows, plan->block_rows) * plan->blocks_across * plan->products;
+}
+
+static bool multiply_by_blocks(td_context *context, const product_methods *methods,
+                               const product_batch *batch) {
+    product_plan plan = {.batch = *batch};
+    size_t grain, units = make_plan(methods, &plan, &grain);
+    return td_parallel(context, units, grain, multiply_piece, &plan);
+}
+
+typedef struct {
+    const product_methods *methods;
+    char *y, *sums;
+    size_t width, count, runs;
+} run_sums;
+
+static void add_runs_piece(void *argument, size_t begin, size_t end) {
+    const run_sums *task = argument;
+    size_t offset = begin * task->width;
+    task->methods->add_runs(task->y + offset, task->sums + offset, end - begin, task->runs, task->count);
+}
+
+// A lone product's whole runs become a batch, and the last run one more product. Their sums take less memory
+// than the operands, as y is one block.
+static bool multiply_by_runs(td_context *context, const product_methods *methods,
+                             const product_batch *whole) {
+    const dense_product *product = &whole->first;
+    size_t width = td_dtype_size(whole->dtype), count = product->rows * product->columns;
+    size_t runs = td_piece_count(product->depth, PRODUCT_RUN);
+    char *sums = td_allocate(context, runs, count * width);
+    if (!sums) {
+        return false;
+    }
+    batch_axis axis = {runs - 1, PRODUCT_RUN * product->a.column_stride, PRODUCT_RUN * product->b.row_stride};
+    product_batch leading = *whole, last = *whole;
+    td_batch_add_axis(&leading, axis);
+    leading.first.depth = PRODUCT_RUN;
+    leading.first.y = sums;
+    last.first.depth -= axis.size * PRODUCT_RUN;
+    last.first.a.data = (const char *)product->a.data + axis.size * axis.a_step * width;
+    last.first.b.data = (const char *)product->b.data + axis.size * axis.b_step * width;
+    last.first.y = sums + axis.size * count * width;
+    return multiply_by_blocks(context, methods, &leading) && multiply_by_blocks(context, methods, &last) &&
+           td_parallel(context, count, PRODUCT_RUN, add_runs_piece,
+                       &(run_sums){methods, product->y, sums, width, count, runs});
+}
+
 bool td_batch_multiply(td_context *context, const product_batch *batch) {
-    product_plan plan = {.batch = *batch, .products = 1};
+    product_plan plan = {.batch = *batch};
     dense_product *product = &plan.batch.first;
     stack_rows(&plan.batch);
     if (product->columns == 1) {
@@ -137,12 +194,10 @@ bool td_batch_multiply(td_context *context, const product_batch *batch) {
     }
     product->cancel = &context->cancel;
     product->y_stride = product->columns;
-    for (int axis = 0; axis < plan.batch.axis_count; axis++) {
-        plan.products *= plan.batch.axes[axis].size;
-    }
     const product_methods *methods = methods_for(context, batch->dtype);
-    plan.method = choose_method(methods, product);
-    size_t grain = choose_blocks(&plan, methods);
-    size_t blocks = td_piece_count(product->rows, plan.block_rows) * plan.blocks_across;
-    return td_parallel(context, blocks * plan.products, grain, multiply_piece, &plan);
+    size_t grain, units = make_plan(methods, &plan, &grain);
+    if (units == 1 && grain == 0 && product->depth >= DEEP) {
+        return multiply_by_runs(context, methods, &plan.batch);
+    }
+    return td_parallel(context, units, grain, multiply_piece, &plan);
 }

@@ -125,6 +125,14 @@ static void crosses_runs_blocks_and_pieces(void **state) {
     }
 }
 
+static void splits_a_deep_product_by_its_runs(void **state) {
+    (void)state;
+    test_random random = {4};
+    check(&random, TD_FLOAT32, 0, 1, 530001, 1);
+    check(&random, TD_FLOAT64, 0, 3, 20 * PRODUCT_RUN, 37);
+    check(&random, TD_INT32, 0, 3, 1700, 111);
+}
+
 static void fails_cleanly_when_cancelled_or_out_of_memory(void **state) {
     td_context *context = *state;
     test_random random = {3};
@@ -145,6 +153,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(batches_match_a_plain_loop),
         cmocka_unit_test(crosses_runs_blocks_and_pieces),
+        cmocka_unit_test(splits_a_deep_product_by_its_runs),
         context_test(fails_cleanly_when_cancelled_or_out_of_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
