@@ -207,7 +207,7 @@ __attribute__((noinline)) static void TYPED(multiply_strip)(TYPED(strip) * strip
             TYPED(tile)(strip, column, 1);
         } else if (height == 2) {
             TYPED(tile)(strip, column, 2);
-        } else if (TILE_ROWS > 4 && height == 4) {
+        } else if (height == 4) {
             TYPED(tile)(strip, column, 4);
         } else {
             TYPED(tile)(strip, column, TILE_ROWS);

@@ -30,7 +30,7 @@
 #define FUSED_DOUBLES(a, b, sum) vfmaq_f64(sum, a, b)
 #else
 #define VECTOR_BYTES 16
-#define TILE_ROWS 4
+#define TILE_ROWS 6
 #endif
 #endif
 

@@ -38,8 +38,8 @@ def like_onnx_runtime(daemon, random, centred):
         "score_threshold": np.float32(random.integers(0, 10, 1) / 10),
     }
     model = onnx.parser.parse_model(f"""<ir_version: 10, opset_import: ["": 21]>
-        check (float[b,n,4] x, float[b,c,n] scores, int64[1] max_output_boxes_per_class, float[1] iou_threshold,
-               float[1] score_threshold) => (int64[k,3] y) {{
+        check (float[b,n,4] x, float[b,c,n] scores, int64[1] max_output_boxes_per_class,
+               float[1] iou_threshold, float[1] score_threshold) => (int64[k,3] y) {{
             y = NonMaxSuppression<center_point_box = {centred}>({", ".join(arrays)})
         }}""")
     (y,) = onnxruntime.InferenceSession(model.SerializeToString()).run(None, arrays)
