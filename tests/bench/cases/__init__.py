@@ -3,7 +3,18 @@
 from collections.abc import Callable, Mapping
 
 from bench.case import Case
-from bench.cases import core, elementwise, index, layout, more_sparse, reduce, scan, search
+from bench.cases import (
+    core,
+    elementwise,
+    index,
+    layout,
+    more_sparse,
+    products,
+    reduce,
+    scan,
+    search,
+    suppression,
+)
 
 GROUPS: Mapping[str, Mapping[str, Callable[[], Case]]] = {
     "core": core.CASES,
@@ -12,6 +23,8 @@ GROUPS: Mapping[str, Mapping[str, Callable[[], Case]]] = {
         **more_sparse.CASES,
         **layout.CASES,
         **search.CASES,
+        **products.CASES,
+        **suppression.CASES,
         **elementwise.CASES,
         **reduce.CASES,
         **scan.CASES,
