@@ -10,13 +10,9 @@
 #define SHORTEST_ROW 16
 
 static const char *const MODES[] = {"nearest", "linear", "cubic", NULL};
-static const char *const TRANSFORMATIONS[] = {"half_pixel",
-                                              "half_pixel_symmetric",
-                                              "pytorch_half_pixel",
-                                              "align_corners",
-                                              "asymmetric",
-                                              "tf_crop_and_resize",
-                                              NULL};
+static const char *const TRANSFORMATIONS[] = {
+    "half_pixel", "half_pixel_symmetric", "pytorch_half_pixel",   "align_corners",
+    "asymmetric", "tf_crop_and_resize",   "tf_half_pixel_for_nn", NULL};
 static const char *const ROUNDINGS[] = {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil", NULL};
 static const char *const POLICIES[] = {"stretch", "not_larger", "not_smaller", NULL};
 

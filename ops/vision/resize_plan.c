@@ -30,6 +30,8 @@ double td_resize_source(const resize_plan *plan, const resize_axis *axis, int64_
         return length > 1 ? place * last / ((plan->has_scales ? unrounded_length : length) - 1) : 0;
     case RESIZE_ASYMMETRIC:
         return divided_by_scale(plan, axis, place);
+    case RESIZE_TF_HALF_PIXEL:
+        return divided_by_scale(plan, axis, place + 0.5);
     case RESIZE_CROP:
         return length > 1 ? axis->start * last + place * (axis->end - axis->start) * last / (length - 1)
                           : (axis->start + axis->end) / 2 * last;

@@ -31,6 +31,8 @@ typedef enum {
     RESIZE_ALIGN_CORNERS,
     RESIZE_ASYMMETRIC,
     RESIZE_CROP,
+    // Only opsets 11 and 12 have it, and graphs from TensorFlow use it.
+    RESIZE_TF_HALF_PIXEL,
 } resize_transformation;
 
 typedef struct {
