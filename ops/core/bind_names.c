@@ -71,7 +71,9 @@ static bool place(td_context *context, const td_op *op, const td_value *value, t
     }
     td_argument *argument = &arguments[parameter - op->parameters];
     bool takes_many = bind_takes_many(parameter);
-    if (takes_many ? td_values_find(&argument->values, value->name) != NULL : argument->present) {
+    // order_series finds a repeat in a series, without a search.
+    if (takes_many ? parameter->kind == TD_ANYTHING && td_values_find(&argument->values, value->name)
+                   : argument->present) {
         return refuse_name(context, op, "repeated", value->name);
     }
     argument->present = true;
@@ -94,6 +96,9 @@ static bool order_series(td_context *context, const td_op *op, const td_paramete
     }
     for (size_t i = 0; i < values->count; i++) {
         size_t at = bind_place_in_series(series, values->items[i].name);
+        if (at < values->count && ordered[at].name) {
+            return refuse_name(context, op, "repeated", values->items[i].name);
+        }
         if (at < values->count) {
             ordered[at] = values->items[i];
         }
