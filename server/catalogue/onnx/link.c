@@ -116,15 +116,15 @@ static bool resolve(linker *link, onnx_name *use) {
            (!use->initializer || onnx_survey_tensor(link->reader, use->initializer));
 }
 
-static bool link_attributes(td_context *context, onnx_attributes attributes) {
+static bool link_attributes(const onnx_reader *reader, onnx_attributes attributes) {
+    td_context *context = reader->context;
     if (attributes.count > ONNX_MAX_ATTRIBUTES) {
         return td_invalid(context, "a node or function has more than %d attributes", ONNX_MAX_ATTRIBUTES);
     }
     for (size_t i = 0; i < attributes.count; i++) {
         td_string name = attributes.items[i].name;
-        if (name.size == 0 || name.size > ONNX_MAX_NAME) {
-            return td_invalid(context, "an attribute's name has %zu bytes, but must have 1 to %d", name.size,
-                              ONNX_MAX_NAME);
+        if (name.size == 0) {
+            return wire_fail(&reader->source, attributes.items[i].bytes.data, "an attribute has no name");
         }
         char *key = td_copy_text(context, name.data, name.size);
         if (!key) {
@@ -171,7 +171,7 @@ static bool link_function(onnx_reader *reader, onnx_body *function) {
         function->outputs.items[i].name.text = function->outputs.items[i].bytes;
     }
     function->opset = default_opset(function->opsets, reader->model.graph.opset);
-    return link_attributes(reader->context, function->defaults) && link_nested(reader, function, false);
+    return link_attributes(reader, function->defaults) && link_nested(reader, function, false);
 }
 
 // Leaves the node as it is where the file has no such function.
@@ -219,7 +219,7 @@ static bool add_need(linker *link, onnx_node *node, onnx_name *name) {
 static bool open_node(linker *link, onnx_node *node) {
     onnx_reader *reader = link->reader;
     node->progress = ONNX_OPEN;
-    if (!link_attributes(reader->context, node->attributes) || !link_meaning(link, node) ||
+    if (!link_attributes(reader, node->attributes) || !link_meaning(link, node) ||
         !onnx_survey_node(reader, node, link->body->opset)) {
         return false;
     }

@@ -7,14 +7,15 @@
 #define MOST_LEVELS (3 * ONNX_MAX_NESTING + 10)
 
 // clang-format off
-#define SCHEMA(type, ...) {sizeof(type), (const wire_rule[]){__VA_ARGS__, {0}}}
+#define SCHEMA(type, ...) {sizeof(type), (const wire_rule[]){__VA_ARGS__, {0}}, 0}
 #define INTEGER(number, type, member) {number, WIRE_INTEGER, offsetof(type, member), NULL}
 #define ONE(number, type, member, schema) {number, WIRE_ONE, offsetof(type, member), &(schema)}
 #define MANY(number, type, member, schema) {number, WIRE_MANY, offsetof(type, member), &(schema)}
 
-static const wire_schema text = {sizeof(td_string), NULL};
-static const wire_schema name = {sizeof(onnx_name), NULL};
-static const wire_schema function_port = {sizeof(onnx_port), NULL};
+static const wire_schema text = {sizeof(td_string), NULL, 0};
+static const wire_schema word = {sizeof(td_string), NULL, ONNX_MAX_NAME};
+static const wire_schema name = {sizeof(onnx_name), NULL, ONNX_MAX_INNER_NAME};
+static const wire_schema function_port = {sizeof(onnx_port), NULL, ONNX_MAX_INNER_NAME};
 static const wire_schema graph;
 
 static const wire_schema entry = SCHEMA(onnx_entry,
@@ -33,21 +34,21 @@ static const wire_schema sparse_tensor = SCHEMA(onnx_tensor,
     MANY(2, onnx_tensor, indices, tensor));
 
 static const wire_schema attribute = SCHEMA(onnx_attribute,
-    ONE(1, onnx_attribute, name, text),
+    ONE(1, onnx_attribute, name, word),
     MANY(5, onnx_attribute, tensors, tensor),
     MANY(6, onnx_attribute, graphs, graph),
     INTEGER(20, onnx_attribute, type),
-    ONE(21, onnx_attribute, reference, text),
+    ONE(21, onnx_attribute, reference, word),
     MANY(22, onnx_attribute, tensors, sparse_tensor));
 
 static const wire_schema node = SCHEMA(onnx_node,
     MANY(1, onnx_node, inputs, name),
     MANY(2, onnx_node, outputs, name),
     ONE(3, onnx_node, name, text),
-    ONE(4, onnx_node, type, text),
+    ONE(4, onnx_node, type, word),
     MANY(5, onnx_node, attributes, attribute),
-    ONE(7, onnx_node, domain, text),
-    ONE(8, onnx_node, overload, text));
+    ONE(7, onnx_node, domain, word),
+    ONE(8, onnx_node, overload, word));
 
 static const wire_schema dimension = SCHEMA(onnx_dimension,
     ONE(2, onnx_dimension, label, text));
@@ -84,14 +85,14 @@ static const wire_schema opset = SCHEMA(onnx_opset,
     INTEGER(2, onnx_opset, version));
 
 static const wire_schema function = SCHEMA(onnx_body,
-    ONE(1, onnx_body, name, text),
+    ONE(1, onnx_body, name, word),
     MANY(4, onnx_body, inputs, function_port),
     MANY(5, onnx_body, outputs, function_port),
     MANY(7, onnx_body, nodes, node),
     MANY(9, onnx_body, opsets, opset),
-    ONE(10, onnx_body, domain, text),
+    ONE(10, onnx_body, domain, word),
     MANY(11, onnx_body, defaults, attribute),
-    ONE(13, onnx_body, overload, text));
+    ONE(13, onnx_body, overload, word));
 
 static const wire_schema whole_model = SCHEMA(onnx_model,
     ONE(6, onnx_model, summary, text),

@@ -14,8 +14,9 @@
 #define ONNX_MAX_CONNECTIONS 1000000
 // Of one node or function.
 #define ONNX_MAX_ATTRIBUTES 64
-// The bytes in the name of an attribute, or of an input or output of the graph.
+// The bytes in a name. Exporters join many names into that of a value within the graph.
 #define ONNX_MAX_NAME 1024
+#define ONNX_MAX_INNER_NAME 65536
 
 // Writers put the fields in order, so a file starts with the tag of field 1, which no text does.
 static inline bool onnx_recognise(byte_span file) {

@@ -10,7 +10,7 @@ static td_op *build(onnx_reader *reader, const char *name) {
     }
     td_graph_relax_shapes(frame.graph);
     return onnx_open_frame(&frame) && onnx_add_arguments(&frame) && onnx_expand_all(&frame) &&
-                   onnx_add_results(&frame)
+                   onnx_add_results(&frame) && onnx_check_supported(reader)
                ? td_graph_plan(reader->context, frame.graph, reader->sources->is_shared)
                : NULL;
 }

@@ -76,6 +76,9 @@ TD_CHECKED bool onnx_descend(onnx_reader *reader);
 TD_CHECKED bool onnx_survey_node(onnx_reader *reader, const onnx_node *node, int64_t opset);
 TD_CHECKED bool onnx_survey_tensor(onnx_reader *reader, const onnx_tensor *tensor);
 TD_CHECKED bool onnx_survey_type(onnx_reader *reader, const onnx_type *type);
+// For a step of the op `type`, whose main input has one of `given` and must have one of `allowed`.
+TD_CHECKED bool onnx_survey_operand(onnx_reader *reader, const char *type, td_dtype_set given,
+                                    td_dtype_set allowed);
 TD_CHECKED bool onnx_check_supported(const onnx_reader *reader);
 // Refuses at once an element type that is unsupported. `at` is its place in the file.
 TD_CHECKED bool onnx_dtype_of(onnx_reader *reader, int64_t element_type, const char *at, td_dtype *dtype);

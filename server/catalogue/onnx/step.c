@@ -103,6 +103,17 @@ void step_default(onnx_step *step, const char *name, td_id value) {
     add_argument(step, name, find_argument(step, name) ? 0 : value);
 }
 
+// Where its dtype is known now, a step that would fail in every call is refused at load.
+static bool survey_main_input(const onnx_step *step, const td_step *added) {
+    const td_parameter *first = added->op->parameters;
+    const td_link *input = added->inputs.items;
+    if (added->inputs.count == 0 || first->kind != TD_TENSOR || strcmp(input->name, first->name) != 0) {
+        return true;
+    }
+    return onnx_survey_operand(step->use->frame->reader, step->use->node->row->type,
+                               td_graph_dtypes(step->graph, input->value), td_parameter_dtypes(first));
+}
+
 // The caller frees the results.
 static td_links add_step(onnx_step *step, const td_op *op, td_links links, size_t result_count) {
     td_step added = {op, {links.items, 0}, step->use->label, result_count};
@@ -111,12 +122,9 @@ static td_links add_step(onnx_step *step, const td_op *op, td_links links, size_
             added.inputs.items[added.inputs.count++] = links.items[i];
         }
     }
-    if (!op) {
-        td_error_set(&step->context->error, TD_UNSUPPORTED_FORMAT, "%s needs an op that this build lacks",
-                     step->use->node->row->type);
-    }
     td_links results = {0};
-    return !has_failed(step) && td_graph_add_step(step->context, step->graph, &added, &results)
+    return !has_failed(step) && survey_main_input(step, &added) &&
+                   td_graph_add_step(step->context, step->graph, &added, &results)
                ? results
                : (td_links){0};
 }

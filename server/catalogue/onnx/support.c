@@ -67,6 +67,11 @@ bool onnx_survey_type(onnx_reader *reader, const onnx_type *type) {
                      : survey_element_type(reader, type->tensor.element_type);
 }
 
+bool onnx_survey_operand(onnx_reader *reader, const char *type, td_dtype_set given, td_dtype_set allowed) {
+    return !given || (given & allowed) ||
+           note(reader, ONNX_LACKS_DTYPE, "%s for %s", td_dtype_name((td_dtype)__builtin_ctz(given)), type);
+}
+
 bool onnx_names_dtype(const char *attribute_key) {
     return strcmp(attribute_key, "to") == 0 || strcmp(attribute_key, "dtype") == 0 ||
            strcmp(attribute_key, "output_dtype") == 0 || strcmp(attribute_key, "precision") == 0;

@@ -63,6 +63,18 @@ td_id onnx_reduce(onnx_step *step) {
     return y;
 }
 
+// ONNX lets these reductions take integers, and tensord's take floats.
+td_id onnx_reduce_floats(onnx_step *step) {
+    td_id x = step_peek(step, "x");
+    td_dtype_set dtypes = x ? td_graph_dtypes(step->graph, x) : 0;
+    if (!dtypes || (dtypes & ~TD_INTEGERS)) {
+        return step_finish(step);
+    }
+    step_default(step, "x",
+                 STEP_RUN(step, "cast", {"x", step_take(step, "x")}, {"to", step_word(step, "float64")}));
+    return step_cast_like(step, step_finish(step), x);
+}
+
 // Before opset 11, a negative index is out of range and does not count from the end.
 td_id onnx_one_hot(onnx_step *step) {
     if (step->opset < 11) {

@@ -119,9 +119,13 @@ static bool store_field(const wire_source *source, const field *found, const wir
 bool wire_decode(const wire_source *source, td_string message, const wire_schema *schema, int depth,
                  void *decoded) {
     *(td_string *)decoded = message;
+    size_t offset = (size_t)(message.data - (const char *)source->file.data);
     if (depth == 0) {
-        return td_invalid(source->context, "the file's graphs are nested too deep, at byte %zu",
-                          (size_t)(message.data - (const char *)source->file.data));
+        return td_invalid(source->context, "the file's graphs are nested too deep, at byte %zu", offset);
+    }
+    if (schema->longest && message.size > schema->longest) {
+        return td_invalid(source->context, "the name at byte %zu has %zu bytes, but may have %zu", offset,
+                          message.size, schema->longest);
     }
     for (cursor in = cursor_over(source, message); schema->rules && in.stream.bytes_left > 0;) {
         field next;

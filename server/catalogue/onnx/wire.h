@@ -36,6 +36,8 @@ typedef struct wire_schema {
     size_t size;
     // They end in a rule with the number 0. Other fields are skipped.
     const wire_rule *rules;
+    // For a name: the most bytes that it may have. Else 0.
+    size_t longest;
 } wire_schema;
 
 // Fills a zeroed struct. Its messages may lie `depth` levels within each other.
