@@ -74,5 +74,7 @@ done
 
 "$root/tests/tools/op_reference.sh" "$url" >op-reference.md
 check "docs/op-reference.md is current (make docs rewrites it)" diff "$root/docs/op-reference.md" op-reference.md
+"$root/tests/tools/onnx_page.sh" "$tensord" "$root/docs/onnx.md" >onnx.md
+check "docs/onnx.md lists the supported ops (make docs rewrites them)" diff "$root/docs/onnx.md" onnx.md
 
 finish
