@@ -27,19 +27,19 @@ TD_INLINE double logistic_double(double a) {
     return td_select_double(a != a, a, td_select_double(a < 0, power, 1) / (1 + power));
 }
 
-// SLEEF's log1p overflows near the largest float, where adding 1 changes nothing.
-// Softplus is max(a, 0) + log1p(e^-|a|), in which nothing can overflow.
-#define LOGARITHMS(vectors)                                                                                  \
-    TD_INLINE map_##vectors log1p_##vectors(map_##vectors a) {                                               \
-        map_##vectors y = td_plain_nans_##vectors(SLEEF_FOR_##vectors(log1p, u10)(a));                       \
-        return MAP_ANY(a > 0x1p80F) ? td_choose_##vectors(a > 0x1p80F, td_log_##vectors(a), y) : y;          \
-    }                                                                                                        \
-    TD_INLINE map_##vectors softplus_##vectors(map_##vectors a) {                                            \
-        map_##vectors excess = log1p_##vectors(td_exp_##vectors(-td_abs_##vectors(a)));                      \
-        return td_choose_##vectors(a > 0, a + excess, excess);                                               \
-    }
-LOGARITHMS(floats)
-LOGARITHMS(doubles)
+// SLEEF's log1p overflows near the largest double, where adding 1 changes nothing.
+TD_INLINE map_doubles td_log1p_doubles(map_doubles a) {
+    map_doubles y = td_plain_nans_doubles(SLEEF_FOR_doubles(log1p, u10)(a));
+    return MAP_ANY(a > 0x1p80) ? td_choose_doubles(a > 0x1p80, td_log_doubles(a), y) : y;
+}
+
+// clang-format off
+#define QUICK(name) _Generic(a, map_floats: quick_##name##_floats, map_doubles: td_##name##_doubles)
+// clang-format on
+
+// max(a, 0) + log1p(e^-|a|), in which nothing can overflow.
+#define SOFTPLUS                                                                                             \
+    (VECTORED(td_choose)(a <= 0, (__typeof__(a)){0}, a) + QUICK(log1p)(QUICK(exp)(-VECTORED(td_abs)(a))))
 
 // The narrowest dtype with a loop that holds both operands of a power.
 static td_dtype dtype_for_power(td_dtype base, td_dtype exponent) {
@@ -106,22 +106,22 @@ static bool prepare_pow(td_context *context, const td_argument *arguments, td_ma
         GIVES("a to the power of b."),                                                                       \
         EXAMPLE("{\"a\":{\"dtype\":\"float32\",\"data\":[1,2,3]},\"b\":2}", "float32", "[3]",                \
                 "[1.0,4.0,9.0]"))                                                                            \
-    ROW(exp, 1, SAME, (ON_VECTORS(VECTORED(td_exp)(a))), NULL,                                               \
+    ROW(exp, 1, SAME, (ON_VECTORS(QUICK(exp)(a))), NULL,                                                     \
         OF_NUMBERS("The exponential function.", "e to the power of x.",                                      \
                    "[0,2]", "[1.0,7.38905609893065]"))                                                       \
-    ROW(log, 1, SAME, (ON_VECTORS(VECTORED(td_log)(a))), NULL,                                               \
+    ROW(log, 1, SAME, (ON_VECTORS(QUICK(log)(a))), NULL,                                                     \
         OF_NUMBERS("The natural logarithm. A negative number gives NaN.", "The logarithms.",                 \
                    "[1,2]", "[0.0,0.6931471805599453]"))                                                     \
-    ROW(log1p, 1, SAME, (ON_VECTORS(VECTORED(log1p)(a))), NULL,                                              \
+    ROW(log1p, 1, SAME, (ON_VECTORS(QUICK(log1p)(a))), NULL,                                                 \
         OF_NUMBERS("The logarithm of 1 + x, precise for tiny x too.", "log(1 + x).",                         \
                    "[0,1]", "[0.0,0.6931471805599453]"))                                                     \
-    ROW(softplus, 1, SAME, (ON_VECTORS(VECTORED(softplus)(a))), NULL,                                        \
+    ROW(softplus, 1, SAME, (ON_VECTORS(VECTORED(td_plain_nans)(SOFTPLUS))), NULL,                            \
         OF_NUMBERS("A smooth relu, which never overflows.", "log(1 + exp(x)).",                              \
                    "[0,1000]", "[0.6931471805599453,1000.0]"))                                               \
-    ROW(tanh, 1, SAME, (ON_VECTORS(VECTORED(td_tanh)(a))), NULL,                                             \
+    ROW(tanh, 1, SAME, (ON_VECTORS(QUICK(tanh)(a))), NULL,                                                   \
         OF_NUMBERS("The hyperbolic tangent.", "Numbers from -1 to 1.",                                       \
                    "[0,1]", "[0.0,0.7615941559557649]"))                                                     \
-    ROW(erf, 1, SAME, (ON_VECTORS(VECTORED(td_erf)(a))), NULL,                                               \
+    ROW(erf, 1, SAME, (ON_VECTORS(QUICK(erf)(a))), NULL,                                                     \
         OF_NUMBERS("The error function.", "Numbers from -1 to 1.",                                           \
                    "[0,1]", "[0.0,0.8427007929497149]"))                                                     \
     ROW(sin, 1, SAME, (ON_VECTORS(VECTORED(td_sin)(a))), NULL,                                               \

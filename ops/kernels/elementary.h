@@ -49,14 +49,14 @@ ELEMENTARY_HELPERS(doubles, double)
 
 ELEMENTARY(exp, u10)
 ELEMENTARY(log, u10)
-ELEMENTARY(sin, u10)
-ELEMENTARY(cos, u10)
-ELEMENTARY(tan, u10)
-ELEMENTARY(asin, u10)
-ELEMENTARY(acos, u10)
-ELEMENTARY(atan, u10)
-ELEMENTARY(tanh, u10)
-ELEMENTARY(erf, u10)
+ELEMENTARY(sin, u35)
+ELEMENTARY(cos, u35)
+ELEMENTARY(tan, u35)
+ELEMENTARY(asin, u35)
+ELEMENTARY(acos, u35)
+ELEMENTARY(atan, u35)
+ELEMENTARY_FOR(doubles, tanh, u10)
+ELEMENTARY_FOR(doubles, erf, u10)
 
 // The same bits for one number.
 static inline double td_exp(double a) {

@@ -9,6 +9,9 @@
 #define EXP_LOG2_E 0x1.715476p0F
 #define EXP_LN2_HIGH 0x1.62e4p-1F
 #define EXP_LN2_LOW 0x1.7f7d1cp-20F
+// (e^r - 1 - r) / r^2, for |r| up to half of ln 2.
+#define EXP_TAIL(r, square)                                                                                  \
+    ((0.49999994F + (r)*0.16666521F) + (square) * ((0.04166839F + (r)*0.00836871F) + (square)*0.0013814613F))
 
 // e^x * 2^64, which must be a normal number. With x = n ln 2 + r, it is a polynomial in r with n + 64 added
 // to its exponent. The first addition leaves n + 64 in the low bits.
@@ -18,9 +21,7 @@ TD_INLINE float exp_shifted_float(float x) {
     float n = rounded - magic;
     float r = x - n * EXP_LN2_HIGH - n * EXP_LN2_LOW;
     float square = r * r;
-    float tail =
-        (0.49999994F + r * 0.16666521F) + square * ((0.04166839F + r * 0.00836871F) + square * 0.0013814613F);
-    float power = 1 + (r + square * tail);
+    float power = 1 + (r + square * EXP_TAIL(r, square));
     return td_bits_float(td_float_bits(power) + (td_float_bits(rounded) << 23));
 }
 

@@ -105,7 +105,7 @@ TD_INLINE bool map_any(map_bits bits) {
         const map_attributes attributes = map_attributes_in(from);                                           \
         size_t at = 0, end = count * sizeof(type);                                                           \
         for (; end - at >= sizeof(vector); at += sizeof(vector)) {                                           \
-            td_will_read(to, at + TD_PREFETCH_DISTANCE);                                                     \
+            td_will_write(to, at + TD_PREFETCH_DISTANCE);                                                    \
             td_will_read(from[0], at + TD_PREFETCH_DISTANCE);                                                \
             name##_at(to, from, at, sizeof(vector), attributes);                                             \
         }                                                                                                    \

@@ -2,13 +2,13 @@
 #ifndef OPS_KERNELS_MAP_POWER_H
 #define OPS_KERNELS_MAP_POWER_H
 
-#include "ops/kernels/elementary.h"
+#include "ops/kernels/map_float32.h"
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
 
 // Common exponents take plain arithmetic. They do so in any lane, so no result depends on the lanes beside
 // it. Adding 0 and the test for minus infinity are where C's pow differs from a square root.
-#define FLOAT_POWER(vectors, suffix)                                                                         \
+#define FLOAT_POWER(vectors, suffix, general)                                                                \
     TD_INLINE map_##vectors half_power_##vectors(map_##vectors a) {                                          \
         map_##vectors root = {0};                                                                            \
         for (size_t lane = 0; lane < sizeof a / sizeof a[0]; lane++) {                                       \
@@ -18,7 +18,7 @@
     }                                                                                                        \
     TD_INLINE map_##vectors any_power_##vectors(map_##vectors a, map_##vectors b) {                          \
         td_mask_of_##vectors is_common = (b == 2) | (b == 3) | (b == 1) | (b == 0.5F) | (b == -1);           \
-        map_##vectors y = MAP_ANY(~is_common) ? (map_##vectors)SLEEF_FOR_##vectors(pow, u10)(a, b) : a;      \
+        map_##vectors y = MAP_ANY(~is_common) ? (map_##vectors)general(a, b) : a;                            \
         if (MAP_ANY(is_common)) {                                                                            \
             y = MAP_ANY(b == 0.5F) ? td_choose_##vectors(b == 0.5F, half_power_##vectors(a), y) : y;         \
             y = MAP_ANY(b == -1) ? td_choose_##vectors(b == -1, 1 / a, y) : y;                               \
@@ -31,8 +31,8 @@
     TD_INLINE map_##vectors power_##vectors(map_##vectors a, map_##vectors b) {                              \
         return td_plain_nans_##vectors(MAP_ANY(b != 2) ? any_power_##vectors(a, b) : a * a);                 \
     }
-FLOAT_POWER(floats, f)
-FLOAT_POWER(doubles, )
+FLOAT_POWER(floats, f, quick_pow_floats)
+FLOAT_POWER(doubles, , SLEEF_FOR_doubles(pow, u10))
 
 // Squares and multiplies. A negative exponent gives a fraction, which truncates to 0, unless the base is 1 or
 // -1.

@@ -6,6 +6,7 @@ from bench.case import Case
 from bench.cases import (
     core,
     elementwise,
+    functions,
     index,
     layout,
     more_sparse,
@@ -26,6 +27,7 @@ GROUPS: Mapping[str, Mapping[str, Callable[[], Case]]] = {
         **products.CASES,
         **suppression.CASES,
         **elementwise.CASES,
+        **functions.CASES,
         **reduce.CASES,
         **scan.CASES,
     },
