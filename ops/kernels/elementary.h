@@ -44,6 +44,7 @@ ELEMENTARY_HELPERS(doubles, double)
     TD_INLINE map_##vectors td_##name##_##vectors(map_##vectors a) {                                         \
         return td_plain_nans_##vectors(SLEEF_FOR_##vectors(name, ulps)(a));                                  \
     }
+// For floats, 3.5 ulp is several times as fast as 1.
 #define ELEMENTARY(name, float_ulps)                                                                         \
     ELEMENTARY_FOR(floats, name, float_ulps) ELEMENTARY_FOR(doubles, name, u10)
 

@@ -36,7 +36,9 @@ def power(exponent: float) -> Case:
         lambda a, _, out: np.power(a, exponent, out=out),
         lambda a, _, out: torch.pow(a, exponent, out=out),
     )
-    return Case("pow", f"{describe(a)} to the power of {exponent}", {"a": a}, {"b": exponent}, ("y",), peers, 1e-6)
+    return Case(
+        "pow", f"{describe(a)} to the power of {exponent}", {"a": a}, {"b": exponent}, ("y",), peers, 1e-6
+    )
 
 
 def bitwise_and() -> Case:
@@ -57,10 +59,14 @@ def quantize() -> Case:
             np.clip(np.add(steps, zero_point, out=steps), 0, 255, out=y, casting="unsafe")
 
         def in_torch() -> torch.Tensor:
-            return torch.quantize_per_tensor(torch.from_numpy(x), float(scale), int(zero_point), torch.quint8).int_repr()
+            return torch.quantize_per_tensor(
+                torch.from_numpy(x), float(scale), int(zero_point), torch.quint8
+            ).int_repr()
 
         steps = np.empty_like(x)
-        yield from fresh_and_preallocated(NUMPY, "rint and clip", lambda y: in_numpy(y, steps), (x.shape, np.uint8))
+        yield from fresh_and_preallocated(
+            NUMPY, "rint and clip", lambda y: in_numpy(y, steps), (x.shape, np.uint8)
+        )
         yield Variant(TORCH, "quantize_per_tensor", in_torch)
         node = "y = QuantizeLinear(x, y_scale, y_zero_point)"
         yield from onnx_variants("QuantizeLinear", node, inputs, {"y": zero_point.dtype})

@@ -60,11 +60,33 @@ static void compare_all(td_context *context, const build *kernels) {
     }
 }
 
+// Every loop of the family that has an AVX-512 build.
+static void compare_functions(td_context *context, bool is_widest) {
+    extern const td_family td_family_functions;
+    test_random random = {2};
+    for (const td_op *const *op = td_family_functions.ops; *op; op++) {
+        const td_elementwise *loops = (*op)->data;
+        for (int round = 0; round < 40; round++) {
+            td_dtype dtype = random_dtype(&random, (*op)->parameters->dtypes);
+            int64_t count = random_between(&random, 1, MAP_BLOCK);
+            td_tensor a = (round % 2 ? random_tensor : random_numbers)(context, &random, dtype, 1, &count);
+            td_tensor b = random_numbers(context, &random, dtype, 1, &count);
+            td_tensor expected = tensor_of(context, dtype, 1, &count, a.data),
+                      actual = tensor_of(context, dtype, 1, &count, b.data);
+            const void *from[] = {a.data, b.data, NULL, &(map_attributes){{0}}};
+            loops->portable[dtype](expected.data, from, a.count);
+            (is_widest ? loops->avx512 : loops->avx2)[dtype](actual.data, from, a.count);
+            assert_tensors_equal(&actual, &expected);
+        }
+    }
+}
+
 static void avx2_gives_the_portable_bits(void **state) {
     if (!td_simd_available()) {
         skip();
     }
     compare_all(*state, &(build){sigmoid()->avx2, &TD_SIMD_KERNELS(softmax_kernels)});
+    compare_functions(*state, false);
 }
 
 static void avx512_gives_the_portable_bits(void **state) {
@@ -74,6 +96,7 @@ static void avx512_gives_the_portable_bits(void **state) {
     }
     assert_ptr_not_equal(widest.sigmoid, sigmoid()->avx2);
     compare_all(*state, &widest);
+    compare_functions(*state, true);
 }
 
 int main(void) {

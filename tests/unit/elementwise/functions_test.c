@@ -42,33 +42,22 @@ static long double inverted(long double x) {
 typedef struct {
     const char *op;
     long double (*reference)(long double);
+    // The largest error in float32.
     double ulps;
 } function;
 
-static const function functions[] = {{"abs", fabsl, 0},
-                                     {"neg", negated, 0},
-                                     {"sign", sign_of, 0},
-                                     {"relu", relu, 0},
-                                     {"floor", floorl, 0},
-                                     {"ceil", ceill, 0},
-                                     {"round", nearbyintl, 0},
-                                     {"is_nan", is_nan, 0},
-                                     {"is_inf", is_inf, 0},
-                                     {"leaky_relu", leaky_relu, 1},
-                                     {"sqrt", sqrtl, 0.5},
-                                     {"reciprocal", reciprocal, 0.5},
-                                     {"exp", expl, 1},
-                                     {"log", logl, 1},
-                                     {"log1p", log1pl, 1},
-                                     {"softplus", softplus, 2.5},
-                                     {"sin", sinl, 1},
-                                     {"cos", cosl, 1},
-                                     {"tan", tanl, 1},
-                                     {"asin", asinl, 1},
-                                     {"acos", acosl, 1},
-                                     {"atan", atanl, 1},
-                                     {"tanh", tanhl, 1},
-                                     {"erf", erfl, 1},
+static const function functions[] = {{"abs", fabsl, 0},           {"neg", negated, 0},
+                                     {"sign", sign_of, 0},        {"relu", relu, 0},
+                                     {"floor", floorl, 0},        {"ceil", ceill, 0},
+                                     {"round", nearbyintl, 0},    {"is_nan", is_nan, 0},
+                                     {"is_inf", is_inf, 0},       {"leaky_relu", leaky_relu, 1},
+                                     {"sqrt", sqrtl, 0.5},        {"reciprocal", reciprocal, 0.5},
+                                     {"exp", expl, 1.5},          {"log", logl, 1},
+                                     {"log1p", log1pl, 1.5},      {"softplus", softplus, 2.5},
+                                     {"sin", sinl, 3.5},          {"cos", cosl, 3.5},
+                                     {"tan", tanl, 3.5},          {"asin", asinl, 3.5},
+                                     {"acos", acosl, 3.5},        {"atan", atanl, 3.5},
+                                     {"tanh", tanhl, 7},          {"erf", erfl, 6},
                                      {"bitwise_not", inverted, 0}};
 
 static void check(td_context *context, const function *tested, td_tensor x) {
@@ -77,8 +66,10 @@ static void check(td_context *context, const function *tested, td_tensor x) {
     td_tensor y = result_in_both_builds(context, tested->op, &inputs);
     assert_int_equal(y.rank, x.rank);
     assert_int_equal(y.count, x.count);
+    double ulps =
+        x.dtype == TD_FLOAT32 || tested->reference == softplus ? tested->ulps : fmin(tested->ulps, 1);
     for (size_t at = 0; at < x.count; at++) {
-        assert_number(tested->op, &y, at, tested->reference(number_at(&x, at)), tested->ulps);
+        assert_number(tested->op, &y, at, tested->reference(number_at(&x, at)), ulps);
     }
 }
 

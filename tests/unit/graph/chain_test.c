@@ -167,6 +167,14 @@ static void add_clip_step(trial *test) {
     end_step(test, "clip");
 }
 
+// Operands of two dtypes are cast before the loop, whichever of them the chain is still to compute.
+static void add_power_step(trial *test) {
+    bool swaps = one_in(test, 3);
+    pass(test, swaps ? "b" : "a", last_made(test));
+    pass(test, swaps ? "a" : "b", any_operand(test, random_dtype(test->random, TD_NUMBERS)));
+    end_step(test, "pow");
+}
+
 static void add_any_step(trial *test) {
     static const char *const pairs[] = {"add",   "sub",  "mul",     "div",           "add",
                                         "equal", "less", "greater", "less_or_equal", "greater_or_equal"};
@@ -177,6 +185,8 @@ static void add_any_step(trial *test) {
         add_where_step(test);
     } else if (dtype != TD_BOOL && one_in(test, 8)) {
         add_clip_step(test);
+    } else if (dtype != TD_BOOL && one_in(test, 8)) {
+        add_power_step(test);
     } else if (one_in(test, 6)) {
         const char *op = dtype == TD_BOOL ? "not" : td_dtype_in(dtype, TD_FLOATS) ? "sigmoid" : "identity";
         pass(test, "x", last_made(test));
