@@ -14,7 +14,7 @@ static bool swap_operands(td_context *context, const td_argument *arguments, td_
 
 // Nothing equals NaN, so it stands in for an infinity that does not count.
 #define IS_DETECTED(attribute, infinity)                                                                     \
-    (a == td_select_float(attributes.values[attribute] != 0, infinity, NAN))
+    (int)(a == td_select_float(attributes.values[attribute] != 0, infinity, NAN))
 
 #define TAKES_SIDES(set) TAKES_A_AND_B(set, "The left side.", "The right side.")
 #define COMPARISON(sign, set, example)                                                                       \

@@ -103,14 +103,15 @@ TD_INLINE bool map_any(map_bits bits) {
     }                                                                                                        \
     static void name(void *to, const void *const *from, size_t count) {                                      \
         const map_attributes attributes = map_attributes_in(from);                                           \
-        size_t at = 0, end = count * sizeof(type);                                                           \
-        for (; end - at >= sizeof(vector); at += sizeof(vector)) {                                           \
+        const size_t lanes = sizeof(vector) / sizeof(type);                                                  \
+        size_t at = 0;                                                                                       \
+        for (; count >= lanes; count -= lanes, at += sizeof(vector)) {                                       \
             td_will_write(to, at + TD_PREFETCH_DISTANCE);                                                    \
             td_will_read(from[0], at + TD_PREFETCH_DISTANCE);                                                \
             name##_at(to, from, at, sizeof(vector), attributes);                                             \
         }                                                                                                    \
-        if (at < end) {                                                                                      \
-            name##_at(to, from, at, end - at, attributes);                                                   \
+        if (count > 0) {                                                                                     \
+            name##_at(to, from, at, count * sizeof(type), attributes);                                       \
         }                                                                                                    \
     }
 
