@@ -37,7 +37,7 @@ static found_rows find_rows(slice_copy *copy, size_t first, size_t most, size_t 
         return (found_rows){from, copy->shared + within, TD_MIN(most, group_rows - within)};
     }
     size_t count = TD_MIN(most, TD_LOOKUP_BLOCK);
-    if (!td_lookup_find(lookup, first, count, room)) {
+    if (!lookup->kernels->locate(&lookup->tuples, first, count, room)) {
         copy->out_of_range = true;
         return (found_rows){0};
     }
@@ -60,6 +60,15 @@ static void take_rows(void *argument, size_t begin, size_t end) {
         copy->lookup->kernels->take(copy->to + begin * copy->row_bytes, rows.from, rows.slots, rows.count,
                                     copy->row_bytes);
         begin += rows.count;
+    }
+}
+
+static void take_elements(void *argument, size_t begin, size_t end) {
+    slice_copy *copy = argument;
+    const td_lookup *lookup = copy->lookup;
+    if (!lookup->kernels->pick(&lookup->tuples, lookup->walk, begin, end - begin, copy->to, lookup->x->data,
+                               copy->row_bytes)) {
+        copy->out_of_range = true;
     }
 }
 
@@ -112,10 +121,10 @@ bool td_lookup_take(td_context *context, const td_lookup *lookup, td_tensor *y) 
     if (tuples_repeat && !share_slots(context, &copy)) {
         return false;
     }
-    bool done =
-        copy.row_bytes > PIECE_BYTES
-            ? td_parallel(context, td_tensor_bytes(y), PIECE_BYTES, take_bytes, &copy)
-            : td_parallel(context, rows, TD_MIN(PIECE_ROWS, PIECE_BYTES / copy.row_bytes), take_rows, &copy);
+    bool done = copy.row_bytes > PIECE_BYTES
+                    ? td_parallel(context, td_tensor_bytes(y), PIECE_BYTES, take_bytes, &copy)
+                    : td_parallel(context, rows, TD_MIN(PIECE_ROWS, PIECE_BYTES / copy.row_bytes),
+                                  lookup->walk ? take_elements : take_rows, &copy);
     // A second pass goes in order, so that the error names the same index however the pieces ran.
     return done && (!copy.out_of_range || td_lookup_locate_all(context, lookup, NULL));
 }

@@ -28,6 +28,10 @@ typedef struct {
     bool (*locate)(const lookup_tuples *tuples, size_t first, size_t count, size_t *slots);
     // Turns the slots of `count` indices from `first` on into the offsets of their elements.
     void (*place)(const lookup_walk *walk, size_t first, size_t count, size_t *slots);
+    // Does the work of the two above and copies the elements, of `width` bytes, to the places that their
+    // indices have. One pass lets the reading of the indices overlap with that of the elements.
+    bool (*pick)(const lookup_tuples *tuples, const lookup_walk *walk, size_t first, size_t count, char *to,
+                 const char *from, size_t width);
     // Copies the rows at `slots` to consecutive rows.
     void (*take)(char *to, const char *from, const size_t *slots, size_t count, size_t row_bytes);
 } lookup_table;
