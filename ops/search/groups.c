@@ -59,24 +59,17 @@ static bool bring_to_front(td_context *context, const td_tensor *x, int axis, td
     return td_tensor_permute(context, x, axes, moved);
 }
 
-static void make_keys(void *argument, size_t begin, size_t end) {
-    const row_set *rows = argument;
-    td_dtype dtype = rows->x.dtype;
-    rank_run run = {(const char *)rows->x.data + begin * td_dtype_size(dtype), 1, end - begin};
-    rank_kernels_for(rows->context, dtype)
-        ->keys((ranking){.dtype = dtype, .nan_is_best = true}, run, rows->keys + begin);
-}
-
 static bool sort_rows(td_context *context, row_set *rows, td_tensor *order) {
     if (rows->x.dtype == TD_STRING) {
         rows->compare = compare_strings;
         return td_merge_sort(context, compare_strings, rows, order->data, order->count);
     }
     rows->compare = compare_keys;
-    rows->keys = td_allocate(context, rows->x.count, sizeof *rows->keys);
-    if (!rows->keys || !td_parallel(context, rows->x.count, PIECE, make_keys, rows)) {
+    td_tensor keys;
+    if (!td_rising_keys(context, &rows->x, &keys)) {
         return false;
     }
+    rows->keys = keys.data;
     if (rows->columns == 0 || rows->columns > TD_MAX_RANK) {
         return td_merge_sort(context, compare_keys, rows, order->data, order->count);
     }

@@ -21,3 +21,22 @@ rank_run slice_run(const slices *all, size_t slice, size_t first, size_t count) 
     return (rank_run){(const char *)all->x.data + offset * td_dtype_size(all->x.dtype), all->around.inner,
                       TD_MIN(count, all->around.length - first)};
 }
+
+typedef struct {
+    const rank_table *kernels;
+    const td_tensor *x;
+    int64_t *keys;
+} key_listing;
+
+static void list_keys(void *argument, size_t begin, size_t end) {
+    const key_listing *listing = argument;
+    td_dtype dtype = listing->x->dtype;
+    rank_run run = {(const char *)listing->x->data + begin * td_dtype_size(dtype), 1, end - begin};
+    listing->kernels->keys((ranking){.dtype = dtype, .nan_is_best = true}, run, listing->keys + begin);
+}
+
+bool td_rising_keys(td_context *context, const td_tensor *x, td_tensor *keys) {
+    return td_tensor_new(context, TD_INT64, x->rank, x->shape, keys) &&
+           td_parallel(context, x->count, SEARCH_PIECE, list_keys,
+                       &(key_listing){rank_kernels_for(context, x->dtype), x, keys->data});
+}

@@ -37,4 +37,7 @@ static inline size_t slice_offset(const slices *all, size_t slice, size_t length
 // Up to `count` elements of the slice, from `first` on.
 rank_run slice_run(const slices *all, size_t slice, size_t first, size_t count);
 
+// An int64 for each element of `x`, in its shape, that compares as the element does. NaN is the largest.
+TD_CHECKED bool td_rising_keys(td_context *context, const td_tensor *x, td_tensor *keys);
+
 #endif

@@ -1,7 +1,6 @@
 #include "ops/core/descriptor.h"
 #include "ops/search/heap.h"
-#include "ops/search/slices.h"
-#include "tensord/sparse.h"
+#include "ops/search/ordering.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -16,11 +15,8 @@ typedef struct {
     slices all;
     size_t k;
     td_tensor *results;
-    // For the heap: [slices, segments, k], where there are several segments.
+    // [slices, segments, k], where there are several segments.
     ranked *partial;
-    // For the sort: a row of slice and inverted key for each element, and its index beside it.
-    int64_t *rows;
-    int64_t *places;
 } top_search;
 
 static void emit(const top_search *search, size_t slice, size_t at, int64_t index) {
@@ -114,48 +110,6 @@ static bool select_by_heap(td_context *context, top_search *search) {
            (!search->partial || td_parallel(context, slice_count(&search->all), 1, merge_segments, search));
 }
 
-static void list_elements(void *argument, size_t begin, size_t end) {
-    const top_search *search = argument;
-    size_t length = search->all.around.length;
-    ranked found[RANK_BLOCK];
-    for (size_t at = begin; at < end;) {
-        size_t slice = at / length, first = at % length;
-        rank_run run = slice_run(&search->all, slice, first, TD_MIN(RANK_BLOCK, end - at));
-        search->all.kernels->all(search->all.order, run, found);
-        for (size_t i = 0; i < run.count; i++, at++) {
-            search->rows[2 * at] = (int64_t)slice;
-            search->rows[2 * at + 1] = ~found[i].key;
-            search->places[at] = (int64_t)(first + i);
-        }
-    }
-}
-
-static void emit_sorted(void *argument, size_t begin, size_t end) {
-    const top_search *search = argument;
-    for (size_t item = begin; item < end; item++) {
-        size_t slice = item / search->k, at = item % search->k;
-        emit(search, slice, at, search->places[slice * search->all.around.length + at]);
-    }
-}
-
-static bool select_by_sort(td_context *context, top_search *search) {
-    size_t count = search->all.x.count;
-    td_tensor rows, places;
-    if (!td_tensor_new(context, TD_INT64, 2, (int64_t[]){(int64_t)count, 2}, &rows) ||
-        !td_tensor_new(context, TD_INT64, 1, rows.shape, &places)) {
-        return false;
-    }
-    search->rows = rows.data;
-    search->places = places.data;
-    td_sparse array = td_sparse_view(&rows, count, 2);
-    if (!td_parallel(context, count, SEARCH_PIECE, list_elements, search) ||
-        !td_sparse_sort_with_values(context, &array, NULL, &places)) {
-        return false;
-    }
-    search->places = places.data;
-    return td_parallel(context, search->results[VALUES].count, SEARCH_PIECE, emit_sorted, search);
-}
-
 static bool run(td_context *context, const td_node *node, td_tensor *results) {
     const td_tensor *x = &node->arguments[X].tensor;
     int64_t k = node->arguments[K].integer;
@@ -175,11 +129,16 @@ static bool run(td_context *context, const td_node *node, td_tensor *results) {
     td_tensor shaped = search.all.x;
     shaped.shape[search.all.axis] = k;
     int rank = k == 1 ? x->rank : shaped.rank;
-    if (!td_tensor_new(context, x->dtype, rank, shaped.shape, &results[VALUES]) ||
-        !td_tensor_new(context, TD_INT64, rank, shaped.shape, &results[INDICES])) {
+    if (!td_tensor_new(context, TD_INT64, rank, shaped.shape, &results[INDICES])) {
         return false;
     }
-    return results[VALUES].count == 0 || (k <= MAX_HEAP ? select_by_heap : select_by_sort)(context, &search);
+    bool is_empty = results[INDICES].count == 0;
+    if (k > MAX_HEAP && !is_empty) {
+        return slices_order(context, &search.all, &results[INDICES]) &&
+               slices_take(context, x, search.all.axis, &results[INDICES], &results[VALUES]);
+    }
+    return td_tensor_new(context, x->dtype, rank, shaped.shape, &results[VALUES]) &&
+           (is_empty || select_by_heap(context, &search));
 }
 
 const td_op td_op_top_k = {
