@@ -84,35 +84,47 @@ static td_dtype_set likely_dtypes(const td_graph *graph, const graph_node *node,
     return guess | TD_SET(TD_FLOAT32);
 }
 
-// The binder would convert typed indices to int64 in every run.
-static bool widen_indices(td_context *context, td_graph *graph, const graph_node *node,
-                          graph_operand *operand) {
-    const td_value *constant = graph->values.items[operand->value].constant;
-    td_value wide = {.tensor = constant->tensor};
-    if (node->kind != NODE_OP || node->op->parameters[operand->parameter].typing != TD_INDEX_DTYPE ||
-        !constant->tensor.data || !td_dtype_in(wide.tensor.dtype, TD_INTEGERS & ~TD_SET(TD_INT64))) {
-        return true;
-    }
-    wide.tensor.data = NULL;
-    if (!read_ahead(context, constant, TD_INT64, &wide.tensor.data)) {
-        return false;
-    }
-    wide.tensor.dtype = TD_INT64;
-    wide.tensor.buffer = NULL;
-    operand->value = wide.tensor.data ? td_graph_add_constant(context, graph, &wide) : operand->value;
-    return operand->value != 0;
+// What the nodes want of one constant.
+typedef struct {
+    td_dtype_set dtypes;
+    // Its copy in int64, or 0 while it has none.
+    td_id as_indices;
+} constant_uses;
+
+static bool is_narrow_index(const graph_node *node, const graph_operand *operand, const td_tensor *constant) {
+    return node->kind == NODE_OP && node->op->parameters[operand->parameter].typing == TD_INDEX_DTYPE &&
+           constant->data && td_dtype_in(constant->dtype, TD_INTEGERS & ~TD_SET(TD_INT64));
 }
 
-static bool survey_node(td_context *context, td_graph *graph, const graph_node *node, td_dtype_set *wanted) {
+// The binder would convert typed indices to int64 in every run. It gives `id` itself where they do not fit.
+static td_id widen_indices(td_context *context, td_graph *graph, td_id id) {
+    const td_value *constant = graph->values.items[id].constant;
+    td_value wide = {.tensor = constant->tensor};
+    wide.tensor.dtype = TD_INT64;
+    wide.tensor.data = NULL;
+    wide.tensor.buffer = NULL;
+    if (!read_ahead(context, constant, TD_INT64, &wide.tensor.data)) {
+        return 0;
+    }
+    return wide.tensor.data ? td_graph_add_constant(context, graph, &wide) : id;
+}
+
+static bool survey_node(td_context *context, td_graph *graph, const graph_node *node, constant_uses *uses) {
     for (size_t i = 0; i < node->operand_count; i++) {
         graph_operand *operand = &node->operands[i];
         const td_value *constant = graph->values.items[operand->value].constant;
+        constant_uses *use = &uses[operand->value];
         if (!constant || operand->is_bound) {
             continue;
         }
         if (td_value_is_untyped(constant)) {
-            wanted[operand->value] |= likely_dtypes(graph, node, operand, &constant->tensor);
-        } else if (!widen_indices(context, graph, node, operand)) {
+            use->dtypes |= likely_dtypes(graph, node, operand, &constant->tensor);
+        } else if (is_narrow_index(node, operand, &constant->tensor)) {
+            use->as_indices =
+                use->as_indices ? use->as_indices : widen_indices(context, graph, operand->value);
+            operand->value = use->as_indices;
+        }
+        if (!operand->value) {
             return false;
         }
     }
@@ -128,23 +140,23 @@ static void share_attributes(const graph_node *node) {
 
 bool graph_share_constants(td_context *context, td_graph *graph) {
     size_t count = graph->values.count;
-    td_dtype_set *wanted = td_allocate_zeroed(context, count, sizeof *wanted);
-    for (size_t at = 0; wanted && at < graph->nodes.count; at++) {
+    constant_uses *uses = td_allocate_zeroed(context, count, sizeof *uses);
+    for (size_t at = 0; uses && at < graph->nodes.count; at++) {
         share_attributes(&graph->nodes.items[at]);
-        if (!survey_node(context, graph, &graph->nodes.items[at], wanted)) {
+        if (!survey_node(context, graph, &graph->nodes.items[at], uses)) {
             return false;
         }
     }
-    for (size_t id = 1; wanted && id < count; id++) {
+    for (size_t id = 1; uses && id < count; id++) {
         // The graph made this copy, so it may change it.
         td_value *constant = (td_value *)graph->values.items[id].constant;
         if (constant) {
             constant->tensor.buffer = NULL;
         }
-        if (constant && wanted[id] && !make_ready(context, constant, wanted[id])) {
+        if (constant && uses[id].dtypes && !make_ready(context, constant, uses[id].dtypes)) {
             return false;
         }
     }
-    td_free(context, wanted);
-    return wanted != NULL;
+    td_free(context, uses);
+    return uses != NULL;
 }

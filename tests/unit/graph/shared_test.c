@@ -123,6 +123,15 @@ static void folding_keeps_neither_its_intermediates_nor_a_huge_result(void **sta
     assert_in_range(host->used - before, 0, TABLE_ROWS);
 }
 
+static void narrow_indices_are_widened_once_for_all_steps(void **state) {
+    td_context *context = *state;
+    const char *keys = "\"constants\":{\"t\":\"typed\"},\"steps\":["
+                       "{\"op\":\"gather\",\"from\":\"x\",\"args\":{\"indices\":\"$t\"}},"
+                       "{\"op\":\"gather\",\"from\":\"x\",\"args\":{\"indices\":\"$t\"}}]";
+    assert_non_null(read_op(context, definition_of(context, keys), true, NULL));
+    assert_int_equal(test_host_of(context)->used / (TABLE_ROWS * sizeof(int64_t)), 1);
+}
+
 static void each_inlined_copy_has_its_own_named_sizes_and_defaults(void **state) {
     td_context *context = *state;
     size_t peak;
@@ -193,6 +202,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         context_test(sharing_and_inlining_change_no_reply),
         context_test(folding_keeps_neither_its_intermediates_nor_a_huge_result),
+        context_test(narrow_indices_are_widened_once_for_all_steps),
         context_test(each_inlined_copy_has_its_own_named_sizes_and_defaults),
         context_test(the_limit_on_steps_counts_inlined_ones),
         context_test(results_have_the_dtypes_that_follow_from_the_steps),
