@@ -77,4 +77,7 @@ onnx_translate_fn onnx_clip, onnx_grid_sample, onnx_max_pool, onnx_non_max_suppr
 onnx_translate_fn onnx_cast_like, onnx_center_crop_pad, onnx_constant, onnx_eye_like, onnx_flatten, onnx_gemm,
     onnx_global_pool, onnx_identity, onnx_mean, onnx_non_zero, onnx_size, onnx_sum;
 
+// layers.c
+onnx_translate_fn onnx_gelu, onnx_hard_sigmoid, onnx_hard_swish, onnx_layer_normalization;
+
 #endif
