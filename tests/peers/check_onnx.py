@@ -1,7 +1,8 @@
-"""ONNX's own node tests: each one whose ops and dtypes tensord has. ONNX_OPS="Gather TopK" keeps those that use one.
+"""ONNX's own node tests: each one whose ops and dtypes tensord has.
 
 A test's model.onnx is posted, and is served from a folder. It is served once more with its inputs turned into
 initializers, so that all of it is folded at load. The stored answers count.
+ONNX_OPS="Gather TopK" keeps the tests that use one of those ops.
 """
 
 import os
