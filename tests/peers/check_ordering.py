@@ -1,4 +1,4 @@
-"""sort, searchsorted, unique, bincount, embedding_bag and sparse_reduce_sum against NumPy, PyTorch and SciPy."""
+"""The ops that sort, count and pool rows, and sparse_reduce_sum, against NumPy, PyTorch and SciPy."""
 
 import numpy as np
 import scipy.sparse
