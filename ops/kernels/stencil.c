@@ -7,6 +7,8 @@
 
 // A coordinate this far outside has all its taps outside.
 #define REACH 3
+// Most grids move down an image, but at a slant, which the processor cannot foresee.
+#define ROWS_AHEAD 3
 
 // Each tap's weight as a polynomial in the coordinate's fraction, highest power first. The cubic ones are
 // Keys' kernel with a = -0.75.
@@ -25,6 +27,11 @@ TD_INLINE int32_t mirrored(int32_t index, int32_t last, int32_t repeat) {
     index = TD_MAX(index, -index - repeat);
     index = TD_MIN(index, 2 * last + repeat - index);
     return TD_MAX(index, -index - repeat);
+}
+
+// The address may lie beyond the tensor, so it is formed as a number.
+TD_INLINE void prefetch_ahead(const void *from, size_t bytes) {
+    __builtin_prefetch((const void *)((uintptr_t)from + bytes)); // NOLINT(performance-no-int-to-ptr)
 }
 
 #define REAL float

@@ -6,7 +6,7 @@
 #include "ops/kernels/dispatch.h"
 
 #define STENCIL_MAX_AXES 3
-#define STENCIL_MAX_POINTS 1024
+#define STENCIL_MAX_POINTS 256
 #define STENCIL_ENTRIES 4096
 // The most elements in a channel, so that an index and its mirror image fit int32.
 #define STENCIL_MAX_PLANE (1 << 29)
@@ -16,6 +16,8 @@
 typedef struct {
     size_t points;
     size_t corners;
+    // What lies this many elements after a corner is likely to be read soon.
+    size_t lookahead;
     int32_t offsets[STENCIL_ENTRIES];
     union {
         float of_float[STENCIL_ENTRIES];

@@ -135,6 +135,8 @@ static void locate_sample(const roi_details *details, const box_axis *box, sampl
     size_t pitch = stencil_pitch(block.points);
     at->points = block.points;
     at->corners = CORNERS;
+    // The following channel is read at the same offsets.
+    at->lookahead = (size_t)(box[ROWS].length * box[COLUMNS].length);
     for (size_t i = 0; i < pitch; i++) {
         size_t bin = block.first_point + i;
         neighbours rows = neighbours_of(&box[ROWS], bin / width, sample / across);
