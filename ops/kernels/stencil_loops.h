@@ -65,7 +65,7 @@ TD_INLINE void NAMED(find_tap)(NAMED(axis_points) *restrict axis, const grid_spa
 }
 
 // Every corner so far, joined with the axis's tap, becomes a corner in the tap's own group.
-TD_INLINE void NAMED(join_tap)(stencil *restrict out, const NAMED(axis_points) *axis, size_t tap) {
+TD_INLINE void NAMED(join_tap)(stencil *restrict out, const NAMED(axis_points) * axis, size_t tap) {
     for (size_t corner = 0; corner < out->corners; corner++) {
         size_t from = corner * axis->count, to = from + tap * out->corners * axis->count;
         for (size_t i = 0; i < axis->count; i++) {
@@ -133,8 +133,8 @@ TD_INLINE void NAMED(fold_vector)(REAL *to, size_t count, const REAL *channel, c
 }
 // NOLINTEND(misc-redundant-expression)
 
-TD_INLINE void NAMED(fold)(REAL *restrict to, const REAL *channel, const stencil *at, size_t corners, bool continues,
-                           bool takes_max) {
+TD_INLINE void NAMED(fold)(REAL *restrict to, const REAL *channel, const stencil *at, size_t corners,
+                           bool continues, bool takes_max) {
     size_t done = 0;
     for (; done + TD_LANES(REAL) <= at->points; done += TD_LANES(REAL)) {
         prefetch_ahead(to + done, at->points * sizeof *to);

@@ -51,7 +51,8 @@ def resize_by_float32_scales(daemon, random, mode):
     query = {"mode": mode, "nearest_mode": "floor", "coordinate_transformation_mode": "asymmetric"}
     attributes = ", ".join(f'{name} = "{word}"' for name, word in query.items())
     model = onnx.parser.parse_model(
-        '<ir_version: 10, opset_import: ["": 21]> resize (float[N,C,H,W] x, float[4] scales) => (float[N,C,?,?] y)'
+        '<ir_version: 10, opset_import: ["": 21]>'
+        "resize (float[N,C,H,W] x, float[4] scales) => (float[N,C,?,?] y)"
         f"{{ y = Resize<{attributes}>(x, , scales) }}"
     )
     (expected,) = onnxruntime.InferenceSession(model.SerializeToString()).run(None, arrays)
@@ -98,7 +99,9 @@ def roi_align(daemon, random):
     query["coordinate_transformation_mode"] = "half_pixel" if aligned else "output_half_pixel"
     boxes = torch.from_numpy(np.column_stack([batch, rois]).astype(x.dtype))
     expected = torchvision.ops.roi_align(torch.from_numpy(x), boxes, (height, width), 0.5, ratio, aligned)
-    assert_close(daemon.call("roi_align", {"x": x, "rois": rois, "batch_indices": batch}, query).array(), expected)
+    assert_close(
+        daemon.call("roi_align", {"x": x, "rois": rois, "batch_indices": batch}, query).array(), expected
+    )
 
 
 def checks(daemon):

@@ -14,12 +14,16 @@ from bench.onnx_peer import onnx_variants
 TOLERANCE = 1e-3
 
 
-def torch_variants(name: str, x: np.ndarray, run: Callable[[torch.Tensor], torch.Tensor]) -> Iterator[Variant]:
+def torch_variants(
+    name: str, x: np.ndarray, run: Callable[[torch.Tensor], torch.Tensor]
+) -> Iterator[Variant]:
     """PyTorch's vector kernels for images want channels last, which may pay for the two conversions."""
     tensor = torch.from_numpy(x)
     yield Variant(TORCH, name, lambda: run(tensor))
     yield Variant(
-        TORCH, f"{name}, channels last", lambda: run(tensor.contiguous(memory_format=torch.channels_last)).contiguous()
+        TORCH,
+        f"{name}, channels last",
+        lambda: run(tensor.contiguous(memory_format=torch.channels_last)).contiguous(),
     )
 
 
@@ -31,13 +35,17 @@ def resize(shape: Shape, size: Shape) -> Case:
         def fill(y: torch.Tensor) -> None:
             torch.ops.aten.upsample_bilinear2d.out(torch.from_numpy(x), size, False, out=y)
 
-        yield from torch_variants("interpolate", x, lambda t: functional.interpolate(t, size, mode="bilinear"))
+        yield from torch_variants(
+            "interpolate", x, lambda t: functional.interpolate(t, size, mode="bilinear")
+        )
         yield preallocated(TORCH, "upsample_bilinear2d", fill, (sizes, x.dtype))
         node = 'y = Resize<mode = "linear">(x, , , sizes)'
         yield from onnx_variants("Resize", node, {"x": x}, {"y": x.dtype}, sizes=sizes)
 
     summary = f"{describe(x)} to {commas(size)}, bilinear"
-    return Case("resize", summary, {"x": x}, {"sizes": sizes, "mode": "linear"}, ("y",), variants(), TOLERANCE)
+    return Case(
+        "resize", summary, {"x": x}, {"sizes": sizes, "mode": "linear"}, ("y",), variants(), TOLERANCE
+    )
 
 
 def max_pool(shape: Shape) -> Case:
@@ -60,10 +68,14 @@ def grid_sample(shape: Shape) -> Case:
     tensors = {"x": x, "grid": grid.numpy()}
 
     def variants() -> Iterator[Variant]:
-        yield from torch_variants("grid_sample", x, lambda t: functional.grid_sample(t, grid, align_corners=False))
+        yield from torch_variants(
+            "grid_sample", x, lambda t: functional.grid_sample(t, grid, align_corners=False)
+        )
         yield from onnx_variants("GridSample", "y = GridSample(x, grid)", tensors, {"y": x.dtype})
 
-    return Case("grid_sample", f"{describe(x)}, rotated, bilinear", tensors, {}, ("y",), variants(), TOLERANCE)
+    return Case(
+        "grid_sample", f"{describe(x)}, rotated, bilinear", tensors, {}, ("y",), variants(), TOLERANCE
+    )
 
 
 CASES: Mapping[str, Callable[[], Case]] = {

@@ -51,7 +51,9 @@ static inline long double linear_filter(long double distance) {
 
 static inline long double cubic_filter(long double distance) {
     long double d = fabsl(distance), a = -0.75;
-    return d <= 1 ? (a + 2) * d * d * d - (a + 3) * d * d + 1 : d < 2 ? a * (d * d * d - 5 * d * d + 8 * d - 4) : 0;
+    return d <= 1  ? (a + 2) * d * d * d - (a + 3) * d * d + 1
+           : d < 2 ? a * (d * d * d - 5 * d * d + 8 * d - 4)
+                   : 0;
 }
 
 static inline void add_integer(td_context *context, td_values *inputs, const char *name, int64_t value) {

@@ -24,17 +24,20 @@ typedef struct {
 
 static window_facts plain_window(const pooling *how, const td_tensor *x, const int64_t *window) {
     window_facts facts = {.index = -1};
-    td_tensor kernel = {.rank = how->axes, .count = 1, .shape = {how->kernel[0], how->kernel[1], how->kernel[2]}};
+    td_tensor kernel = {
+        .rank = how->axes, .count = 1, .shape = {how->kernel[0], how->kernel[1], how->kernel[2]}};
     for (int axis = 0; axis < how->axes; axis++) {
         kernel.count *= (size_t)how->kernel[axis];
     }
     for (size_t tap = 0; tap < kernel.count; tap++) {
-        int64_t step[3] = {0}, channel = window[0] * how->shape[1] + window[1], at = channel, turned = 0, plane = 1;
+        int64_t step[3] = {0}, channel = window[0] * how->shape[1] + window[1], at = channel, turned = 0,
+                plane = 1;
         bool is_inside = true, is_padded = true;
         coordinates_of(&kernel, tap, step);
         for (int axis = 0; axis < how->axes; axis++) {
             int64_t length = how->shape[2 + axis];
-            int64_t i = window[2 + axis] * how->strides[axis] + step[axis] * how->dilations[axis] - how->pads[axis];
+            int64_t i =
+                window[2 + axis] * how->strides[axis] + step[axis] * how->dilations[axis] - how->pads[axis];
             is_inside &= i >= 0 && i < length;
             is_padded &= i < length + how->pads[how->axes + axis];
             at = at * length + i;
@@ -95,7 +98,8 @@ static void check_max(td_context *context, test_random *random, td_dtype dtype, 
 
 static void check_average(td_context *context, test_random *random, td_dtype dtype, const pooling *how) {
     bool is_float = td_dtype_in(dtype, TD_FLOATS);
-    td_tensor x = (is_float ? random_numbers : finite_numbers)(context, random, dtype, 2 + how->axes, how->shape);
+    td_tensor x =
+        (is_float ? random_numbers : finite_numbers)(context, random, dtype, 2 + how->axes, how->shape);
     td_values inputs = inputs_for(context, how, x);
     add_integer(context, &inputs, "count_include_pad", how->varies);
     td_tensor y = result_in_both_builds(context, "average_pool", &inputs);
@@ -135,7 +139,8 @@ static void matches_a_plain_loop(void **state) {
             how.pads[axis] = random_between(&random, 0, 2);
             how.pads[how.axes + axis] = random_between(&random, 0, 2);
             int64_t needed = (how.kernel[axis] - 1) * how.dilations[axis] + 1 - how.pads[axis];
-            how.shape[2 + axis] = TD_MAX(needed, 0) + random_between(&random, 0, axis == how.axes - 1 ? 70 : 2);
+            how.shape[2 + axis] =
+                TD_MAX(needed, 0) + random_between(&random, 0, axis == how.axes - 1 ? 70 : 2);
         }
         check(&random, round % 2 ? TD_FLOATS : TD_NUMERIC, &how);
     }
@@ -144,7 +149,8 @@ static void matches_a_plain_loop(void **state) {
 static void takes_rows_and_windows_longer_than_a_line(void **state) {
     (void)state;
     test_random random = {2};
-    check(&random, TD_SET(TD_FLOAT32), &(pooling){2, {2, 3, 9, 4300}, {3, 3}, {2, 2}, {1, 1}, .pads = {1, 1, 1, 1}});
+    check(&random, TD_SET(TD_FLOAT32),
+          &(pooling){2, {2, 3, 9, 4300}, {3, 3}, {2, 2}, {1, 1}, .pads = {1, 1, 1, 1}});
     check(&random, TD_SET(TD_FLOAT64), &(pooling){1, {1, 2, 9000}, {2500}, {700}, {3}, .pads = {5000, 9}});
     check(&random, TD_SET(TD_UINT8), &(pooling){1, {1, 1, 9000}, {4}, {1500}, {1100}, .pads = {0, 2000}});
     check(&random, TD_SET(TD_INT64), &(pooling){2, {1, 1, 700, 9}, {600, 2}, {50, 1}, {1, 1}, .pads = {0}});

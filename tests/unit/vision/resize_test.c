@@ -28,7 +28,8 @@ static long double source_of(const resizing *how, int axis, int64_t index) {
     if (how->transformation == RESIZE_ASYMMETRIC) {
         return index * from / to;
     }
-    return to == 1 && how->transformation == RESIZE_PYTORCH_HALF_PIXEL ? 0 : (index + 0.5L) * from / to - 0.5L;
+    return to == 1 && how->transformation == RESIZE_PYTORCH_HALF_PIXEL ? 0
+                                                                       : (index + 0.5L) * from / to - 0.5L;
 }
 
 // Resizes the axes from `axis` on, within the slice of `x` that has the number `slice`.
@@ -60,7 +61,8 @@ static td_values inputs_for(td_context *context, const resizing *how, td_tensor 
     td_values inputs = {0};
     add_tensor(context, &inputs, "x", x);
     add_tensor(context, &inputs, "sizes", list_of(context, how->rank, how->sizes));
-    add_tensor(context, &inputs, "roi", tensor_of(context, TD_FLOAT64, 1, (int64_t[]){2 * how->rank}, how->roi));
+    add_tensor(context, &inputs, "roi",
+               tensor_of(context, TD_FLOAT64, 1, (int64_t[]){2 * how->rank}, how->roi));
     add_word(context, &inputs, "mode", MODES[how->mode]);
     add_word(context, &inputs, "nearest_mode", ROUNDINGS[how->rounding]);
     add_word(context, &inputs, "coordinate_transformation_mode", TRANSFORMATIONS[how->transformation]);
@@ -101,7 +103,8 @@ static resizing random_resizing(test_random *random) {
     for (int axis = 0; axis < how.rank; axis++) {
         bool stays = random_bits(random) % 3 == 0;
         how.shape[axis] = random_between(random, 1, longest);
-        how.sizes[axis] = stays ? how.shape[axis] : random_between(random, random_bits(random) % 9 != 0, longest);
+        how.sizes[axis] =
+            stays ? how.shape[axis] : random_between(random, random_bits(random) % 9 != 0, longest);
         how.roi[axis] = stays ? 0 : (double)random_between(random, -2, 10) / 8;
         how.roi[how.rank + axis] = stays ? 1 : (double)random_between(random, -2, 10) / 8;
     }
@@ -131,9 +134,10 @@ static void a_tile_has_the_bits_of_the_whole_plane(void **state) {
     td_tensor x = finite_numbers(*state, &random, TD_FLOAT32, 2, how.shape);
     td_values inputs = inputs_for(*state, &how, x);
     const float *whole = result_in_both_builds(*state, "resize", &inputs).data;
-    resize_plan plan = {.mode = RESIZE_LINEAR,
-                        .rank = 2,
-                        .axes = {{9, 31, 31, 9, .end = 1, .inside = 31}, {11, 40, 40, 11, .end = 1, .inside = 40}}};
+    resize_plan plan = {
+        .mode = RESIZE_LINEAR,
+        .rank = 2,
+        .axes = {{9, 31, 31, 9, .end = 1, .inside = 31}, {11, 40, 40, 11, .end = 1, .inside = 40}}};
     resize_pass pass = {*state, TD_FLOAT32, .height = 9, .width = 11};
     assert_true(td_resize_weights(*state, &plan, 0, 1, TD_FLOAT32, &pass.rows));
     assert_true(td_resize_weights(*state, &plan, 1, 1, TD_FLOAT32, &pass.columns));

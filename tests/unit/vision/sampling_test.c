@@ -31,7 +31,8 @@ static long double plain_sample(const warping *how, size_t point, int axis, int6
     for (int64_t i = (int64_t)floorl(place) - 1; i < place + 2; i++) {
         long double weight = (how->mode == CUBIC ? cubic_filter : linear_filter)(i - place);
         int64_t index = padded_index(how, i, length);
-        sum += index < 0 || weight == 0 ? 0 : weight * plain_sample(how, point, axis + 1, slice * length + index);
+        sum += index < 0 || weight == 0 ? 0
+                                        : weight * plain_sample(how, point, axis + 1, slice * length + index);
     }
     return sum;
 }
@@ -41,7 +42,8 @@ static td_tensor warp(td_context *context, const warping *how) {
     add_tensor(context, &inputs, "x", how->x);
     add_tensor(context, &inputs, "grid", how->grid);
     add_word(context, &inputs, "mode", (const char *[]){"linear", "nearest", "cubic"}[how->mode]);
-    add_word(context, &inputs, "padding_mode", (const char *[]){"zeros", "border", "reflection"}[how->padding]);
+    add_word(context, &inputs, "padding_mode",
+             (const char *[]){"zeros", "border", "reflection"}[how->padding]);
     add_integer(context, &inputs, "align_corners", how->aligns);
     return result_in_both_builds(context, "grid_sample", &inputs);
 }
@@ -67,7 +69,8 @@ static void grid_sample_matches_a_plain_loop(void **state) {
     test_random random = {1};
     for (int round = 0; round < 400; round++) {
         td_context *context = random_context(&random);
-        int64_t channels = round % 40 == 1 ? 70 : 2, rows = round % 40 ? random_between(&random, 0, 12) : 1100;
+        int64_t channels = round % 40 == 1 ? 70 : 2,
+                rows = round % 40 ? random_between(&random, 0, 12) : 1100;
         warping how = random_warping(context, &random, channels, rows);
         how.x = finite_numbers(context, &random, how.x.dtype, how.x.rank, how.x.shape);
         for (size_t at = 0; at < how.grid.count; at++) {
@@ -77,7 +80,7 @@ static void grid_sample_matches_a_plain_loop(void **state) {
         size_t points = how.grid.count / (size_t)(how.x.shape[0] * (y.rank - 2));
         assert_int_equal(y.dtype, how.x.dtype);
         assert_int_equal(y.count, (size_t)(how.x.shape[0] * channels) * points);
-        for (size_t at = 0; at < y.count; at++) {
+        for (size_t at = 0; points > 0 && at < y.count; at++) {
             size_t point = at / points / (size_t)channels * points + at % points;
             assert_interpolated(&y, at, plain_sample(&how, point, 0, (int64_t)(at / points)));
         }
@@ -116,7 +119,9 @@ static void affine_grid_matches_a_plain_loop(void **state) {
             long double expected = number_at(&x, row + (size_t)axes);
             for (int64_t column = 0; column < axes; column++) {
                 long double i = place[axes - column], length = y.shape[axes - column];
-                long double base = length == 1 ? 0 : aligns ? 2 * i / (length - 1) - 1 : (2 * i + 1) / length - 1;
+                long double base = length == 1 ? 0
+                                   : aligns    ? 2 * i / (length - 1) - 1
+                                               : (2 * i + 1) / length - 1;
                 expected += number_at(&x, row + (size_t)column) * base;
             }
             assert_interpolated(&y, at, expected);
@@ -143,7 +148,8 @@ static long double plain_point(const cropping *how, int64_t channel, long double
     for (int corner = 0; corner < 4; corner++) {
         int64_t row = (int64_t)y + corner / 2, column = (int64_t)x + corner % 2;
         int64_t at = (channel * height + TD_MIN(row, height - 1)) * width + TD_MIN(column, width - 1);
-        long double term = linear_filter(row - y) * linear_filter(column - x) * number_at(&how->x, (size_t)at);
+        long double term =
+            linear_filter(row - y) * linear_filter(column - x) * number_at(&how->x, (size_t)at);
         sum += term;
         max = fmaxl(max, term);
     }
@@ -155,15 +161,17 @@ static long double plain_bin(const cropping *how, const int64_t *at) {
     int64_t samples[2];
     for (int axis = 0; axis < 2; axis++) {
         const double *edges = how->boxes[at[0]] + 1 - axis;
-        long double bin = (how->shifts ? edges[2] - edges[0] : fmax(edges[2] - edges[0], 1)) / how->bins[axis];
+        long double bin =
+            (how->shifts ? edges[2] - edges[0] : fmax(edges[2] - edges[0], 1)) / how->bins[axis];
         samples[axis] = how->ratio ? how->ratio : (int64_t)fmaxl(ceill(bin), 0);
         start[axis] = edges[0] - how->shifts * 0.5L + at[2 + axis] * bin;
         step[axis] = bin / samples[axis];
     }
     for (int64_t i = 0; i < samples[0] * samples[1]; i++) {
         int64_t row = i / samples[1], column = i % samples[1];
-        long double value = plain_point(how, how->images[at[0]] * how->x.shape[1] + at[1],
-                                        start[0] + (row + 0.5L) * step[0], start[1] + (column + 0.5L) * step[1]);
+        long double value =
+            plain_point(how, how->images[at[0]] * how->x.shape[1] + at[1], start[0] + (row + 0.5L) * step[0],
+                        start[1] + (column + 0.5L) * step[1]);
         sum += value / samples[0] / samples[1];
         max = fmaxl(max, value);
     }
@@ -179,7 +187,8 @@ static td_values crop_inputs(td_context *context, const cropping *how) {
     add_integer(context, &inputs, "output_width", how->bins[1]);
     add_integer(context, &inputs, "sampling_ratio", how->ratio);
     add_word(context, &inputs, "mode", how->takes_max ? "max" : "avg");
-    add_word(context, &inputs, "coordinate_transformation_mode", how->shifts ? "half_pixel" : "output_half_pixel");
+    add_word(context, &inputs, "coordinate_transformation_mode",
+             how->shifts ? "half_pixel" : "output_half_pixel");
     return inputs;
 }
 
@@ -191,7 +200,8 @@ static void roi_align_matches_a_plain_loop(void **state) {
                         .ratio = random_between(&random, 0, 2),
                         .takes_max = random_bits(&random) % 2,
                         .shifts = random_bits(&random) % 2};
-        int64_t shape[] = {2, round % 40 ? 2 : 70, random_between(&random, 1, 9), random_between(&random, 1, 9)};
+        int64_t shape[] = {2, round % 40 ? 2 : 70, random_between(&random, 1, 9),
+                           random_between(&random, 1, 9)};
         how.x = finite_numbers(*state, &random, random_dtype(&random, TD_NUMBERS), 4, shape);
         for (int i = 0; i < 12; i++) {
             how.boxes[i / 4][i % 4] = (double)random_between(&random, -12, 20) / 4 + (i & 2) * 2 + 0x1p-16;
@@ -210,7 +220,8 @@ static void roi_align_matches_a_plain_loop(void **state) {
 
 static void roi_align_stops_within_a_box(void **state) {
     test_random random = {5};
-    cropping how = {finite_numbers(*state, &random, TD_FLOAT32, 4, (int64_t[]){1, 64, 2, 2}), {32, 32}, .ratio = 4096};
+    cropping how = {
+        finite_numbers(*state, &random, TD_FLOAT32, 4, (int64_t[]){1, 64, 2, 2}), {32, 32}, .ratio = 4096};
     td_values inputs = crop_inputs(*state, &how);
     assert_stops_soon(*state, "roi_align", &inputs);
 }
