@@ -16,6 +16,7 @@ from bench.cases import (
     scan,
     search,
     suppression,
+    vision,
 )
 
 GROUPS: Mapping[str, Mapping[str, Callable[[], Case]]] = {
@@ -31,6 +32,7 @@ GROUPS: Mapping[str, Mapping[str, Callable[[], Case]]] = {
         **elementwise.CASES,
         **functions.CASES,
         **reduce.CASES,
+        **vision.CASES,
         **scan.CASES,
     },
 }
