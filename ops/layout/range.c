@@ -85,7 +85,7 @@ const td_op td_op_range = {
                       OPERAND("delta", "The step, which is not 0. A negative one counts down.")),
     .results = TD_Y("start + i * delta, with rank 1."),
     .flags = TD_ARITHMETIC,
-    .example_request = "{\"start\":10,\"limit\":4,\"delta\":-2}",
-    .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[3],\"data\":[10,8,6]}}",
+    .example_request = "{\"start\":4,\"limit\":10,\"delta\":2}",
+    .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[3],\"data\":[4,6,8]}}",
     .run = run,
 };

@@ -126,8 +126,8 @@ static void folding_keeps_neither_its_intermediates_nor_a_huge_result(void **sta
 static void narrow_indices_are_widened_once_for_all_steps(void **state) {
     td_context *context = *state;
     const char *keys = "\"constants\":{\"t\":\"typed\"},\"steps\":["
-                       "{\"op\":\"gather\",\"from\":\"x\",\"args\":{\"indices\":\"$t\"}},"
-                       "{\"op\":\"gather\",\"from\":\"x\",\"args\":{\"indices\":\"$t\"}}]";
+                       "{\"op\":\"sparse_sort\",\"args\":{\"indices\":\"$t\",\"values\":\"$x\"}},"
+                       "{\"op\":\"sparse_sort\",\"args\":{\"indices\":\"$t\",\"values\":\"$x\"}}]";
     assert_non_null(read_op(context, definition_of(context, keys), true, NULL));
     assert_int_equal(test_host_of(context)->used / (TABLE_ROWS * sizeof(int64_t)), 1);
 }
