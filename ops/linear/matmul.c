@@ -1,12 +1,10 @@
 #include "ops/core/axes.h"
 #include "ops/core/descriptor.h"
-#include "ops/kernels/map.h"
+#include "ops/elementwise/working_cast.h"
 #include "ops/layout/fill.h"
 #include "ops/linear/batched.h"
 
 #include <inttypes.h>
-
-#define CAST_PIECE ((size_t)1 << 18)
 
 enum { A, B, TRANS_A, TRANS_B };
 
@@ -56,32 +54,6 @@ static bool describe_result(td_context *context, operand a, operand b, td_tensor
     return td_tensor_describe(context, a.tensor->dtype, rank, shape, y);
 }
 
-typedef struct {
-    const cast_table *kernels;
-    const td_tensor *from, *to;
-} cast_task;
-
-static void cast_piece(void *argument, size_t begin, size_t end) {
-    const cast_task *task = argument;
-    const td_tensor *from = task->from, *to = task->to;
-    for (size_t at = begin; at < end; at += MAP_BLOCK) {
-        task->kernels->convert(to->dtype, (char *)to->data + at * td_dtype_size(to->dtype), from->dtype,
-                               (const char *)from->data + at * td_dtype_size(from->dtype),
-                               TD_MIN(MAP_BLOCK, end - at));
-    }
-}
-
-// As the op `cast`, and a view where the dtype stays.
-static bool cast(td_context *context, const td_tensor *from, td_dtype dtype, td_tensor *to) {
-    if (from->dtype == dtype) {
-        *to = *from;
-        return true;
-    }
-    return td_tensor_new(context, dtype, from->rank, from->shape, to) &&
-           td_parallel(context, from->count, CAST_PIECE, cast_piece,
-                       &(cast_task){cast_kernels(context), from, to});
-}
-
 static td_dtype working_dtype(td_dtype dtype) {
     if (td_dtype_size(dtype) >= 4) {
         return dtype;
@@ -109,7 +81,8 @@ static void add_batch_axes(product_batch *batch, operand a, operand b) {
 static bool multiply(td_context *context, operand a, operand b, td_tensor *y) {
     td_dtype dtype = working_dtype(y->dtype);
     td_tensor wide_a, wide_b, wide_y;
-    if (!cast(context, a.tensor, dtype, &wide_a) || !cast(context, b.tensor, dtype, &wide_b) ||
+    if (!td_working_cast(context, a.tensor, dtype, &wide_a) ||
+        !td_working_cast(context, b.tensor, dtype, &wide_b) ||
         !td_tensor_new(context, dtype, y->rank, y->shape, &wide_y)) {
         return false;
     }
@@ -121,7 +94,7 @@ static bool multiply(td_context *context, operand a, operand b, td_tensor *y) {
                                      .b = matrix_of(b, wide_b.data),
                                      .y = wide_y.data}};
     add_batch_axes(&batch, a, b);
-    return td_batch_multiply(context, &batch) && cast(context, &wide_y, y->dtype, y);
+    return td_batch_multiply(context, &batch) && td_working_cast(context, &wide_y, y->dtype, y);
 }
 
 static bool run(td_context *context, const td_node *node, td_tensor *y) {

@@ -2,16 +2,12 @@
 #ifndef OPS_VISION_WORKING_H
 #define OPS_VISION_WORKING_H
 
-#include "tensord/tensor.h"
+#include "ops/elementwise/working_cast.h"
 
 // float32 where it holds every value of `dtype`, and else float64.
 static inline td_dtype td_working_float(td_dtype dtype) {
     return dtype == TD_FLOAT32 || td_dtype_size(dtype) <= 2 ? TD_FLOAT32 : TD_FLOAT64;
 }
-
-// As `cast`, but a float32 or float64 becomes the nearest integer or bool, with ties to even. A half may only
-// become a float. The same dtype gives a view. `y` may be `x`.
-TD_CHECKED bool td_working_cast(td_context *context, const td_tensor *x, td_dtype dtype, td_tensor *y);
 
 // For a piece whose length the caller's arguments can stretch. It may just return, since td_parallel fails.
 static inline bool td_piece_is_cancelled(const td_context *context) {

@@ -1,4 +1,4 @@
-#include "ops/vision/working.h"
+#include "ops/elementwise/working_cast.h"
 
 #include "ops/kernels/map.h"
 
