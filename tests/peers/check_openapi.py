@@ -145,7 +145,7 @@ def typed_examples(document, type_of):
     ops = [path.rpartition("/")[2] for path in document["paths"] if re.fullmatch(r"/v1/ops/\w+", path)]
     for op in ops:
         if example := request_of(document, op).get("example"):
-            name = type_of.format(op=op, Op=op.title().replace("_", ""))
+            name = type_of.format(op=op, Op="".join(word.capitalize() for word in op.split("_")))
             yield f"const example_of_{op}: {name} = {json.dumps(example)};\n"
 
 

@@ -7,8 +7,8 @@ async function dilate(x: Tensor, strides: number[]) {
   return `${data.y?.dtype} ${JSON.stringify(data.y?.shape)} ${JSON.stringify(data.y?.data)}`;
 }
 
-// @ts-expect-error: the types must refuse an element that is no number.
-const wrong: Tensor = [[1, "two"]];
+// @ts-expect-error: the types must refuse an element that no dtype has.
+const wrong: Tensor = [[1, null]];
 
 async function main() {
   console.log(await dilate({ dtype: "float32", data: [[1, 2], [3, 4]] }, [1, 2]));

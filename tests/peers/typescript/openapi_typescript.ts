@@ -12,8 +12,8 @@ async function dilate(x: components["schemas"]["Tensor"], strides: number[]) {
   return `${y?.dtype} ${JSON.stringify(y?.shape)} ${JSON.stringify(y?.data)}`;
 }
 
-// @ts-expect-error: the types must refuse an element that is no number.
-const wrong: components["schemas"]["Tensor"] = [[1, "two"]];
+// @ts-expect-error: the types must refuse an element that no dtype has.
+const wrong: components["schemas"]["Tensor"] = [[1, null]];
 
 async function main() {
   console.log(await dilate({ dtype: "float32", data: [[1, 2], [3, 4]] }, [1, 2]));
