@@ -28,6 +28,8 @@ services:
     pull_policy: build
     environment:
       TENSORD_MAX_MEMORY: 1G
+      # Short, so that HAProxy soon tries a replica that has room.
+      TENSORD_MEMORY_WAIT: 1s
       TENSORD_DRAIN_DELAY: 5s
       # As long as job_timeout, so that a stop cuts off no job that has begun.
       TENSORD_DRAIN_TIMEOUT: 60s
