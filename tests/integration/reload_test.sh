@@ -89,6 +89,7 @@ for version in 2 3; do
 done
 table 4 | head -c 1000 >folder/data/table.npy
 hang_up failed
+eventually grep -q 'earlier version stays' daemon.log
 check_contains "a bad reload names the file" "$(<daemon.log)" 'lookup.json' 'data/table.npy' 'earlier version stays'
 check_equal "and shows in a gauge" "$(metric last_reload_failed)" 1
 check "while the earlier version goes on" serves '3 v3'
