@@ -54,6 +54,12 @@ bool td_simd_available(void);
 #define td_fail(context, code, ...) (td_error_set(&(context)->error, code, __VA_ARGS__), false)
 #define td_invalid(context, ...) td_fail(context, TD_INVALID_ARGUMENT, __VA_ARGS__)
 
+// It sets no error, so any thread may ask. A long piece of td_parallel may just return, since that then
+// fails.
+static inline bool td_is_cancelled(const td_context *context) {
+    return atomic_load_explicit(&context->cancel, memory_order_relaxed) != TD_OK;
+}
+
 // False, with the error set, once the job is cancelled. Serial loops ask about every megabyte.
 TD_CHECKED bool td_keep_going(td_context *context);
 

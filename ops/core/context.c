@@ -34,7 +34,7 @@ typedef struct {
 static void run_pieces(void *argument, size_t first, size_t last) {
     const piece_split *split = argument;
     for (size_t piece = first; piece < last; piece++) {
-        if (atomic_load_explicit(&split->context->cancel, memory_order_relaxed) != TD_OK) {
+        if (td_is_cancelled(split->context)) {
             return;
         }
         size_t begin = piece * split->grain;

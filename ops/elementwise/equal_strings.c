@@ -32,7 +32,7 @@ static bool are_equal(const td_context *context, td_string a, td_string b) {
         return false;
     }
     for (size_t at = 0; at < a.size; at += STEP_BYTES) {
-        if (atomic_load_explicit(&context->cancel, memory_order_relaxed) != TD_OK ||
+        if (td_is_cancelled(context) ||
             memcmp(a.data + at, b.data + at, TD_MIN(a.size - at, STEP_BYTES)) != 0) {
             return false;
         }

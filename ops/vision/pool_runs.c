@@ -45,7 +45,7 @@ static void fold_rows(const pool_task *task, const window_run *run, int64_t begi
     task->line_loops->clear(line, (size_t)(end - begin));
     for (int64_t layer = 0; low < high && layer < run->layers.count; layer++) {
         for (int64_t row = 0; row < run->rows.count; row += ROWS_AT_ONCE) {
-            if (td_piece_is_cancelled(task->context)) {
+            if (td_is_cancelled(task->context)) {
                 return;
             }
             size_t first = row_offset(axes, run, layer, row) + (size_t)low;
@@ -64,7 +64,7 @@ static void fold_run(const pool_task *task, const window_run *run, void *totals)
     // Only these taps of the first window are in `x` for some window of the run.
     window_span left = td_window_within(axis, run->window[POOL_WIDTH], -starts, axis->length);
     task->line_loops->clear(totals, (size_t)run->count);
-    while (left.count > 0 && task->pool->x.count > 0 && !td_piece_is_cancelled(task->context)) {
+    while (left.count > 0 && task->pool->x.count > 0 && !td_is_cancelled(task->context)) {
         int64_t group = TD_MIN(left.count, task->tap_group);
         fold_rows(task, run, left.first, left.first + starts + (group - 1) * axis->dilation + 1, line);
         pool_taps taps = {line, (size_t)axis->stride, (size_t)axis->dilation, (size_t)group};
@@ -112,8 +112,7 @@ static int64_t find_maximum(const pool_task *task, const window_run *run, int64_
         for (int64_t row = 0; row < run->rows.count; row++) {
             size_t at = row_offset(axes, run, layer, row) + (size_t)columns.first;
             for (int64_t column = 0; column < columns.count; column++) {
-                if (are_equal(task->pool, at, run->result + (size_t)i) ||
-                    td_piece_is_cancelled(task->context)) {
+                if (are_equal(task->pool, at, run->result + (size_t)i) || td_is_cancelled(task->context)) {
                     return (int64_t)at;
                 }
                 at += (size_t)axes[POOL_WIDTH].dilation;

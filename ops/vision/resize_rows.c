@@ -25,7 +25,7 @@ static interpolation_taps taps_from(const resize_table *table, size_t result, si
 static void resize_columns(const tile_work *work, size_t number, void *to) {
     const resize_table *table = &work->pass->columns;
     size_t column = work->tile.first_column;
-    for (size_t tap = 0; tap < table->taps && !td_piece_is_cancelled(work->pass->context);
+    for (size_t tap = 0; tap < table->taps && !td_is_cancelled(work->pass->context);
          tap += INTERPOLATE_TAPS) {
         const char *row = work->plane + (number * work->pass->width + tap * table->step) * work->width;
         interpolation_taps taps = taps_from(table, column, tap, work->width);
@@ -50,7 +50,7 @@ static void make_row(tile_work *work, size_t number, void *to) {
     if (table->taps == 0) {
         resize_columns(work, number, to);
     }
-    for (size_t tap = 0; tap < table->taps && !td_piece_is_cancelled(work->pass->context);
+    for (size_t tap = 0; tap < table->taps && !td_is_cancelled(work->pass->context);
          tap += INTERPOLATE_TAPS) {
         interpolation_taps taps = taps_from(table, number, tap, work->width);
         const void *rows[INTERPOLATE_TAPS];

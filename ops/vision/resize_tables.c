@@ -50,12 +50,12 @@ static void fill_entry(const table_task *task, size_t entry) {
     int64_t begin = (int64_t)floor(source) + 1 - task->reach, end = begin + 2 * task->reach;
     int64_t last = task->axis->old_length - 1, first = clamped(begin, last + 1 - (int64_t)table->taps);
     table->first[entry] = (size_t)first * table->step + entry % table->step;
-    for (int64_t index = begin; index < end && !td_piece_is_cancelled(task->context); index++) {
+    for (int64_t index = begin; index < end && !td_is_cancelled(task->context); index++) {
         total += weight_of(task, source, index);
         size_t tap = TD_MIN((size_t)(index - begin), table->taps - 1);
         td_store_float(task->dtype, table->weights, tap * table->count + entry, 0);
     }
-    for (int64_t index = begin; index < end && !td_piece_is_cancelled(task->context); index++) {
+    for (int64_t index = begin; index < end && !td_is_cancelled(task->context); index++) {
         merged = weight_of(task, source, index) + (index <= 0 || index > last ? merged : 0);
         size_t tap = (size_t)(clamped(index, last) - first);
         td_store_float(task->dtype, table->weights, tap * table->count + entry, merged / total);

@@ -160,7 +160,7 @@ static void fill_block(const sampling *task, sample_block block) {
         memset(td_sample_target(task, block, channel), 0, block.points * td_dtype_size(details->dtype));
     }
     stencil at;
-    for (size_t sample = 0; sample < samples && !td_piece_is_cancelled(task->context); sample++) {
+    for (size_t sample = 0; sample < samples && !td_is_cancelled(task->context); sample++) {
         locate_sample(details, box, block, sample, &at);
         for (size_t channel = block.first_channel; channel < end; channel++) {
             (details->arguments[MODE].integer == MAX ? task->loops->max : task->loops->sum)(

@@ -9,9 +9,4 @@ static inline td_dtype td_working_float(td_dtype dtype) {
     return dtype == TD_FLOAT32 || td_dtype_size(dtype) <= 2 ? TD_FLOAT32 : TD_FLOAT64;
 }
 
-// For a piece whose length the caller's arguments can stretch. It may just return, since td_parallel fails.
-static inline bool td_piece_is_cancelled(const td_context *context) {
-    return atomic_load_explicit(&context->cancel, memory_order_relaxed) != TD_OK;
-}
-
 #endif

@@ -12,8 +12,7 @@
 // For a loop that visits every byte, whose address then serves as its counter. It sets no error, so a piece
 // of td_parallel may ask too. The flag stays up, and td_keep_going reports it later.
 static inline bool text_is_cancelled_at(const td_context *context, const char *at) {
-    return __builtin_expect((uintptr_t)at % TEXT_STEP == 0, false) &&
-           atomic_load_explicit(&context->cancel, memory_order_relaxed) != TD_OK;
+    return __builtin_expect((uintptr_t)at % TEXT_STEP == 0, false) && td_is_cancelled(context);
 }
 
 // Where the scan of a token that starts at `at` may stop: one byte more than the limit shows an excess.
