@@ -14,7 +14,8 @@ packages_of() {
     case $1 in
     build)
         echo make gcc g++ pkg-config libmicrohttpd-dev libgnutls28-dev libuv1-dev libjansson-dev zlib1g-dev \
-            libdeflate-dev nettle-dev libunistring-dev libfast-float-dev libdragonbox-dev libdivide-dev libsleef-dev libnanopb-dev
+            libdeflate-dev nettle-dev libunistring-dev libfast-float-dev libdragonbox-dev libdivide-dev libsleef-dev libnanopb-dev \
+            libjpeg-dev libpng-dev libwebp-dev
         ;;
     test) echo libcmocka-dev curl jq openssl ;;
     check)

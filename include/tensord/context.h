@@ -39,6 +39,10 @@ struct td_context {
     const td_host *host;
     void *host_data;
     bool simd;
+    // The job's context, where this one belongs to one of its tasks. Else NULL.
+    const td_context *owner;
+    // The most bytes to which the images of one op may be decoded: max_body. 0 sets no limit.
+    size_t max_pixel_bytes;
     // TD_OK, or the td_code with which another thread asks the job to stop.
     atomic_int cancel;
     td_error error;
@@ -54,10 +58,15 @@ bool td_simd_available(void);
 #define td_fail(context, code, ...) (td_error_set(&(context)->error, code, __VA_ARGS__), false)
 #define td_invalid(context, ...) td_fail(context, TD_INVALID_ARGUMENT, __VA_ARGS__)
 
+// The flag that stops this context's work, for a kernel that sees no context.
+static inline const atomic_int *td_cancel_flag(const td_context *context) {
+    return &(context->owner ? context->owner : context)->cancel;
+}
+
 // It sets no error, so any thread may ask. A long piece of td_parallel may just return, since that then
 // fails.
 static inline bool td_is_cancelled(const td_context *context) {
-    return atomic_load_explicit(&context->cancel, memory_order_relaxed) != TD_OK;
+    return atomic_load_explicit(td_cancel_flag(context), memory_order_relaxed) != TD_OK;
 }
 
 // False, with the error set, once the job is cancelled. Serial loops ask about every megabyte.
@@ -67,6 +76,14 @@ TD_CHECKED bool td_keep_going(td_context *context);
 // Piece number `begin / grain` is the same on every run. A cancelled job stops between pieces, and fails.
 TD_CHECKED bool td_parallel(td_context *context, size_t total, size_t grain, td_piece_fn *run,
                             void *argument);
+
+// Work that allocates and may fail, unlike a piece. All that it allocates in `own` is freed when it returns.
+typedef bool td_task_fn(td_context *own, void *argument, size_t index);
+
+// Runs `count` tasks on as many cores as are idle, each with a context that draws on this one's budget. A
+// lone task may use td_parallel; in one of several that runs on the task's thread. The error is that of the
+// lowest index that failed.
+TD_CHECKED bool td_parallel_tasks(td_context *context, size_t count, td_task_fn *run, void *argument);
 
 // Lowers `*least` to `place`. Pieces report faults this way, so the earliest wins whatever their order.
 static inline void td_keep_least(atomic_size_t *least, size_t place) {

@@ -105,6 +105,9 @@ typedef struct td_parameter {
     bool is_list;
     // For a TD_LIST or TD_REALS whose length has nothing to do with the number of axes.
     bool is_long;
+    // It takes pixels, or image files as strings. An image that came as a body or a part reaches it
+    // undecoded.
+    bool takes_images;
     // The default as JSON, for descriptions. It makes the argument optional. The binder applies it for
     // TD_INTEGER, TD_REAL, TD_BOOLEAN, TD_WORD and TD_DTYPE; for other kinds the op does.
     const char *fallback;

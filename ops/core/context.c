@@ -19,7 +19,7 @@ bool td_simd_available(void) {
 }
 
 bool td_keep_going(td_context *context) {
-    td_code reason = (td_code)atomic_load_explicit(&context->cancel, memory_order_relaxed);
+    td_code reason = (td_code)atomic_load_explicit(td_cancel_flag(context), memory_order_relaxed);
     return reason == TD_OK || td_fail(context, reason, "the job was cancelled");
 }
 

@@ -69,7 +69,7 @@ static void fill_part(void *argument, size_t begin, size_t end) {
     const binning *job = argument;
     const histogram_table *kernels = histogram_kernels(job->context);
     void *totals = job->totals[begin / job->part_size];
-    for (size_t first = begin; first < end && job->context->cancel == TD_OK; first += HISTOGRAM_BLOCK) {
+    for (size_t first = begin; first < end && !td_is_cancelled(job->context); first += HISTOGRAM_BLOCK) {
         histogram_items items = items_of(job->x, first, TD_MIN(HISTOGRAM_BLOCK, end - first));
         if (job->weights) {
             kernels->weigh(items, job->weights + first, totals);

@@ -98,7 +98,7 @@ static bool run(td_context *context, const td_node *node, td_tensor *y) {
         return td_invalid(context, "`table` has shape %s but must be [rows, columns]",
                           td_tensor_shape_text(table).text);
     }
-    pooling_job job = {.pooling = {.cancel = &context->cancel,
+    pooling_job job = {.pooling = {.cancel = td_cancel_flag(context),
                                    .mode = (bag_mode)arguments[MODE].integer,
                                    .dtype = table->dtype,
                                    .table = table->data,

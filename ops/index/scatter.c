@@ -86,7 +86,7 @@ static void apply_range(update_block *block, size_t begin, size_t end) {
     scatter_rows rows = block->rows;
     rows.slots = slots;
     rows.columns = 1;
-    for (size_t first = begin; first < end && block->context->cancel == TD_OK; first += rows.count) {
+    for (size_t first = begin; first < end && !td_is_cancelled(block->context); first += rows.count) {
         rows.count = TD_MIN(TD_LOOKUP_BLOCK, end - first);
         rows.from = (const char *)block->updates->data + first * block->width;
         if (!td_lookup_find(block->lookup, first, rows.count, slots)) {
@@ -107,7 +107,7 @@ static void apply_groups(void *argument, size_t begin, size_t end) {
 
 static void apply_band(void *argument, size_t begin, size_t end) {
     update_block *block = argument;
-    for (size_t row = 0; row < block->updates->count && block->context->cancel == TD_OK;
+    for (size_t row = 0; row < block->updates->count && !td_is_cancelled(block->context);
          row += block->around.inner) {
         apply_range(block, row + begin, row + end);
     }

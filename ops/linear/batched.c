@@ -192,7 +192,7 @@ bool td_batch_multiply(td_context *context, const product_batch *batch) {
     if (product->columns == 1) {
         transpose_product(&plan.batch);
     }
-    product->cancel = &context->cancel;
+    product->cancel = td_cancel_flag(context);
     product->y_stride = product->columns;
     const product_methods *methods = methods_for(context, batch->dtype);
     size_t grain, units = make_plan(methods, &plan, &grain);

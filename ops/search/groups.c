@@ -36,7 +36,7 @@ static int compare_keys(const void *items, size_t one, size_t other) {
 // Many elements can refer to one long string, so the tensor's size does not bound this loop's time.
 static int compare_strings(const void *items, size_t one, size_t other) {
     const row_set *rows = items;
-    for (size_t at = 0; at < rows->columns && rows->context->cancel == TD_OK; at++) {
+    for (size_t at = 0; at < rows->columns && !td_is_cancelled(rows->context); at++) {
         td_string a = td_string_at(&rows->x, one * rows->columns + at);
         td_string b = td_string_at(&rows->x, other * rows->columns + at);
         int sign = a.data == b.data ? 0 : memcmp(a.data, b.data, TD_MIN(a.size, b.size));

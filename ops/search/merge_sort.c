@@ -14,7 +14,7 @@ typedef struct {
 static void merge_pair(const merge_pass *pass, size_t begin, size_t middle, size_t end) {
     const int64_t *from = pass->from;
     size_t left = begin, right = middle;
-    for (size_t at = begin; at < end && pass->context->cancel == TD_OK; at++) {
+    for (size_t at = begin; at < end && !td_is_cancelled(pass->context); at++) {
         bool takes_left = right == end || (left < middle && pass->compare(pass->items, (size_t)from[left],
                                                                           (size_t)from[right]) <= 0);
         pass->to[at] = from[takes_left ? left++ : right++];

@@ -116,7 +116,7 @@ static void add_part(void *argument, size_t begin, size_t end) {
     size_t width = td_dtype_size(summation->triple->values.dtype);
     uint64_t offsets[2][BLOCK] = {0};
     bool fine = locate_block(summation, begin, end, offsets[0]);
-    for (size_t at = begin, turn = 0; fine && at < end && summation->context->cancel == TD_OK;
+    for (size_t at = begin, turn = 0; fine && at < end && !td_is_cancelled(summation->context);
          at += BLOCK, turn ^= 1) {
         const char *values = (const char *)summation->triple->values.data + at * width;
         for (size_t byte = 0; byte < BLOCK * width; byte += TD_CACHE_LINE) {

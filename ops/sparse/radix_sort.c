@@ -149,7 +149,7 @@ static void collect_buckets(void *argument, size_t begin, size_t end) {
 // Once every bucket is collected, the runs' memory is free for those that the stack could not hold.
 static void finish_medium_buckets(void *argument, size_t begin, size_t end) {
     const partition *part = argument;
-    for (size_t number = begin; number < end && part->sort->context->cancel == TD_OK; number++) {
+    for (size_t number = begin; number < end && !td_is_cancelled(part->sort->context); number++) {
         partition bucket = bucket_of(part, number);
         if (bucket.count > STACK_ITEMS && bucket.count <= SPARSE_MOST_ITEMS) {
             uint64_t *items = part->sort->items + bucket.first;

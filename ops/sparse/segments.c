@@ -26,7 +26,7 @@ struct run_merge {
 };
 
 static bool goes_on(const run_merge *merge, size_t entry, size_t end) {
-    return entry < end && (entry % CANCEL_STEP != 0 || merge->context->cancel == TD_OK);
+    return entry < end && (entry % CANCEL_STEP != 0 || !td_is_cancelled(merge->context));
 }
 
 // No run of integers is long enough to overflow 128 bits.

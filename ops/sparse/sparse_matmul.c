@@ -116,7 +116,7 @@ static const void *aligned_rows(td_context *context, const td_tensor *b, size_t 
 static bool multiply(td_context *context, sparse_triple *triple, const td_tensor *b, const td_tensor *y) {
     size_t width = y->count / (size_t)y->shape[0];
     product_plan plan = {.kernels = sparse_product_kernels(context),
-                         .product = {.cancel = &context->cancel,
+                         .product = {.cancel = td_cancel_flag(context),
                                      .doubles = y->dtype == TD_FLOAT64,
                                      .count = triple->indices.count,
                                      .height = (size_t)y->shape[0],

@@ -276,7 +276,7 @@ static bool run(td_context *context, const td_node *node, td_tensor *y) {
     const td_tensor *boxes = &arguments[X].tensor, *scores = &arguments[SCORES].tensor;
     bool is_narrow = boxes->dtype == TD_FLOAT32 || td_dtype_in(boxes->dtype, TD_HALVES);
     suppression task = {
-        .cancel = &context->cancel,
+        .cancel = td_cancel_flag(context),
         .scores = scores,
         .classes = (size_t)scores->shape[1],
         .length = (size_t)scores->shape[2],

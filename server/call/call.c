@@ -272,6 +272,7 @@ bool call_run(td_context *context, const call_request *request, reply *out, call
                        .op = request->op,
                        .scope = td_scope_open(context),
                        .out = out};
+    context->max_pixel_bytes = request->max_body;
     if (run_stage(&call, decode, &times->decode_ns) && run_stage(&call, compute, &times->compute_ns) &&
         run_stage(&call, encode, &times->encode_ns)) {
         td_scope_close(context, call.scope);

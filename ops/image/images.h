@@ -1,0 +1,28 @@
+// The argument of an image op: one or several images, as files or as pixels.
+#ifndef OPS_IMAGE_IMAGES_H
+#define OPS_IMAGE_IMAGES_H
+
+#include "ops/image/codec/decoder.h"
+#include "tensord/op.h"
+
+typedef struct {
+    size_t count;
+    // Results get a leading axis: the argument is [N,H,W,C], or strings of rank 1.
+    bool is_batch;
+    // One for each image, or NULL where the images are pixels.
+    image_header *headers;
+    // Else uint8 [N,H,W,C], and whether the argument was [H,W].
+    td_tensor pixels;
+    bool lacks_channel_axis;
+} image_list;
+
+// Reads every file's header, and counts the pixels against max_body. With `takes_bytes`, uint8 of rank 1 is
+// one file.
+TD_CHECKED bool image_list_read(td_context *context, const td_argument *x, bool takes_bytes,
+                                image_list *images);
+
+// Runs `run` for each image, side by side. An error says which image it is about.
+TD_CHECKED bool image_list_each(td_context *context, const image_list *images, td_task_fn *run,
+                                void *argument);
+
+#endif
