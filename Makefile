@@ -8,7 +8,7 @@ SANITIZE ?=
 # CI sets it to -Werror; a newer compiler's warning must not stop a user's build.
 WERROR ?=
 
-LIBRARIES := libmicrohttpd gnutls nettle libuv jansson zlib libdeflate sleef libjpeg libpng libwebp libwebpdemux
+LIBRARIES := libmicrohttpd gnutls nettle libuv jansson zlib libdeflate sleef libjpeg libpng
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wundef $(WERROR)
 # gcc for x86-64 copies a tensor's descriptor with `rep movs`, which is several times slower than memcpy at that size.
 COPY_BY_CALL := $(shell $(CC) -mstringop-strategy=libcall -E -x c /dev/null >/dev/null 2>&1 && echo -mstringop-strategy=libcall)
@@ -22,6 +22,10 @@ AVX2 := -DTD_AVX2 -mavx2 -mbmi -mbmi2 -mlzcnt -mpopcnt -mf16c -mfma
 AVX512 := $(AVX2) -DTD_AVX512 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mprefer-vector-width=512
 COMPILE = $(CC) $(C_ONLY) $(COMMON) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(COMMON) $(CFLAGS) -Wl,--as-needed,-z,relro,-z,now $(LDFLAGS)
+# ops/image/codec/webp_library.c says why libwebp is linked statically, with these functions wrapped.
+WEBP_WRAPPED := WebPSafeMalloc WebPSafeCalloc WebPSafeFree VP8ProcessRow VP8LConvertFromBGRA
+WEBP_ARCHIVES := $(filter -lwebp% -lsharpyuv,$(shell $(PKG_CONFIG) --static --libs libwebpdemux 2>/dev/null))
+LDLIBS += $(WEBP_ARCHIVES:-l%=-l:lib%.a) $(WEBP_WRAPPED:%=-Wl,--wrap=%)
 # libunistring and nanopb have no pkg-config files.
 LDLIBS += $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -lunistring -lprotobuf-nanopb -lm
 

@@ -33,6 +33,8 @@ typedef struct {
     // Calls `run` once for each of the pieces [i, i + 1) of [0, pieces), and returns when all have.
     // It may refuse the work instead, with the error set.
     bool (*parallel)(td_context *context, size_t pieces, td_piece_fn *run, void *argument);
+    // See td_expect_work. NULL where the host does not care.
+    bool (*expect_work)(td_context *context, size_t bytes);
 } td_host;
 
 struct td_context {
@@ -71,6 +73,12 @@ static inline bool td_is_cancelled(const td_context *context) {
 
 // False, with the error set, once the job is cancelled. Serial loops ask about every megabyte.
 TD_CHECKED bool td_keep_going(td_context *context);
+
+// Announces serial work that takes as long as going through this many bytes, where neither its memory nor
+// its pieces show that. It fails if the job must start over among the large ones.
+TD_CHECKED static inline bool td_expect_work(td_context *context, size_t bytes) {
+    return !context->host->expect_work || context->host->expect_work(context, bytes);
+}
 
 // Covers [0, total) with pieces of `grain` items (the last may be shorter), on as many cores as are idle.
 // Piece number `begin / grain` is the same on every run. A cancelled job stops between pieces, and fails.

@@ -42,6 +42,12 @@ static void release(td_context *own, void *memory, size_t size) {
     pthread_mutex_unlock(&set->lock);
 }
 
+static bool expect_work(td_context *own, size_t bytes) {
+    task_set *set = own->host_data;
+    pthread_mutex_lock(&set->lock);
+    return finish_turn(set, own, td_expect_work(set->context, bytes) ? set : NULL) != NULL;
+}
+
 static bool run_in_place(td_context *own, size_t pieces, td_piece_fn *run, void *argument) {
     (void)own;
     run(argument, 0, pieces);
@@ -58,7 +64,7 @@ static void keep_error(task_set *set, size_t index, const td_error *error) {
 }
 
 static void run_tasks(void *argument, size_t begin, size_t end) {
-    static const td_host host = {allocate, resize, release, run_in_place};
+    static const td_host host = {allocate, resize, release, run_in_place, expect_work};
     task_set *set = argument;
     const td_context *context = set->context;
     for (size_t index = begin; index < end && index < set->first_failed; index++) {

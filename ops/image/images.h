@@ -16,6 +16,9 @@ typedef struct {
     bool lacks_channel_axis;
 } image_list;
 
+// Checks that `x` holds pixels, and gives them as uint8 [N,H,W,C].
+TD_CHECKED bool image_pixels_read(td_context *context, const td_argument *x, td_tensor *pixels);
+
 // Reads every file's header, and counts the pixels against max_body. With `takes_bytes`, uint8 of rank 1 is
 // one file.
 TD_CHECKED bool image_list_read(td_context *context, const td_argument *x, bool takes_bytes,

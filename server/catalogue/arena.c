@@ -91,7 +91,7 @@ static bool parallel(td_context *context, size_t pieces, td_piece_fn *run, void 
 }
 
 void arena_pool_init(arena_pool *pool, budget *memory, team *crew, bool simd, uint64_t memory_wait_ms) {
-    static const td_host host = {allocate, resize, release, parallel};
+    static const td_host host = {allocate, resize, release, parallel, NULL};
     *pool = (arena_pool){memory, crew, simd, memory_wait_ms, &host, .lock = PTHREAD_MUTEX_INITIALIZER};
 }
 

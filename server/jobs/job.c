@@ -59,8 +59,14 @@ static bool parallel(td_context *context, size_t pieces, td_piece_fn *run, void 
     return true;
 }
 
+static bool expect_work(td_context *context, size_t bytes) {
+    struct job *job = context->host_data;
+    job->turnover += TD_MIN(bytes, SMALL_TURNOVER + 1);
+    return !job->account.is_small || job->turnover <= SMALL_TURNOVER || leave_lane(job, 0);
+}
+
 void job_init(struct job *job, budget *memory, team *crew, bool simd) {
-    static const td_host host = {allocate, resize, release, parallel};
+    static const td_host host = {allocate, resize, release, parallel, expect_work};
     job->context.host = &host;
     job->context.host_data = job;
     job->context.simd = simd;

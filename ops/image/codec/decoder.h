@@ -20,6 +20,10 @@ typedef struct {
     // What IMAGE_STORED gives: 1 to 4 channels of TD_UINT8 or TD_UINT16. The other modes give TD_UINT8.
     size_t stored_channels;
     td_dtype stored_dtype;
+    // It has an alpha channel or a transparent colour.
+    bool has_alpha;
+    // How often decoding goes over the image: the scans of a JPEG, and else 1.
+    size_t passes;
 } image_header;
 
 typedef struct {
@@ -32,6 +36,8 @@ typedef struct {
     size_t reduction;
     // The part of the reduced image that is needed. Its pixels equal those of a whole decode.
     image_window window;
+    // Red, green and blue to put under transparency, or NULL. It is for the modes that have no alpha.
+    const uint8_t *background;
 } image_request;
 
 // `count` rows of the window from its row `first` on, `stride` bytes apart, each starting at its left edge.
@@ -46,6 +52,9 @@ typedef bool image_rows_fn(td_context *context, void *argument, const image_rows
 
 // Decodes no pixel. A file of no format that is read is refused by name.
 TD_CHECKED bool image_read_header(td_context *context, td_string file, image_header *header);
+
+// The bytes of one pixel in this mode. Only IMAGE_STORED needs the header.
+size_t image_pixel_size(const image_header *header, image_mode mode);
 
 // A damaged or cut-off file is TD_MALFORMED_BODY, whatever the window.
 TD_CHECKED bool image_decode_rows(td_context *context, const image_header *header,

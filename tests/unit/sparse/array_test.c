@@ -96,7 +96,7 @@ static void a_sort_can_be_cancelled_at_every_stage(void **state) {
     test_random random = {1};
     td_context *c = test_context_new(true, 2);
     plain_host = c->host;
-    td_host host = {plain_host->allocate, plain_host->resize, plain_host->release, cancel_at_a_round};
+    td_host host = {plain_host->allocate, plain_host->resize, plain_host->release, cancel_at_a_round, NULL};
     c->host = &host;
     td_tensor indices = random_indices(c, &random, 140000, 2, (int64_t[]){1000, 1000});
     *(int64_t *)indices.data = INT64_MAX;

@@ -73,7 +73,7 @@ static bool parallel(td_context *context, size_t pieces, td_piece_fn *run, void 
 }
 
 td_context *test_context_new(bool simd, int workers) {
-    static const td_host functions = {allocate, resize, release, parallel};
+    static const td_host functions = {allocate, resize, release, parallel, NULL};
     td_context *context = calloc(1, sizeof *context);
     test_host *host = calloc(1, sizeof *host);
     if (!context || !host) {
