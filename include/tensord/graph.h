@@ -26,6 +26,8 @@ typedef struct {
 typedef struct {
     const char *name;
     size_t number;
+    // Advice that follows the step's errors, or NULL.
+    const char *hint;
 } td_label;
 
 typedef struct {
@@ -35,6 +37,8 @@ typedef struct {
     td_label label;
     // For an op whose results depend on its arguments. With 0, its constant attributes must tell.
     size_t result_count;
+    // A run skips it where an input is absent, and its results are then absent too. Not for a graph.
+    bool is_optional;
 } td_step;
 
 // `max_steps` includes the steps of the graphs that are inlined.
@@ -64,8 +68,8 @@ void td_graph_promise_dtypes(td_graph *graph, td_id value, td_dtype_set dtypes);
 TD_CHECKED bool td_graph_add_step(td_context *context, td_graph *graph, const td_step *step,
                                   td_links *results);
 
-// Joins integers, or lists of them, to one untyped list for the step with that label.
-TD_CHECKED td_id td_graph_add_list(td_context *context, td_graph *graph, td_links items, td_label label);
+// Joins integers, or lists of them, to one untyped list for that step.
+TD_CHECKED td_id td_graph_add_list(td_context *context, td_graph *graph, td_links items, const td_step *step);
 
 // A graph within a step of another. Set `graph` to a new one, and zero the rest.
 typedef struct {
@@ -96,7 +100,7 @@ TD_CHECKED bool td_graph_add_result(td_context *context, td_graph *graph, const 
 // lasts. Only a shared graph has its constants folded, since one that runs once would gain nothing.
 TD_CHECKED td_op *td_graph_plan(td_context *context, td_graph *graph, bool is_shared);
 
-// Puts the label before the error.
+// Puts the label before the error, and its hint after it.
 void td_blame_step(td_error *error, td_label label);
 
 #endif

@@ -69,6 +69,8 @@ typedef struct {
     td_argument *arguments;
     size_t parameter_count;
     graph_origin origin;
+    // Where an operand is absent it does not run, and its results are absent.
+    bool is_optional;
     // It and the next node are elementwise, and only that one's loop reads its result.
     bool is_chained;
 } graph_node;

@@ -36,7 +36,7 @@ static const td_op list_op = {
     .run = join,
 };
 
-td_id td_graph_add_list(td_context *context, td_graph *graph, td_links items, td_label label) {
+td_id td_graph_add_list(td_context *context, td_graph *graph, td_links items, const td_step *step) {
     graph_operand *operands = td_allocate(context, items.count, sizeof *operands);
     if (!operands) {
         return 0;
@@ -51,5 +51,6 @@ td_id td_graph_add_list(td_context *context, td_graph *graph, td_links items, td
                                        .operands = operands,
                                        .operand_count = items.count,
                                        .result_count = 1,
-                                       .origin = {.label = label}});
+                                       .origin = {.label = step->label},
+                                       .is_optional = step->is_optional});
 }

@@ -68,8 +68,9 @@ static bool assign_slots(td_context *context, td_graph *graph) {
     return true;
 }
 
-static bool is_elementwise(const graph_node *node) {
-    return node->kind == NODE_OP && td_is_elementwise(node->op);
+// A node that may be skipped could leave a pass unfinished.
+static bool can_chain(const graph_node *node) {
+    return node->kind == NODE_OP && !node->is_optional && td_is_elementwise(node->op);
 }
 
 // The binder reads the elements of other arguments, to convert them.
@@ -88,7 +89,7 @@ static bool only_loop_reads(const graph_node *node, td_id value) {
 static void find_chains(td_graph *graph) {
     for (size_t at = 0; at < graph->nodes.count; at++) {
         graph_node *node = &graph->nodes.items[at];
-        node->is_chained = at + 1 < graph->nodes.count && is_elementwise(node) && is_elementwise(node + 1) &&
+        node->is_chained = at + 1 < graph->nodes.count && can_chain(node) && can_chain(node + 1) &&
                            graph->values.items[node->first_result].last_use == at + 2 &&
                            only_loop_reads(node + 1, node->first_result);
     }

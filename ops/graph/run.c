@@ -137,7 +137,22 @@ static bool pass_on(graph_run *run, const graph_node *node) {
     return true;
 }
 
+static bool is_skipped(const graph_run *run, const graph_node *node) {
+    for (size_t i = 0; node->is_optional && i < node->operand_count; i++) {
+        if (!td_value_is_filled(value_of(run, node->operands[i].value))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool graph_run_node(graph_run *run, const graph_node *node) {
+    if (is_skipped(run, node)) {
+        for (size_t i = 0; i < node->result_count; i++) {
+            *result_slot(run, node, i) = (td_value){0};
+        }
+        return true;
+    }
     td_context *context = run->context;
     td_scope scope = td_scope_open(context);
     if (!td_keep_going(context) || !(node->kind == NODE_OP ? run_op(run, node) : pass_on(run, node))) {

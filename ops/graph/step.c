@@ -8,6 +8,9 @@ void td_blame_step(td_error *error, td_label label) {
     } else if (label.number > 0) {
         td_error_prefix(error, "step %zu", label.number);
     }
+    if (label.hint && error->code == TD_INVALID_ARGUMENT) {
+        td_error_append(error, "; %s", label.hint);
+    }
 }
 
 // The inputs as the binder takes them. Only the constants are filled.
@@ -82,6 +85,10 @@ static graph_operand *link_operands(td_context *context, const td_step *step) {
 
 bool td_graph_add_step(td_context *context, td_graph *graph, const td_step *step, td_links *results) {
     const td_graph *inner = step->op->run == graph_run_all ? step->op->data : NULL;
+    if (inner && step->is_optional) {
+        return td_invalid(context,
+                          "a step that calls a pipeline cannot be optional, but that pipeline's steps can");
+    }
     graph->step_count += inner ? inner->step_count : 1;
     if (graph->step_count > graph->max_steps) {
         return td_invalid(context,
@@ -102,7 +109,8 @@ bool td_graph_add_step(td_context *context, td_graph *graph, const td_step *step
                                               .operands = operands,
                                               .operand_count = step->inputs.count,
                                               .result_count = results->count,
-                                              .origin = {.label = step->label}});
+                                              .origin = {.label = step->label},
+                                              .is_optional = step->is_optional});
     for (size_t i = 0; i < results->count; i++) {
         results->items[i].value = first + (td_id)i;
     }

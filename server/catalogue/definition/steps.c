@@ -88,7 +88,7 @@ static td_id add_list(step_reader *step, const char *name, json_cursor value) {
     step->list = (td_links){0};
     step->list_name = name;
     return json_each_item(&value, add_item, step)
-               ? td_graph_add_list(value.context, step->reader->graph, step->list, step->step.label)
+               ? td_graph_add_list(value.context, step->reader->graph, step->list, &step->step)
                : 0;
 }
 
@@ -157,6 +157,11 @@ static bool find_op(step_reader *step) {
     return step->step.op || td_invalid(context, "there is no pipeline \"%.64s\"", step->pipeline_name);
 }
 
+static bool read_flag(json_cursor *cursor, void *flag) {
+    *(bool *)flag = json_take(cursor, "true");
+    return *(bool *)flag || json_take(cursor, "false") || json_expected(cursor, "true or false");
+}
+
 static bool read_step(json_cursor *cursor, step_reader *step) {
     static const json_field fields[] = {
         {"name", definition_read_text, offsetof(step_reader, step.label.name), false},
@@ -165,6 +170,8 @@ static bool read_step(json_cursor *cursor, step_reader *step) {
         {"from", definition_read_text, offsetof(step_reader, from), false},
         {"args", definition_defer, offsetof(step_reader, args), false},
         {"note", definition_read_text, offsetof(step_reader, note), false},
+        {"hint", definition_read_text, offsetof(step_reader, step.label.hint), false},
+        {"optional", read_flag, offsetof(step_reader, step.is_optional), false},
         {0},
     };
     return json_read_fields(cursor, "the step", fields, step) && find_op(step) &&

@@ -116,7 +116,8 @@ static bool survey_main_input(const onnx_step *step, const td_step *added) {
 
 // The caller frees the results.
 static td_links add_step(onnx_step *step, const td_op *op, td_links links, size_t result_count) {
-    td_step added = {op, {links.items, 0}, step->use->label, result_count};
+    td_step added = {
+        .op = op, .inputs = {links.items, 0}, .label = step->use->label, .result_count = result_count};
     for (size_t i = 0; i < links.count; i++) {
         if (links.items[i].value) {
             added.inputs.items[added.inputs.count++] = links.items[i];
