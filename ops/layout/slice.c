@@ -70,6 +70,20 @@ static bool copy_ranges(td_context *context, const td_tensor *x, const range *ra
     return td_strided_copy(context, &copy);
 }
 
+// Whether the chosen elements follow each other in x, and the offset of the first. There is at least one.
+static bool find_stretch(const td_tensor *x, const range *ranges, size_t *first) {
+    bool takes_all = false;
+    for (int axis = 0; axis < x->rank; axis++) {
+        range taken = ranges[axis];
+        if ((takes_all && taken.size != x->shape[axis]) || (taken.size > 1 && taken.step != 1)) {
+            return false;
+        }
+        takes_all |= taken.size > 1;
+        *first = *first * (size_t)x->shape[axis] + (size_t)taken.start;
+    }
+    return true;
+}
+
 static bool run(td_context *context, const td_node *node, td_tensor *results) {
     const td_tensor *x = &node->arguments[X].tensor;
     td_tensor *y = &results[0];
@@ -78,13 +92,17 @@ static bool run(td_context *context, const td_node *node, td_tensor *results) {
         return false;
     }
     int64_t shape[TD_MAX_RANK];
-    bool whole = true;
     for (int axis = 0; axis < x->rank; axis++) {
         shape[axis] = ranges[axis].size;
-        whole &= shape[axis] == x->shape[axis] && ranges[axis].step == 1;
     }
-    if (whole) {
-        *y = *x;
+    if (!td_tensor_describe(context, x->dtype, x->rank, shape, y)) {
+        return false;
+    }
+    // A view holds on to all of x, so a small part is copied.
+    size_t first = 0;
+    if (2 * y->count >= x->count && (x->count == 0 || find_stretch(x, ranges, &first))) {
+        y->data = (char *)x->data + first * td_dtype_size(x->dtype);
+        y->buffer = x->buffer;
         return true;
     }
     return td_tensor_new(context, x->dtype, x->rank, shape, y) &&

@@ -1,4 +1,4 @@
-// reshape, squeeze and unsqueeze, which must not copy.
+// reshape, squeeze, unsqueeze and some slices, which must not copy.
 #include "tests/unit/layout/sampling.h"
 
 static td_tensor assert_view(td_context *context, const char *op, const td_values *inputs, test_shape shape) {
@@ -54,10 +54,29 @@ static void squeeze_undoes_unsqueeze(void **state) {
     for_random_tensors(2, "x", check_squeezes);
 }
 
+static td_tensor rows_from(td_context *context, td_tensor x, int64_t first) {
+    td_values inputs = {0};
+    add_tensor(context, &inputs, "x", x);
+    add_tensor(context, &inputs, "starts", integer_of(context, first));
+    add_tensor(context, &inputs, "ends", integer_of(context, INT64_MAX));
+    add_tensor(context, &inputs, "axes", integer_of(context, 1));
+    return call_op(context, "slice", &inputs).items->tensor;
+}
+
+static void slice_shares_a_stretch_of_half_or_more(void **state) {
+    td_context *context = *state;
+    td_tensor x = random_tensor(context, &(test_random){3}, TD_INT16, 3, (int64_t[]){1, 6, 5});
+    td_tensor half = rows_from(context, x, 3);
+    assert_ptr_equal(half.data, (int16_t *)x.data + 15);
+    assert_ptr_equal(half.buffer, x.buffer);
+    assert_ptr_not_equal(rows_from(context, x, 4).buffer, x.buffer);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reshape_infers_and_copies_sizes),
         cmocka_unit_test(squeeze_undoes_unsqueeze),
+        context_test(slice_shares_a_stretch_of_half_or_more),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
