@@ -1,9 +1,12 @@
 #include "ops/kernels/rank.h"
 
+#include "ops/kernels/lanes.h"
 #include "ops/kernels/move.h"
 
 // `above` passes over this many keys with one comparison.
 #define GROUP 64
+// The search across floats keeps its best in registers for this many rows.
+#define ROWS_AT_ONCE 4
 
 // Sets each key to an expression of `element`.
 #define CONVERT(type, expression)                                                                            \
@@ -96,7 +99,51 @@ static rank_run block_of(ranking order, rank_run run, size_t first) {
 #define NAMED(name) wide_##name
 #include "ops/kernels/rank_loops.h"
 
+// Takes the rows from number `first` up to `end` into account. NaN wins, and else the first of equals. The
+// last vector may overlap the one before it, since a row that is seen twice changes nothing.
+static void raise_floats(rank_run row, size_t row_stride, size_t first, size_t end, float *best,
+                         int32_t *places) {
+    for (size_t next = 0; next < row.count; next += TD_LANES(float)) {
+        size_t column = TD_MIN(next, row.count - TD_LANES(float));
+        TD_VECTOR(float) highest, element;
+        TD_VECTOR(int32_t) place, here = (TD_VECTOR(int32_t)){0} + (int32_t)first;
+        memcpy(&highest, best + column, sizeof highest);
+        memcpy(&place, places + column, sizeof place);
+        for (size_t at = first; at < end; at++, here += 1) {
+            memcpy(&element, (const float *)row.data + at * row_stride + column, sizeof element);
+            // NOLINTNEXTLINE(misc-redundant-expression)
+            TD_VECTOR(int32_t) stays = (element <= highest) | (highest != highest);
+            highest = TD_VECTOR_SELECT(stays, highest, element);
+            place = TD_VECTOR_SELECT(stays, place, here);
+        }
+        memcpy(best + column, &highest, sizeof highest);
+        memcpy(places + column, &place, sizeof place);
+    }
+}
+
+// The best class of each pixel or anchor is the usual search across, and floats compare faster than keys are
+// made.
+static void narrow_or_float_best_across(ranking order, rank_run row, size_t row_stride, size_t rows,
+                                        ranked *out) {
+    if (order.dtype != TD_FLOAT32 || row.stride != 1 || row.count < TD_LANES(float) ||
+        order.smallest_is_best || order.last_is_best || !order.nan_is_best) {
+        narrow_best_across(order, row, row_stride, rows, out);
+        return;
+    }
+    float best[RANK_BLOCK];
+    int32_t places[RANK_BLOCK], keys[RANK_BLOCK];
+    memcpy(best, row.data, row.count * sizeof *best);
+    memset(places, 0, row.count * sizeof *places);
+    for (size_t at = 1; at < rows; at += ROWS_AT_ONCE) {
+        raise_floats(row, row_stride, at, TD_MIN(at + ROWS_AT_ONCE, rows), best, places);
+    }
+    narrow_keys(order, (rank_run){(const char *)best, 1, row.count}, keys);
+    for (size_t i = 0; i < row.count; i++) {
+        out[i] = (ranked){keys[i], places[i]};
+    }
+}
+
 const rank_tables TD_KERNELS(rank_kernels) = {
-    {narrow_list_keys, narrow_all, narrow_above, narrow_best_along, narrow_best_across},
+    {narrow_list_keys, narrow_all, narrow_above, narrow_best_along, narrow_or_float_best_across},
     {wide_list_keys, wide_all, wide_above, wide_best_along, wide_best_across},
 };

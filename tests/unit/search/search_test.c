@@ -2,6 +2,7 @@
 #include "ops/core/axes.h"
 #include "tests/unit/support/numbers.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -116,8 +117,31 @@ static void several_blocks_and_segments_and_the_sort(void **state) {
     }
 }
 
+// argmax down the columns of float32 compares the floats themselves, and not their keys.
+static void float_columns_with_special_values(void **state) {
+    (void)state;
+    const float specials[] = {-INFINITY, -1, -0.0F, 0, 1e-45F, 1, INFINITY, NAN, -NAN};
+    test_random random = {3};
+    for (int round = 0; round < 200; round++) {
+        td_context *context = random_context(&random);
+        int64_t rows = round % 100 ? random_between(&random, 1, 14) : 600;
+        int64_t shape[] = {rows, random_between(&random, 16, 540)},
+                last = random_between(&random, 0, TD_COUNT(specials) - 1);
+        td_tensor x = random_tensor(context, &random, TD_FLOAT32, 2, shape), best[2];
+        for (size_t at = 0; round > 0 && at < x.count; at++) {
+            ((float *)x.data)[at] = specials[random_between(&random, 0, last)];
+        }
+        reference(context, &x, 0, 1, (rules){1, true, false}, best);
+        td_values inputs = {0};
+        add_tensor(context, &inputs, "x", x);
+        assert_tensors_equal(&call_op(context, "argmax", &inputs).items[0].tensor, &best[1]);
+        test_context_free(context);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(random_shapes),
+                                       cmocka_unit_test(float_columns_with_special_values),
                                        cmocka_unit_test(several_blocks_and_segments_and_the_sort)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
