@@ -141,27 +141,108 @@ static void goes_through_many_rounds_and_contests(void **state) {
     check(&random, 40, 90, 40);
 }
 
+// The indices that stay, best first, where a box meets only those of its class.
+static td_tensor suppress_by_class_plainly(td_context *context, const request *given,
+                                           const int64_t *classes) {
+    int64_t count = given->scores.shape[2], kept = 0;
+    candidate *list = td_allocate(context, count, sizeof *list);
+    int64_t *indices = td_allocate(context, count, sizeof *indices);
+    assert_true(list && indices);
+    for (int64_t i = 0; i < count; i++) {
+        list[i] = candidate_at(given, 0, 0, i);
+    }
+    qsort(list, count, sizeof *list, compare);
+    for (int64_t i = 0; i < count && kept != given->limit; i++) {
+        bool stays = isnan(given->score_threshold) || list[i].score > given->score_threshold;
+        for (int64_t j = 0; stays && j < kept; j++) {
+            stays = classes[list[i].index] != classes[list[j].index] ||
+                    !overlap(&list[i], &list[j], given->iou_threshold);
+        }
+        if (stays) {
+            indices[kept] = list[i].index;
+            list[kept++] = list[i];
+        }
+    }
+    return tensor_of(context, TD_INT64, 1, &kept, indices);
+}
+
+static td_values batched_inputs_of(td_context *context, test_random *random, const request *given) {
+    int64_t count = given->scores.shape[2], most = random_between(random, 0, 6);
+    td_values inputs = inputs_of(context, given);
+    td_values_find(&inputs, "x")->tensor =
+        tensor_of(context, given->boxes.dtype, 2, (int64_t[]){count, 4}, given->boxes.data);
+    td_values_find(&inputs, "scores")->tensor =
+        tensor_of(context, given->scores.dtype, 1, &count, given->scores.data);
+    if (given->limit >= 0) {
+        td_values_find(&inputs, "max_output_boxes_per_class")->name = "max_output_boxes";
+    }
+    td_tensor classes = random_tensor(context, random, TD_INT64, 1, &count);
+    for (int64_t i = 0; i < count; i++) {
+        ((int64_t *)classes.data)[i] = random_between(random, -most, most) * (INT64_MAX / 6);
+    }
+    add_tensor(context, &inputs, "classes", classes);
+    return inputs;
+}
+
+static void assert_gathered(td_context *context, const td_value *source, td_tensor indices,
+                            td_tensor actual) {
+    td_values inputs = {0};
+    add_tensor(context, &inputs, "x", source->tensor);
+    add_tensor(context, &inputs, "indices", indices);
+    assert_tensors_equal(&actual, &call_op(context, "gather", &inputs).items->tensor);
+}
+
+static void batched_nms_matches_a_plain_loop(void **state) {
+    (void)state;
+    test_random random = {4};
+    for (int round = 0; round < 300; round++) {
+        td_context *context = random_context(&random);
+        int64_t count = random_between(&random, 0, round % 50 ? 150 : 5000);
+        request given = random_request(context, &random, (int64_t[]){1, 1, count});
+        td_values inputs = batched_inputs_of(context, &random, &given);
+        const td_value *classes = td_values_find(&inputs, "classes");
+        td_tensor expected = suppress_by_class_plainly(context, &given, classes->tensor.data);
+        td_values results = call_op(context, "batched_nms", &inputs);
+        td_tensor indices = result_named(&results, "indices");
+        assert_tensors_equal(&indices, &expected);
+        assert_gathered(context, td_values_find(&inputs, "x"), indices, result_named(&results, "boxes"));
+        assert_gathered(context, td_values_find(&inputs, "scores"), indices,
+                        result_named(&results, "scores"));
+        assert_gathered(context, classes, indices, result_named(&results, "classes"));
+        test_context_free(context);
+    }
+}
+
+static void assert_fails_cleanly(td_context *context, const char *op, const td_values *inputs) {
+    test_host *host = test_host_of(context);
+    size_t before = host->allocations;
+    (void)call_op(context, op, inputs);
+    for (size_t left = host->allocations - before; left > 0; left--) {
+        host->fail_at = host->allocations + left;
+        assert_op_fails(context, op, inputs, TD_OVERLOADED, "");
+    }
+    context->cancel = TD_OVERLOADED;
+    assert_op_fails(context, op, inputs, TD_OVERLOADED, "cancelled");
+    context->cancel = TD_OK;
+}
+
 static void fails_cleanly_when_cancelled_or_out_of_memory(void **state) {
     td_context *context = *state;
     test_random random = {3};
     request given = random_request(context, &random, (int64_t[]){2, 2, 50});
     given.limit = -1;
     td_values inputs = inputs_of(context, &given);
-    test_host *host = test_host_of(context);
-    size_t before = host->allocations;
-    (void)call_op(context, OP, &inputs);
-    for (size_t left = host->allocations - before; left > 0; left--) {
-        host->fail_at = host->allocations + left;
-        assert_op_fails(context, OP, &inputs, TD_OVERLOADED, "");
-    }
-    context->cancel = TD_OVERLOADED;
-    assert_op_fails(context, OP, &inputs, TD_OVERLOADED, "cancelled");
+    assert_fails_cleanly(context, OP, &inputs);
+    given = random_request(context, &random, (int64_t[]){1, 1, 50});
+    inputs = batched_inputs_of(context, &random, &given);
+    assert_fails_cleanly(context, "batched_nms", &inputs);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(matches_a_plain_loop),
         cmocka_unit_test(goes_through_many_rounds_and_contests),
+        cmocka_unit_test(batched_nms_matches_a_plain_loop),
         context_test(fails_cleanly_when_cancelled_or_out_of_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
