@@ -1,0 +1,167 @@
+"""The recipes for models, each against the Python that it replaces."""
+
+import json
+from http import HTTPStatus
+
+import numpy as np
+import scipy.sparse
+import torch
+import torchvision
+from cases import assert_results, assert_same, seeded
+from daemon import json_tensor
+from torch.nn import functional
+
+FLOATS = ["float16", "float32", "float64"]
+
+
+def sizes(random, count, most):
+    return random.integers(1, most, count).tolist()
+
+
+def fitted(photo, size):
+    """The height and width of a photo in its letterbox, and the margins above it and to its left."""
+    scale = min(size / side for side in photo)
+    scaled = [max(1, round(side * scale)) for side in photo]
+    return scaled, [(size - side) // 2 for side in scaled]
+
+
+def yolo_head(random, classes, anchors, candidates, size=640):
+    """Boxes crowd around a few objects, some reach beyond the frame, and no two candidates tie."""
+    objects = random.uniform([0, 0, 8, 8], [size, size, size / 2, size / 2], (12, 4))
+    owners = random.integers(0, len(objects), anchors)
+    boxes = objects[owners] * random.normal(1, 0.06, (anchors, 4))
+    scores = random.uniform(0, 0.1, (anchors, classes))
+    chosen = random.choice(anchors, candidates, replace=False)
+    seen = (7 * owners[chosen] + random.integers(0, 2, candidates)) % classes
+    scores[chosen, seen] = 0.25 + random.choice(1024, candidates, replace=False) / 4096
+    return np.concatenate([boxes, scores], 1).T[None].astype(np.float32, order="C")
+
+
+def yolo_finish(output, photo, size, confidence, iou, max_boxes):
+    rows = torch.from_numpy(output[0].T.astype(np.float32))
+    scores, classes = rows[:, 4:].max(1)
+    above = scores > confidence
+    boxes = torchvision.ops.box_convert(rows[above, :4], "cxcywh", "xyxy")
+    scores, classes = scores[above], classes[above]
+    kept = torchvision.ops.batched_nms(boxes.double(), scores.double(), classes, iou)[:max_boxes]
+    scaled, margins = fitted(photo, size)
+    corners = (boxes[kept].numpy().reshape(-1, 2, 2) - margins[::-1]) * np.divide(photo, scaled)[::-1]
+    return corners.clip(0, photo[::-1]).reshape(-1, 4), scores[kept].numpy(), classes[kept].numpy()
+
+
+def yolo_boxes(daemon, random):
+    size, photo = int(random.choice([320, 640, 1280])), sizes(random, 2, 4000)
+    classes, anchors = (80, 8400) if random.random() < 0.3 else sizes(random, 2, 200)
+    output = yolo_head(random, classes, anchors, int(random.integers(0, min(anchors, 1000) + 1)), size)
+    output = output.astype(random.choice(FLOATS))
+    rules = {"size": size, "confidence": 0.25, "iou": 0.45, "max_boxes": 300}
+    query = {"size": size}
+    if random.random() < 0.5:
+        query |= {
+            "confidence": random.uniform(0.1, 0.4),
+            "iou": random.random(),
+            "max_boxes": random.integers(50),
+        }
+    results = daemon.call("yolo_boxes", {"output": output, "image_size": np.array([photo])}, query).arrays()
+    boxes, scores, classes = yolo_finish(output, photo, **(rules | query))
+    assert_same(results["scores"], scores)
+    assert_same(results["classes"], classes)
+    np.testing.assert_allclose(results["boxes"], boxes.astype(np.float32), 1e-6, 1e-3, strict=True)
+
+
+def nothing_found(daemon, random):
+    arrays = {"output": yolo_head(random, 3, 10, 0), "image_size": np.array([[480, 640]])}
+    expected = {"boxes": np.zeros((0, 4), "f4"), "scores": np.zeros(0, "f4"), "classes": np.zeros(0, "i8")}
+    for name in ("json", "npz", "safetensors"):
+        assert_results(daemon.call("yolo_boxes", arrays, {"format": name}), expected)
+    for name in ("npy", "raw"):
+        for result, array in expected.items():
+            assert_same(daemon.call("yolo_boxes", arrays, {"format": name, "results": result}).array(), array)
+    inputs = [
+        {"name": name, "datatype": datatype, "shape": array.shape, "data": array.ravel().tolist()}
+        for (name, array), datatype in zip(arrays.items(), ("FP32", "INT64"), strict=True)
+    ]
+    reply = daemon.request("/v2/models/yolo_boxes/infer", json.dumps({"inputs": inputs}).encode())
+    assert reply.status == HTTPStatus.OK, reply.body
+    outputs = [(one["name"], one["shape"], one["data"]) for one in json.loads(reply.body)["outputs"]]
+    assert outputs == [(name, list(array.shape), []) for name, array in expected.items()], outputs
+
+
+def box_convert(daemon, random):
+    boxes = random.uniform(0, 640, (random.integers(50), 4))
+    forms = dict(
+        zip(("in_fmt", "out_fmt"), random.choice(["xyxy", "xywh", "cxcywh"], 2).tolist(), strict=True)
+    )
+    expected = torchvision.ops.box_convert(torch.from_numpy(boxes), **forms).numpy()
+    np.testing.assert_allclose(daemon.call("box_convert", {"x": boxes}, forms).array(), expected, 0, 1e-12)
+
+
+def segmentation_mask(daemon, random):
+    logits = random.normal(0, 3, (1, *sizes(random, 3, 40))).astype(random.choice(FLOATS))
+    size = sizes(random, 2, random.choice([3, 30, 300]))
+    results = daemon.call("segmentation_mask", {"logits": logits}, {"size": size}).arrays()
+    large = functional.interpolate(torch.from_numpy(logits).float(), size, mode="bilinear")[0].numpy()
+    mask = results["mask"]
+    assert (mask.dtype, list(mask.shape)) == (np.int32, size)
+    # The two may choose differently only where rounding decides.
+    np.testing.assert_allclose(np.take_along_axis(large, mask[None], 0)[0], large.max(0), 0, 1e-4)
+    assert_same(results["areas"], np.bincount(mask.ravel(), minlength=logits.shape[1]))
+
+
+def sentence_embedding(daemon, random):
+    batch, length, width = *sizes(random, 2, 20), int(random.choice([1, 5, 384]))
+    tokens = random.normal(0.5, 1, (batch, length, width)).astype(random.choice(FLOATS))
+    mask = np.arange(length) < random.integers(0, length + 1, (batch, 1))
+    mask = mask.astype(random.choice(["int64", "int32", "bool", "float32"]))
+    weights = torch.from_numpy(mask).double()[..., None]
+    mean = (torch.from_numpy(tokens).double() * weights).sum(1) / weights.sum(1).clamp(min=1e-9)
+    embedding = daemon.call("sentence_embedding", {"tokens": tokens, "mask": mask}).array()
+    np.testing.assert_allclose(embedding, functional.normalize(mean).float().numpy(), 0, 1e-6, strict=True)
+
+
+def nearest(daemon, random):
+    batch, rows, width, k = *sizes(random, 1, 9), random.choice([0, 4, 3000]), *sizes(random, 2, 70)
+    # Small integers make every product exact, and many of them equal.
+    queries, table = (random.integers(-20, 20, (count, width)) for count in (batch, rows))
+    scores, indices = torch.from_numpy(queries @ table.T).sort(dim=1, descending=True, stable=True)
+    first, second = random.choice([*FLOATS, "int8"], 2)
+    reply = daemon.call(
+        "nearest", {"queries": queries.astype(first), "table": table.astype(second)}, {"k": k}
+    )
+    assert_results(reply, {"scores": scores[:, :k].float().numpy(), "indices": indices[:, :k].numpy()})
+
+
+def gcn_adjacency(daemon, random):
+    nodes = int(random.integers(1, random.choice([5, 3000])))
+    edges = random.integers(0, nodes, (2, random.integers(4 * nodes)), random.choice(["int32", "int64"]))
+    results = daemon.call("gcn_adjacency", {"edge_index": edges}, {"nodes": nodes}).arrays()
+    given = scipy.sparse.coo_array((np.ones(edges.shape[1]), tuple(edges)), (nodes, nodes))
+    ones = (given + given.T + scipy.sparse.eye_array(nodes) > 0).astype(np.float64)
+    scale = scipy.sparse.diags_array(ones.sum(1) ** -0.5)
+    expected = (scale @ ones @ scale).tocsr().sorted_indices()
+    assert_same(results["indptr"], expected.indptr.astype(np.int64))
+    assert_same(results["columns"], expected.indices.astype(np.int64))
+    assert_same(results["shape"], np.array(expected.shape))
+    np.testing.assert_allclose(results["values"], expected.data.astype(np.float32), 3e-7, strict=True)
+
+
+def labels(daemon, random):
+    logits = random.normal(0, 4, sizes(random, 2, 30)).astype(np.float32)
+    names = np.array([f"clé {number}" for number in range(logits.shape[1])])
+    body = json.dumps({"logits": json_tensor(logits), "labels": names.tolist()}).encode()
+    expected = names[np.argsort(-logits, stable=True)[:, :5]]
+    assert daemon.post("top_classes", body).arrays()["labels"].tolist() == expected.tolist()
+
+
+def checks(daemon):
+    for check in (
+        yolo_boxes,
+        box_convert,
+        segmentation_mask,
+        sentence_embedding,
+        nearest,
+        gcn_adjacency,
+        labels,
+    ):
+        yield from seeded(check, daemon, 40)
+    yield from seeded(nothing_found, daemon, 1)
