@@ -17,6 +17,9 @@ TD_CHECKED bool td_image_describe(td_context *context, td_string file, td_tensor
 // uint8 [H,W,3]: RGB and upright.
 TD_CHECKED bool td_image_decode(td_context *context, td_string file, td_tensor *pixels);
 
+// Why the format cannot hold a tensor of this dtype and shape ("holds no floats"), or NULL where it can.
+const char *td_image_objection(td_image_format format, const td_tensor *pixels);
+
 // Writes [H,W] or [H,W,C] as TD_PNG or TD_JPEG. The file is a uint8 tensor of rank 1.
 TD_CHECKED bool td_image_encode(td_context *context, td_image_format format, const td_tensor *pixels,
                                 td_tensor *file);

@@ -8,13 +8,16 @@
 #define TD_MAX_INTEGERS (2 * TD_MAX_RANK)
 #define TD_MAX_VALUES 4096
 
-// Numbers that are still text, so that they are read once, straight into the dtype that the op needs.
+// Numbers that are still text, so that they are read once, straight into the dtype that the op needs. Or
+// pixels that are still in their files.
 typedef struct td_literal td_literal;
 struct td_literal {
     // A value that `dtype` cannot hold is TD_INVALID_ARGUMENT, with `name` and the position. Bad syntax in
     // a long text is found only here, and is TD_MALFORMED_BODY.
     bool (*read)(td_context *context, const td_literal *literal, const char *name, td_dtype dtype,
                  td_tensor *tensor);
+    // The image files as strings, or NULL for text. Pixels are typed: they are uint8.
+    const td_tensor *files;
 };
 
 // Something with a name, on its way into or out of an op.
@@ -31,8 +34,13 @@ typedef struct {
     bool untyped;
 } td_value;
 
+// The image files from which the value's pixels are yet to be read, or NULL.
+static inline const td_tensor *td_value_files(const td_value *value) {
+    return value->literal ? value->literal->files : NULL;
+}
+
 static inline bool td_value_is_untyped(const td_value *value) {
-    return value->literal || value->untyped;
+    return value->literal ? !value->literal->files : value->untyped;
 }
 
 typedef struct {
@@ -106,7 +114,7 @@ typedef struct td_parameter {
     // For a TD_LIST or TD_REALS whose length has nothing to do with the number of axes.
     bool is_long;
     // It takes pixels, or image files as strings. An image that came as a body or a part reaches it
-    // undecoded.
+    // undecoded. For a pipeline's argument this is the dtype `image`, and `dtypes` is uint8.
     bool takes_images;
     // The default as JSON, for descriptions. It makes the argument optional. The binder applies it for
     // TD_INTEGER, TD_REAL, TD_BOOLEAN, TD_WORD and TD_DTYPE; for other kinds the op does.

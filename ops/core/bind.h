@@ -9,6 +9,10 @@ static inline bool bind_is_list(const td_tensor *tensor) {
     return tensor->rank < 2 || (tensor->rank == 2 && (tensor->shape[0] == 1 || tensor->shape[1] == 1));
 }
 
+static inline bool bind_holds_text(const td_value *value) {
+    return value->word || value->tensor.dtype == TD_STRING;
+}
+
 // Sets `name`, `present`, and `value` or `values`, in zeroed arguments. Reports unknown, repeated and missing
 // names.
 TD_CHECKED bool bind_names(td_context *context, const td_op *op, const td_values *inputs,

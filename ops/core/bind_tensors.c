@@ -1,5 +1,5 @@
 #include "ops/core/bind.h"
-#include "tensord/strings.h"
+#include "tensord/image_files.h"
 
 #include <string.h>
 
@@ -154,9 +154,22 @@ static bool read_follower(td_context *context, operand given, td_dtype dtype, td
     return bind_read_as(context, given.name, given.value, dtype, tensor);
 }
 
+static bool read_image_files(td_context *context, operand given, td_tensor *files) {
+    const td_tensor *undecoded = td_value_files(given.value);
+    if (undecoded) {
+        *files = *undecoded;
+        return true;
+    }
+    return bind_read_as(context, given.name, given.value, TD_STRING, files) &&
+           td_image_files_read(context, given.name, files, files);
+}
+
 static bool read_tensor(td_context *context, const td_parameter *parameter, operand given, td_dtype shared,
                         td_tensor *tensor) {
     const td_value *value = given.value;
+    if (parameter->takes_images && (td_value_files(value) || bind_holds_text(value))) {
+        return read_image_files(context, given, tensor);
+    }
     if (parameter->typing == TD_SHARED_DTYPE) {
         return bind_read_as(context, given.name, value, shared, tensor);
     }
@@ -165,6 +178,7 @@ static bool read_tensor(td_context *context, const td_parameter *parameter, oper
     }
     bool is_index = parameter->typing == TD_INDEX_DTYPE;
     td_dtype_set allowed = is_index ? TD_INTEGERS : td_parameter_dtypes(parameter);
+    allowed &= parameter->takes_images ? TD_NUMERIC : TD_ALL_DTYPES;
     // An empty float tensor passes, since that is what np.array([]) is.
     bool must_match = !td_value_is_untyped(value) && !value->word &&
                       (value->tensor.count > 0 || value->tensor.dtype == TD_STRING);

@@ -157,7 +157,11 @@ td_id td_graph_add_argument(td_context *context, td_graph *graph, const td_param
         return 0;
     }
     graph_node check = {0};
-    if (!graph_declare(context, graph, declared->name, false, declared->dtypes, declared->shape, &check)) {
+    const graph_signature signature = {.name = declared->name,
+                                       .is_image = declared->takes_images,
+                                       .dtypes = declared->dtypes,
+                                       .shape = declared->shape};
+    if (!graph_declare(context, graph, signature, &check)) {
         return 0;
     }
     if (fallback_value) {

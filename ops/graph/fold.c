@@ -45,7 +45,7 @@ static bool find_size_limit(const td_graph *graph, const graph_node *node, size_
         }
         *limit += MOST_GROWTH * size_of(constant);
     }
-    return node->kind != NODE_SIGNATURE || !graph_names_sizes(node->signature);
+    return node->kind != NODE_SIGNATURE || !graph_fits_in_run(node->signature);
 }
 
 static bool run_within(folding *fold, graph_node *node, size_t limit) {

@@ -39,6 +39,8 @@ typedef struct graph_origin {
 typedef struct {
     const char *name;
     bool is_result;
+    // The dtype `image`: uint8 pixels, or the files that hold them.
+    bool is_image;
     td_dtype_set dtypes;
     const td_declared_shape *shape;
     bool compares_names;
@@ -144,11 +146,13 @@ TD_CHECKED td_id graph_add_signature(td_context *context, td_graph *graph, const
                                      td_id value);
 
 // Gives `pattern` a signature, unless nothing is declared.
-TD_CHECKED bool graph_declare(td_context *context, td_graph *graph, const char *name, bool is_result,
-                              td_dtype_set dtypes, const td_declared_shape *shape, graph_node *pattern);
-bool graph_names_sizes(const graph_signature *signature);
+TD_CHECKED bool graph_declare(td_context *context, td_graph *graph, graph_signature declared,
+                              graph_node *pattern);
 
-// `sizes` may be NULL, and named sizes are then not compared.
+// Whether a run must fit the value even where it is constant.
+bool graph_fits_in_run(const graph_signature *signature);
+
+// `sizes` is NULL outside a run. Named sizes are then not compared, and strings do not become images.
 TD_CHECKED bool graph_fit(td_context *context, const graph_signature *signature, const char *name,
                           named_size *sizes, td_value *value);
 

@@ -1,9 +1,12 @@
 // The declared dtypes and shapes of a graph's arguments and results.
 #include "ops/core/bind.h"
 #include "ops/graph/graph.h"
+#include "tensord/image_files.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+#define MAX_CHANNELS 4
 
 static bool number_size(td_context *context, td_graph *graph, const char *name, uint32_t *number) {
     for (*number = 0; *number < graph->size_names.count; ++*number) {
@@ -19,21 +22,19 @@ void td_graph_relax_shapes(td_graph *graph) {
     graph->has_relaxed_shapes = true;
 }
 
-bool graph_declare(td_context *context, td_graph *graph, const char *name, bool is_result,
-                   td_dtype_set dtypes, const td_declared_shape *shape, graph_node *pattern) {
+bool graph_declare(td_context *context, td_graph *graph, graph_signature declared, graph_node *pattern) {
+    const td_declared_shape *shape = declared.shape;
     shape = shape && shape->rank == 0 && graph->has_relaxed_shapes ? NULL : shape;
-    if (!dtypes && !shape) {
+    if (!declared.dtypes && !shape) {
         return true;
     }
     graph_signature *signature = td_allocate(context, 1, sizeof *signature);
     if (!signature) {
         return false;
     }
-    *signature = (graph_signature){.name = name,
-                                   .is_result = is_result,
-                                   .dtypes = dtypes,
-                                   .shape = shape,
-                                   .compares_names = !graph->has_relaxed_shapes};
+    *signature = declared;
+    signature->shape = shape;
+    signature->compares_names = !graph->has_relaxed_shapes;
     pattern->signature = signature;
     for (int axis = 0; shape && signature->compares_names && axis < shape->rank; axis++) {
         const char *size_name = shape->sizes[axis].name;
@@ -50,6 +51,14 @@ static td_dtype declared_dtype(const graph_signature *signature) {
 
 static void append_declared(td_error *error, const graph_signature *signature) {
     const td_declared_shape *shape = signature->shape;
+    if (signature->is_image) {
+        td_error_append(
+            error,
+            "an image (a JPEG, PNG or WebP file, or integers from 0 to 255 as [H,W], [H,W,C] or [N,H,W,C] "
+            "with 1 to %d channels)",
+            MAX_CHANNELS);
+        return;
+    }
     td_error_append(error, "%s%s", signature->dtypes ? td_dtype_name(declared_dtype(signature)) : "of shape",
                     shape ? " [" : "");
     for (int axis = 0; shape && axis < shape->rank; axis++) {
@@ -108,11 +117,73 @@ static bool check_sizes(td_context *context, const graph_signature *signature, c
     return true;
 }
 
-bool graph_fit(td_context *context, const graph_signature *signature, const char *name, named_size *sizes,
-               td_value *value) {
-    if (!td_value_is_filled(value)) {
+static bool is_pixel_shape(const td_tensor *tensor) {
+    int64_t channels = tensor->rank == 3 || tensor->rank == 4 ? tensor->shape[tensor->rank - 1] : 0;
+    return tensor->rank == 2 || (channels >= 1 && channels <= MAX_CHANNELS);
+}
+
+// As decode_image takes them, and as clients of other servers send a file.
+static bool holds_file_bytes(const td_value *value) {
+    const td_tensor *bytes = &value->tensor;
+    return bytes->data && bytes->dtype == TD_UINT8 && bytes->rank == 1 &&
+           td_image_recognise((td_string){bytes->data, bytes->count}) != TD_NO_IMAGE;
+}
+
+static bool read_files(td_context *context, const char *name, const td_value *value, td_tensor *files) {
+    if (bind_holds_text(value)) {
+        return bind_read_as(context, name, value, TD_STRING, files) &&
+               td_image_files_read(context, name, files, files);
+    }
+    td_string *file = td_strings_new(context, 0, NULL, files);
+    if (file) {
+        *file = (td_string){value->tensor.data, value->tensor.count};
+        td_retain(value->tensor.buffer);
+    }
+    return file != NULL;
+}
+
+// Files become the value that an image in the body is, so every step sees the same however they came. Such a
+// value changes when it is read, and so is never a constant.
+static bool fit_image(td_context *context, const graph_signature *signature, const char *name, bool is_in_run,
+                      td_value *value) {
+    if (bind_holds_text(value) || holds_file_bytes(value)) {
+        td_tensor files;
+        if (!read_files(context, name, value, &files)) {
+            return false;
+        }
+        if (is_in_run && !td_image_files_defer(context, &files, value)) {
+            td_error_prefix(&context->error, "%.64s", name);
+            return false;
+        }
         return true;
     }
+    if (!is_pixel_shape(&value->tensor) ||
+        !(td_dtype_in(value->tensor.dtype, TD_INTEGERS) || td_value_is_untyped(value))) {
+        return refuse(context, signature, name, value);
+    }
+    if (td_value_files(value)) {
+        return true;
+    }
+    const td_value numbers = *value;
+    *value = (td_value){0};
+    return bind_read_as(context, name, &numbers, TD_UINT8, &value->tensor);
+}
+
+// A signature of strings, or of a list of bytes as ONNX's ImageDecoder takes, means the file itself.
+static void undo_image(const graph_signature *signature, td_value *value) {
+    const td_tensor *files = td_value_files(value);
+    if (signature->dtypes == TD_SET(TD_STRING)) {
+        *value = (td_value){.tensor = *files};
+    } else if (signature->dtypes == TD_SET(TD_UINT8) && signature->shape && signature->shape->rank == 1 &&
+               files->rank == 0) {
+        td_string file = td_string_at(files, 0);
+        *value =
+            (td_value){.tensor = {TD_UINT8, 1, file.size, (void *)file.data, NULL, {(int64_t)file.size}}};
+    }
+}
+
+static bool fit_tensor(td_context *context, const graph_signature *signature, const char *name,
+                       named_size *sizes, td_value *value) {
     if (value->word && (!signature->dtypes || signature->dtypes == TD_SET(TD_STRING))) {
         td_value string = {0};
         if (!bind_read_as(context, name, value, TD_STRING, &string.tensor)) {
@@ -145,14 +216,28 @@ bool graph_fit(td_context *context, const graph_signature *signature, const char
     return true;
 }
 
-bool graph_names_sizes(const graph_signature *signature) {
+bool graph_fit(td_context *context, const graph_signature *signature, const char *name, named_size *sizes,
+               td_value *value) {
+    if (!td_value_is_filled(value)) {
+        return true;
+    }
+    if (signature->is_image) {
+        return fit_image(context, signature, name, sizes != NULL, value);
+    }
+    if (td_value_files(value) && !signature->is_result) {
+        undo_image(signature, value);
+    }
+    return fit_tensor(context, signature, name, sizes, value);
+}
+
+bool graph_fits_in_run(const graph_signature *signature) {
     const td_declared_shape *shape = signature->shape;
     for (int axis = 0; shape && signature->compares_names && axis < shape->rank; axis++) {
         if (shape->sizes[axis].name) {
             return true;
         }
     }
-    return false;
+    return signature->is_image;
 }
 
 static td_id add_check(td_context *context, td_graph *graph, const graph_node *pattern, td_id value) {
@@ -179,14 +264,20 @@ td_id graph_add_signature(td_context *context, td_graph *graph, const graph_node
         return 0;
     }
     value = td_graph_add_constant(context, graph, &fitted);
-    return value && (!graph_names_sizes(pattern->signature) || add_check(context, graph, pattern, value))
+    if (value && pattern->signature->is_image) {
+        bool is_pixels = !bind_holds_text(&fitted) && !holds_file_bytes(&fitted);
+        return is_pixels ? value : add_check(context, graph, pattern, value);
+    }
+    return value && (!graph_fits_in_run(pattern->signature) || add_check(context, graph, pattern, value))
                ? value
                : 0;
 }
 
 td_id td_graph_check_result(td_context *context, td_graph *graph, const td_result *declared, td_id value) {
     graph_node check = {0};
-    if (!graph_declare(context, graph, declared->name, true, declared->dtypes, declared->shape, &check)) {
+    const graph_signature signature = {
+        .name = declared->name, .is_result = true, .dtypes = declared->dtypes, .shape = declared->shape};
+    if (!graph_declare(context, graph, signature, &check)) {
         return 0;
     }
     return check.signature ? graph_add_signature(context, graph, &check, value) : value;

@@ -22,6 +22,7 @@ td_parameter describe_as_used(const td_parameter *parameter) {
         if (!parameter->dtypes) {
             used.dtypes = fed->dtypes;
             used.typing = fed->typing;
+            used.takes_images = fed->takes_images;
         }
     } else if (parameter->kind == TD_UNBOUND && (parameter->dtypes || parameter->shape)) {
         used.kind = TD_TENSOR;
@@ -91,6 +92,9 @@ static json_t *argument_without_default(const td_parameter *parameter) {
                   !parameter->optional && !parameter->fallback, "summary", or_empty(parameter->summary));
     if (parameter->kind == TD_DTYPE || parameter->kind == TD_WORD) {
         return with_member(argument, "choices", describe_choices(parameter));
+    }
+    if (parameter->takes_images) {
+        return with_member(argument, "dtypes", json_pack("[s]", "image"));
     }
     td_dtype_set dtypes = describe_allowed_dtypes(parameter);
     if (dtypes != TD_NUMERIC) {

@@ -91,8 +91,9 @@ static json_t *list_inputs(const td_op *op, port_fn *show) {
     json_t *inputs = json_array();
     for (const td_parameter *parameter = op->parameters; parameter->name; parameter++) {
         td_parameter used = describe_as_used(parameter);
-        port tensor = {used.kind == TD_TENSORS ? "x0" : used.name, argument_dtype(&used),
-                       argument_shape(&used), used.optional || used.fallback};
+        port tensor = {used.kind == TD_TENSORS ? "x0" : used.name,
+                       used.takes_images ? TD_STRING : argument_dtype(&used), argument_shape(&used),
+                       used.optional || used.fallback};
         inputs = is_word(&used) ? inputs : with_item(inputs, show(tensor));
     }
     return inputs;

@@ -51,6 +51,14 @@ static json_t *tensor_object(const char *description, json_t *required) {
                      required, "additionalProperties", false);
 }
 
+static json_t *image_schema(void) {
+    return json_pack(
+        "{ss s[o {s[o {ss s{s{so}}}]}]}", "description",
+        "A JPEG, PNG or WebP file in base64 or as a data: URL, a list of those, or pixels from 0 to 255.",
+        "anyOf", schema("Data"), "allOf", schema("TensorObject"), "type", "object", "properties", "dtype",
+        "enum", describe_dtypes(TD_INTEGERS | TD_SET(TD_STRING)));
+}
+
 static json_t *error_schema(unsigned status) {
     json_t *codes = json_array();
     for (td_code code = TD_OK + 1; code < TD_CODE_COUNT; code++) {
@@ -71,6 +79,7 @@ static json_t *schemas(void) {
     all = with_member(all, "TensorObject",
                       tensor_object("With a shape, data may be flat.", json_pack("[s]", "data")));
     all = with_member(all, "Tensor", json_pack("{s[oo]}", "anyOf", schema("Data"), schema("TensorObject")));
+    all = with_member(all, "ImageInput", image_schema());
     return with_member(
         all, "Result",
         tensor_object("A tensor with nested data.", json_pack("[sss]", "dtype", "shape", "data")));

@@ -46,6 +46,9 @@ static json_t *narrowed(const char *name, td_dtype_set dtypes) {
 
 static json_t *tensor_schema(const td_parameter *parameter) {
     td_dtype_set dtypes = describe_allowed_dtypes(parameter);
+    if (parameter->takes_images) {
+        return openapi_reference("schemas", "ImageInput");
+    }
     if (dtypes == TD_NUMERIC || dtypes == TD_ALL_DTYPES) {
         return openapi_reference("schemas", "Tensor");
     }

@@ -11,13 +11,15 @@ static const format *const fallbacks[] = {&format_npz, &format_safetensors, &for
 
 const format *choice_by_name(td_context *context, const char *name) {
     for (const format *const *entry = formats; *entry; entry++) {
-        if (strcasecmp((*entry)->name, name) == 0) {
+        if ((*entry)->encode && strcasecmp((*entry)->name, name) == 0) {
             return *entry;
         }
     }
     td_names known = {{0}};
     for (const format *const *entry = formats; *entry; entry++) {
-        td_names_add(&known, (*entry)->name);
+        if ((*entry)->encode) {
+            td_names_add(&known, (*entry)->name);
+        }
     }
     td_error_set(&context->error, TD_NOT_ACCEPTABLE, "unknown format \"%.64s\"; a reply can be one of %s",
                  name, known.text);
@@ -92,7 +94,15 @@ bool choice_accept_names(const char *accept, const char *media_type) {
     return entry && quality_of_entry(entry) > 0;
 }
 
+static bool is_picture(const char *media_type) {
+    return strncmp(media_type, "image/", strlen("image/")) == 0;
+}
+
+// A picture does not keep a tensor's dtype, so it is sent only to a client that asks for one.
 static const char *find_wildcard(const char *accept, const char *media_type) {
+    if (is_picture(media_type)) {
+        return find_entry(accept, "image/*");
+    }
     const char *family =
         find_entry(accept, strncmp(media_type, "text/", strlen("text/")) == 0 ? "text/*" : "application/*");
     return family ? family : find_entry(accept, "*/*");
@@ -111,6 +121,11 @@ static rating rate(const char *accept, const format *candidate, int unlisted) {
     const char *entry = named ? named : find_wildcard(accept, candidate->media_type);
     // SciPy's files have the type of npz, and whoever names that means npz.
     if (named && candidate == &format_scipy) {
+        return (rating){0};
+    }
+    // Browsers and Java list image types beside HTML, whatever they fetch.
+    if (!candidate->encode ||
+        (is_picture(candidate->media_type) && (!entry || find_entry(accept, "text/html")))) {
         return (rating){0};
     }
     return (rating){candidate, entry ? quality_of_entry(entry) : unlisted, named};

@@ -1,7 +1,8 @@
 #include "server/formats/foreign.h"
 
+#include "tensord/image.h"
+
 #define SAVE_ARRAY "load it, and send the array as np.save writes it"
-#define SAVE_IMAGE "decode it, and send the pixels as np.save writes them"
 #define SAVE_TENSORS "nothing is unpickled, so save the tensors with safetensors or np.savez"
 #define USE_GZIP "unpack it, or compress with gzip"
 #define CHECK_FILE "check that the right file was sent"
@@ -15,13 +16,6 @@ static const struct {
     size_t size;
     const char *name, *advice;
 } signatures[] = {
-    {AT(0, "\x89PNG"), "a PNG image", SAVE_IMAGE},
-    {AT(0, "\xFF\xD8\xFF"), "a JPEG image", SAVE_IMAGE},
-    {AT(0, "GIF87a"), "a GIF image", SAVE_IMAGE},
-    {AT(0, "GIF89a"), "a GIF image", SAVE_IMAGE},
-    {AT(0, "II*\0"), "a TIFF image", SAVE_IMAGE},
-    {AT(0, "MM\0*"), "a TIFF image", SAVE_IMAGE},
-    {AT(8, "WEBPVP8"), "a WebP image", SAVE_IMAGE},
     {AT(0, "\x80\x02"), PICKLE, SAVE_TENSORS},
     {AT(0, "\x80\x03"), PICKLE, SAVE_TENSORS},
     {AT(0, "\x80\x04"), PICKLE, SAVE_TENSORS},
@@ -43,6 +37,13 @@ static const struct {
 };
 
 bool foreign_refuse(td_context *context, byte_span bytes) {
+    const char *image = td_image_foreign_name((td_string){(const char *)bytes.data, bytes.size});
+    if (image) {
+        return td_fail(
+            context, TD_UNSUPPORTED_FORMAT,
+            "this looks like an image in %s, which tensord does not read; convert it to JPEG, PNG or WebP",
+            image);
+    }
     for (size_t i = 0; i < TD_COUNT(signatures); i++) {
         size_t offset = signatures[i].offset;
         if (bytes.size >= offset + signatures[i].size &&

@@ -73,14 +73,14 @@ struct format {
     // Why it cannot hold these results ("holds one tensor"), or NULL where it can. The function may be NULL.
     const char *(*objection)(const td_values *results);
     // The caller sets the media type. A reply that cannot fit in `max_memory` is refused before it is
-    // printed.
+    // printed. NULL for a format that is only read.
     bool (*encode)(td_context *context, size_t max_memory, const td_values *results, reply *out);
 };
 
 // Adds one tensor's little-endian bytes. The texts are the headers Tensor-Dtype and Tensor-Shape, or NULL.
 TD_CHECKED bool raw_decode(decoder *in, byte_span bytes, const char *dtype_text, const char *shape_text);
 
-extern const format format_json, format_mtx, format_npy, format_npz, format_raw, format_safetensors,
-    format_scipy;
+extern const format format_jpeg, format_json, format_mtx, format_png, format_npy, format_npz, format_raw,
+    format_safetensors, format_scipy, format_webp;
 
 #endif

@@ -6,8 +6,9 @@
 #include "tensord/names.h"
 
 // safetensors comes first, since the length that it starts with can look like the start of any other.
-const format *const formats[] = {&format_safetensors, &format_npy, &format_npz,   &format_json,
-                                 &format_mtx,         &format_raw, &format_scipy, NULL};
+const format *const formats[] = {&format_safetensors, &format_npy,  &format_npz,   &format_json,
+                                 &format_mtx,         &format_raw,  &format_scipy, &format_png,
+                                 &format_jpeg,        &format_webp, NULL};
 
 static td_names recognised_names(void) {
     td_names list = {{0}};

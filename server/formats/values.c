@@ -45,7 +45,7 @@ bool values_add_unreadable(decoder *in, const char *name) {
     if (!kept) {
         return false;
     }
-    kept->base.read = refuse;
+    kept->base = (td_literal){.read = refuse};
     kept->code = code;
     memcpy(kept->cause, error.message, size);
     return values_add_as(context, &in->values, &(td_value){.literal = &kept->base, .pipeable = true}, name);

@@ -12,7 +12,7 @@ import { DTYPES } from "./tensor.js";
  */
 
 const UNREADABLE = ["malformed_body", "unsupported_format"];
-// Its code does not tell this refusal from that of a PNG, or of an unsupported dtype.
+// Its code does not tell this refusal from that of a GIF, or of an unsupported dtype.
 const NO_KNOWN_FORMAT = "the data is in none of the formats";
 
 find("select", "raw-dtype").append(...options(DTYPES));

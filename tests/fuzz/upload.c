@@ -24,7 +24,11 @@ void fuzz_write_seeds(void) {
     td_tensor tensor = tensor_of(context, TD_INT16, 1, (int64_t[]){2}, (int16_t[]){1, 2});
     byte_span npy = npy_file(context, &tensor, (npy_style){.version = 1});
     zip_test_member member = {.name = "m/data.pkl", .bytes = npy};
+    byte_span png = picture_of(context, "png", "[[[1,2,3],[4,5,6]]]");
     const byte_span files[] = {npy,
+                               png,
+                               picture_of(context, "jpeg", "[[1,2]]"),
+                               base64_of(context, "data:image/png;base64,", png),
                                packed(context, PACK_GZIP, npy),
                                zip_file(context, &member, 1, false),
                                BYTES("{\"p\":[1],\"q\":2}"),
@@ -38,6 +42,8 @@ void fuzz_write_seeds(void) {
         seed_add(packed(context, i & 1 ? PACK_ZLIB : PACK_BARE, files[i]), "Content-Encoding: deflate\n");
         seed_add(form_with(context, "x; filename=\"x\"", files[i], rest), "Content-Type: " FORM_TYPE "\n");
     }
+    seed_add(form_with(context, "x", png, form_with(context, "x", png, raw)),
+             "Content-Type: " FORM_TYPE "\n");
     seed_add(rest, "%s", "");
     test_context_free(context);
 }

@@ -77,8 +77,8 @@ post_raw identity five.bin complex64 1
 check_error "a raw dtype that is not read" 415 unsupported_format complex64
 post_raw identity five.bin uint8 five
 check_match "a raw shape that is no shape" "$status $reply" '^400 .*Tensor-Shape'
-unhex 89504e470d0a1a0a0000000d49484452 >image.png
-post identity @image.png
+unhex 474946383961010001000000003b >image.gif
+post identity @image.gif
 check_error "a format that is not read" 415 unsupported_format npy
 
 finish

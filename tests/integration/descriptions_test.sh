@@ -37,6 +37,7 @@ check_json /openapi.json '.paths["/v1/ops/signed"].post | (.requestBody.content[
     '["Rows. Shape: [\"batch\",2,null]","integer","constant",["int64"]]'
 
 # The example as a /v2 request, with each tensor in the datatype that the metadata shows. Words are parameters.
+# An image that the example gives as pixels is UINT8.
 as_inference='
     def shape: if type == "array" then [length] + (.[0] // 0 | shape) else [] end;
     $op[0].example.request | to_entries | map(.key as $name | . + {datatype: (
@@ -44,7 +45,8 @@ as_inference='
             ($op[0].arguments | all(.name != $name)))] | .[0].datatype)}) |
     {parameters: map(select(.datatype == null)) | from_entries,
      inputs: map(select(.datatype) | {name: .key, datatype} + (.value |
-         if type == "object" then {data, shape: (.shape // (.data | shape))} else {data: ., shape: shape} end))}'
+         if type == "object" and has("data") then {data, shape: (.shape // (.data | shape))} else {data: ., shape: shape} end) |
+         if .datatype == "BYTES" and any(.data | ..; type == "number") then .datatype = "UINT8" else . end)}'
 # An output is left out if a word of the example chooses its dtype, or an optional tensor that the example omits.
 wrong_outputs='
     [.outputs[] | . as $got | select($model[0].outputs | any(.name == $got.name and .datatype != $got.datatype)) |

@@ -45,7 +45,8 @@ def every_model_is_described(client):
         assert metadata["name"] == config["name"] == model["name"] and model["state"] == "READY"
         for side in ("input", "output"):
             described = [
-                (each["name"], f"TYPE_{each['datatype']}", each["shape"]) for each in metadata[f"{side}s"]
+                (each["name"], f"TYPE_{each['datatype']}".replace("BYTES", "STRING"), each["shape"])
+                for each in metadata[f"{side}s"]
             ]
             assert described == [(each["name"], each["data_type"], each["dims"]) for each in config[side]]
             assert described

@@ -51,7 +51,7 @@ def foreign(daemon, name, write):
 
 def foreign_writers():
     x = np.eye(3, dtype=np.uint8)
-    for name in ("PNG", "JPEG", "GIF", "TIFF", "WebP", "PDF"):
+    for name in ("GIF", "TIFF", "BMP", "PDF"):
         yield name, partial(Image.fromarray(x).save, format=name)
     for protocol in range(2, 6):
         yield "pickle", partial(pickle.dump, x, protocol=protocol)

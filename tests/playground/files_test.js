@@ -207,7 +207,7 @@ pageTest(
       ["a.npy", await changed("npy", "<i8", "<c8"), /c8/],
       ["a.safetensors", await changed("safetensors", "I64", "F8_"), /F8_/],
       ["a.csv", "a,b\n1,2\n", /not as CSV/],
-      ["a.png", [0x89, 80, 78, 71], /PNG image/],
+      ["a.pdf", [37, 80, 68, 70, 45], /PDF document/],
     ]) {
       await playground.offer({ [name]: bytes });
       await page.locator("#error", { hasText: `${name}: ` }).waitFor();
@@ -218,11 +218,11 @@ pageTest(
     await page.selectOption("#raw-dtype", "uint8");
     await page.fill("#raw-shape", "1, 3");
     await playground.press("Read");
-    await page.locator("#raw-problem", { hasNotText: "PNG image" }).waitFor();
-    await page.fill("#raw-shape", "1, 4");
+    await page.locator("#raw-problem", { hasNotText: "PDF document" }).waitFor();
+    await page.fill("#raw-shape", "1, 5");
     await playground.press("Read");
     assert.equal(await playground.settle(), "");
-    assert.deepEqual(await playground.figures("inputs"), { "x uint8 [1, 4]": "137 80 78 71" });
+    assert.deepEqual(await playground.figures("inputs"), { "x uint8 [1, 5]": "37 80 68 70 45" });
   },
   { expectedStatuses: [400, 415] },
 );

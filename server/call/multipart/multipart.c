@@ -3,6 +3,7 @@
 
 #include "server/call/multipart/part.h"
 #include "server/formats/binary/binary.h"
+#include "server/formats/image/image.h"
 #include "server/formats/json/json.h"
 #include "server/text/words.h"
 
@@ -154,7 +155,7 @@ static bool add_parts(decoder *in, splitter *form) {
         }
     }
     in->own_format = first_format ? first_format : &format_json;
-    return json_join_repeats(in->context, &in->values, 0);
+    return image_join_repeats(in->context, &in->values) && json_join_repeats(in->context, &in->values, 0);
 }
 
 bool multipart_decode(decoder *in, const call_request *request, byte_span body) {

@@ -6,20 +6,24 @@ typedef struct {
     const char *text;
     const char *summary;
     td_dtype_set dtypes;
+    // An argument then takes image files too. As a result, an image is its pixels.
+    bool is_image;
     td_declared_shape *shape;
 } declaration;
 
-static bool read_dtype(json_cursor *cursor, void *dtypes) {
+static bool read_dtype(json_cursor *cursor, void *state) {
+    declaration *declared = state;
     json_text text;
-    td_dtype dtype;
+    td_dtype dtype = TD_UINT8;
     if (!json_read_one_string(cursor, "a dtype", &text)) {
         return false;
     }
-    if (!td_dtype_parse(text.data, text.size, &dtype)) {
-        return json_fail(cursor, "the dtype \"%.*s\" is not %s", JSON_SHOWN(text),
+    declared->is_image = json_text_is(text, "image");
+    if (!declared->is_image && !td_dtype_parse(text.data, text.size, &dtype)) {
+        return json_fail(cursor, "the dtype \"%.*s\" is not image, %s", JSON_SHOWN(text),
                          td_dtype_set_text(TD_ALL_DTYPES).text);
     }
-    *(td_dtype_set *)dtypes = TD_SET(dtype);
+    declared->dtypes = TD_SET(dtype);
     return true;
 }
 
@@ -64,7 +68,7 @@ static bool read_shape(json_cursor *cursor, void *target) {
 static bool read_declaration(json_cursor *cursor, const char *what, const char *key, declaration *declared) {
     const json_field fields[] = {
         {key, definition_read_text, offsetof(declaration, text), true},
-        {"dtype", read_dtype, offsetof(declaration, dtypes), false},
+        {"dtype", read_dtype, 0, false},
         {"shape", read_shape, offsetof(declaration, shape), false},
         {"summary", definition_read_text, offsetof(declaration, summary), false},
         {0},
@@ -114,8 +118,17 @@ static bool add_argument(json_cursor *cursor, void *state) {
     if (strcmp(name, "pipeline") == 0) {
         return td_invalid(reader->context, "\"pipeline\" is reserved and cannot name an argument");
     }
-    td_parameter parameter = {
-        .name = name, .dtypes = declared.dtypes, .shape = declared.shape, .summary = declared.summary};
+    if (declared.is_image && declared.shape) {
+        return td_invalid(reader->context,
+                          "the argument \"%.64s\" is an image, which may be files or pixels and so has no "
+                          "one shape; leave out the shape, or declare uint8",
+                          name);
+    }
+    td_parameter parameter = {.name = name,
+                              .dtypes = declared.dtypes,
+                              .takes_images = declared.is_image,
+                              .shape = declared.shape,
+                              .summary = declared.summary};
     const json_cursor *place = name_table_find(&arguments->defaults, name, strlen(name));
     td_value fallback = {0};
     if (place && !read_default(reader, *place, &parameter, &fallback)) {

@@ -38,7 +38,7 @@ static bool keep_as_literal(td_context *context, const json_array *array, td_val
         !json_array_check(context, array, value->name)) {
         return false;
     }
-    untyped->base.read = read_literal;
+    untyped->base = (td_literal){.read = read_literal};
     untyped->array = *array;
     untyped->rank = value->tensor.rank;
     memcpy(untyped->shape, value->tensor.shape, sizeof untyped->shape);

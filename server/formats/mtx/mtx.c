@@ -85,7 +85,7 @@ static bool decode_coordinates(decoder *in, matrix *read) {
 
 static bool decode(decoder *in, byte_span bytes) {
     td_context *context = in->context;
-    matrix read = {.base = {read_untyped}};
+    matrix read = {.base = {.read = read_untyped}};
     mtx_file *file = &read.file;
     if (!text_as_utf8(context, bytes.data, bytes.size, &file->text)) {
         return false;

@@ -187,7 +187,7 @@ static void a_format_that_cannot_serve_names_one_that_can(void **state) {
 }
 
 static void unreadable_bodies_are_told_apart(void **state) {
-    assert_refused(*state, pair_request("", "\x89PNG\r\n\x1A\n"), TD_UNSUPPORTED_FORMAT, "npy, npz, json");
+    assert_refused(*state, pair_request("", "GIF89a\1\1\1\1"), TD_UNSUPPORTED_FORMAT, "npy, npz, json");
     assert_refused(*state, pair_request("", "'{a:1}'"), TD_MALFORMED_BODY, "");
     call_request request = pair_request("", "1");
     request.headers[HEADER_CONTENT_ENCODING] = "Identity";

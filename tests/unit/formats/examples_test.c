@@ -26,11 +26,12 @@ static void every_example_gets_its_reply(void **state) {
 
 // Fails each of the call's allocations in turn. Returns false where the format cannot hold the results.
 static bool fail_each_allocation(const call_request *request) {
+    const char *name = request->op ? request->op->name : "a posted pipeline";
     td_context *context = test_context_new(true, 2);
     test_host *host = test_host_of(context);
     bool held = call_run(context, request, &(reply){0}, &(call_times){0});
     if (!held && context->error.code != TD_NOT_ACCEPTABLE) {
-        fail_msg("%s?%s: %s", request->op->name, request->query, context->error.message);
+        fail_msg("%s?%s: %s", name, request->query, context->error.message);
     }
     td_scope_discard(context, 0);
     size_t allocations = host->allocations;
@@ -40,8 +41,8 @@ static bool fail_each_allocation(const call_request *request) {
         host->allocations = 0;
         if (call_run(context, request, &(reply){0}, &(call_times){0}) ||
             context->error.code != TD_OVERLOADED) {
-            fail_msg("%s?%s with allocation %zu failing gave %s: %s", request->op->name, request->query,
-                     host->fail_at, td_code_name(context->error.code), context->error.message);
+            fail_msg("%s?%s with allocation %zu failing gave %s: %s", name, request->query, host->fail_at,
+                     td_code_name(context->error.code), context->error.message);
         }
         assert_int_equal(host->used, 0);
     }
@@ -63,6 +64,9 @@ static query_text asking_for(const format *wanted, const char *result) {
 static void every_example_survives_failing_allocations_in_every_reply_format(void **state) {
     (void)state;
     for (const format *const *entry = formats; *entry; entry++) {
+        if (!(*entry)->encode) {
+            continue;
+        }
         size_t held = 0;
         for (const td_op *const *op = td_ops; *op; op++) {
             query_text query = asking_for(*entry, NULL);
@@ -83,11 +87,14 @@ static void every_request_format_survives_failing_allocations(void **state) {
     (void)state;
     test_random random = {7};
     for (const format *const *entry = formats; *entry; entry++) {
+        if (!(*entry)->encode) {
+            continue;
+        }
         td_context *context = test_context_new(false, 1);
         td_values tensors = {0};
+        td_dtype dtype = *entry == &format_png || *entry == &format_jpeg ? TD_UINT8 : TD_INT32;
         // Large enough for its JSON to be read and printed in pieces.
-        add_tensor(context, &tensors, "x",
-                   random_tensor(context, &random, TD_INT32, 2, (int64_t[]){300, 100}));
+        add_tensor(context, &tensors, "x", random_tensor(context, &random, dtype, 2, (int64_t[]){300, 100}));
         if ((*entry)->objection && (*entry)->objection(&tensors)) {
             tensors = tensors_of_json(context, "{'indices':[[1,2],[0,1]],'values':[7,8],'shape':[2,3]}");
         }
@@ -160,12 +167,31 @@ CONTEXT_TEST(a_compressed_form_survives_failing_allocations) {
     assert_true(fail_each_allocation(&request));
 }
 
+CONTEXT_TEST(images_survive_failing_allocations) {
+    byte_span png = picture_of(context, "png", "[[[1,2,3],[4,5,6]]]");
+    byte_span jpeg = base64_of(context, "", picture_of(context, "jpeg", "[[1,2]]"));
+    byte_span definition = BYTES("{\"arguments\":[{\"name\":\"x\",\"dtype\":\"image\"}],"
+                                 "\"steps\":[{\"op\":\"identity\",\"args\":{\"x\":\"$x\"}}]}");
+    byte_span batch = form_with(context, "x", png, form_with(context, "x", jpeg, BYTES("")));
+    call_request request = upload_of(context, batch, HEADER_CONTENT_TYPE, FORM_TYPE);
+    assert_true(fail_each_allocation(&request));
+
+    char list[2048];
+    (void)snprintf(list, sizeof list, "[\"%s\"]", (const char *)jpeg.data);
+    byte_span strings = form_with(context, "x", span_of_text(list, strlen(list)), BYTES(""));
+    request = upload_of(context, form_with(context, "pipeline", definition, strings), HEADER_CONTENT_TYPE,
+                        FORM_TYPE);
+    request.op = NULL;
+    assert_true(fail_each_allocation(&request));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_example_gets_its_reply),
         cmocka_unit_test(every_example_survives_failing_allocations_in_every_reply_format),
         cmocka_unit_test(every_request_format_survives_failing_allocations),
         cmocka_unit_test(strings_survive_failing_allocations),
+        cmocka_unit_test(images_survive_failing_allocations),
         cmocka_unit_test(a_compressed_form_survives_failing_allocations),
         cmocka_unit_test(every_example_survives_failing_allocations_as_an_inference_request),
         cmocka_unit_test(a_binary_inference_request_survives_failing_allocations),

@@ -114,7 +114,7 @@ static bool read_three(td_context *context, const td_literal *literal, const cha
 }
 
 static const td_value three = {.tensor = {.dtype = TD_INT64, .count = 1},
-                               .literal = &(const td_literal){read_three}};
+                               .literal = &(const td_literal){.read = read_three}};
 
 // It mostly broadcasts with x. Now and then it adds an axis, enlarges one or does not fit.
 static td_value new_operand(trial *test, const td_tensor *x, td_dtype dtype) {

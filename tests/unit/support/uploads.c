@@ -1,5 +1,6 @@
 #include "tests/unit/support/uploads.h"
 
+#include <nettle/base64.h>
 #include <stdio.h>
 #include <string.h>
 #define ZLIB_CONST
@@ -22,6 +23,22 @@ byte_span form_with(td_context *context, const char *rest, byte_span content, by
     byte_span part = span_join(context, span_copy(context, head, strlen(head)), content);
     return span_join(context, span_join(context, part, BYTES("\r\n")),
                      form.size ? form : BYTES("--cut--\r\n"));
+}
+
+byte_span picture_of(td_context *context, const char *format_name, const char *json) {
+    char query[32];
+    (void)snprintf(query, sizeof query, "format=%s", format_name);
+    call_request request = text_request("identity", query, json);
+    reply out = successful_call(context, &request);
+    return span_of_text(reply_as_text(context, &out), out.size);
+}
+
+byte_span base64_of(td_context *context, const char *prefix, byte_span bytes) {
+    size_t size = strlen(prefix) + BASE64_ENCODE_RAW_LENGTH(bytes.size);
+    char *text = td_allocate_zeroed(context, size + 1, 1);
+    assert_non_null(text);
+    base64_encode_raw(stpcpy(text, prefix), bytes.size, bytes.data);
+    return span_of_text(text, size);
 }
 
 call_request upload_of(td_context *context, byte_span body, call_header header, const char *value) {

@@ -18,6 +18,12 @@ byte_span packed(td_context *context, packing kind, byte_span bytes);
 // Puts a part before those of `form`, which is empty or has the type FORM_TYPE. `rest` follows `name=`.
 byte_span form_with(td_context *context, const char *rest, byte_span content, byte_span form);
 
+// The file that the daemon writes for this JSON tensor.
+byte_span picture_of(td_context *context, const char *format_name, const char *json);
+
+// `prefix` and the bytes in base64, with a zero after them.
+byte_span base64_of(td_context *context, const char *prefix, byte_span bytes);
+
 // A call to identity that asks for JSON, with one header whose value may be NULL.
 call_request upload_of(td_context *context, byte_span body, call_header header, const char *value);
 
