@@ -3,8 +3,8 @@
 #include <string.h>
 
 #define LANES RESAMPLE_LANES
-// The samples of each row that a pass across takes at a time, so that their lanes stay in the first cache.
-#define STRIP_SAMPLES 640
+// The samples of each row that a pass across takes at a time, so that their lanes stay in the cache.
+#define STRIP_SAMPLES 2560
 // Neighbouring strips and bands both read the taps between them, so each spans several times as many.
 #define STRIP_TAPS 6
 #define BAND_TAPS 16
@@ -84,7 +84,13 @@ static void turn_rows(const resize_stream *stream, size_t first, size_t count) {
 static bool pass_across(td_context *context, const resize_stream *stream, const image_rows *rows, uint8_t *to,
                         size_t to_stride) {
     const resample_table *columns = &stream->plan->columns;
-    resample_block block = {rows->pixels, to, rows->stride, to_stride, rows->count, stream->plan->channels};
+    resample_block block = {rows->pixels,
+                            to,
+                            rows->stride,
+                            to_stride,
+                            rows->count,
+                            stream->plan->channels,
+                            .is_followed = rows->pixels != stream->block.pixels && rows->count == LANES};
     for (size_t x = 0; x < columns->count; x += stream->strip_outputs) {
         if (!td_keep_going(context)) {
             return false;

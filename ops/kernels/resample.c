@@ -10,6 +10,9 @@
 #define HIGH_HALF (1 << (HIGH_BITS - 1))
 // Shuffles are cheap within each 16 bytes of a vector.
 #define CELL 16
+// The bytes of each row that are transposed at a time, so that both steps meet them in the first cache.
+#define RUN_BYTES 256
+#define CACHE_LINE 64
 
 // Calls `function` with a constant as its last argument.
 #define WITH_CHANNELS(channels, function, ...)                                                               \
@@ -47,6 +50,7 @@ TD_INLINE void sum_some_lanes(const uint8_t *from, size_t stride, size_t taps, c
 
 typedef __m256i cells;
 
+// The second cell is for the row that is CELL further down.
 TD_INLINE cells load_cells(const uint8_t *const *rows, size_t at) {
     return _mm256_loadu2_m128i((const void *)(rows[CELL] + at), (const void *)(rows[0] + at));
 }
@@ -64,16 +68,17 @@ TD_INLINE cells repeat_word(const void *word) {
     return _mm256_set1_epi32(value);
 }
 
-// The sums of half of the lanes.
+// The sums of half of the lanes. With the intrinsics' own type, gcc copies each one in every round.
 typedef struct {
-    cells low[2], high;
+    uint32_t __attribute__((vector_size(32))) left, right;
+    uint16_t __attribute__((vector_size(32))) high;
 } half_sums;
 
 TD_INLINE void add_pairs(half_sums *sums, cells pairs, const resample_pair *weights) {
     cells low = repeat_word(weights->low), zero = _mm256_setzero_si256();
-    sums->low[0] = _mm256_add_epi32(sums->low[0], _mm256_madd_epi16(zip_low(pairs, zero), low));
-    sums->low[1] = _mm256_add_epi32(sums->low[1], _mm256_madd_epi16(zip_high(pairs, zero), low));
-    sums->high = _mm256_add_epi16(sums->high, _mm256_maddubs_epi16(pairs, repeat_word(weights->high)));
+    sums->left += (__typeof__(sums->left))_mm256_madd_epi16(zip_low(pairs, zero), low);
+    sums->right += (__typeof__(sums->right))_mm256_madd_epi16(zip_high(pairs, zero), low);
+    sums->high += (__typeof__(sums->high))_mm256_maddubs_epi16(pairs, repeat_word(weights->high));
 }
 
 TD_INLINE void add_taps(half_sums *sums, const uint8_t *one, const uint8_t *next,
@@ -84,14 +89,13 @@ TD_INLINE void add_taps(half_sums *sums, const uint8_t *one, const uint8_t *next
 }
 
 TD_INLINE cells round_sums(const half_sums *sums) {
-    cells carry =
-        _mm256_packs_epi32(_mm256_srai_epi32(sums->low[0], 16), _mm256_srai_epi32(sums->low[1], 16));
-    return _mm256_srai_epi16(_mm256_add_epi16(sums->high, carry), HIGH_BITS);
+    cells carry = _mm256_packus_epi32((cells)(sums->left >> 16), (cells)(sums->right >> 16));
+    return _mm256_srai_epi16(_mm256_add_epi16((cells)(sums->high + HIGH_HALF), carry), HIGH_BITS);
 }
 
 TD_INLINE void sum_lanes(const uint8_t *from, size_t stride, size_t taps, const resample_pair *weights,
                          uint8_t *to) {
-    half_sums sums[2] = {{.high = _mm256_set1_epi16(HIGH_HALF)}, {.high = _mm256_set1_epi16(HIGH_HALF)}};
+    half_sums sums[2] = {0};
     for (size_t pair = 0; pair < taps / 2; pair++) {
         add_taps(sums, from + 2 * pair * stride, from + (2 * pair + 1) * stride, &weights[pair]);
     }
@@ -124,19 +128,75 @@ TD_INLINE void sum_lanes(const uint8_t *from, size_t stride, size_t taps, const 
 }
 #endif
 
-// Four perfect shuffles transpose 16 by 16 bytes.
-TD_INLINE void transpose_cells(cells *lines) {
-#pragma GCC unroll 4
-    for (int round = 0; round < 4; round++) {
-        cells zipped[CELL];
-#pragma GCC unroll 8
-        for (size_t i = 0; i < CELL / 2; i++) {
-            zipped[2 * i] = zip_low(lines[i], lines[i + CELL / 2]);
-            zipped[2 * i + 1] = zip_high(lines[i], lines[i + CELL / 2]);
+// Interleaves the bytes of four vectors. Done twice, that transposes 16 by 16 bytes, with few enough rows in
+// use at a time that any stride suits the cache.
+TD_INLINE void zip_four(cells *lines) {
+    cells a = zip_low(lines[0], lines[2]), b = zip_high(lines[0], lines[2]);
+    cells c = zip_low(lines[1], lines[3]), d = zip_high(lines[1], lines[3]);
+    lines[0] = zip_low(a, c);
+    lines[1] = zip_high(a, c);
+    lines[2] = zip_low(b, d);
+    lines[3] = zip_high(b, d);
+}
+
+typedef cells __attribute__((aligned(1), may_alias)) loose_cells;
+
+TD_INLINE void load_four(cells *lines, const uint8_t *lanes, size_t step) {
+    for (size_t i = 0; i < 4; i++) {
+        lines[i] = *(const loose_cells *)(lanes + i * step * LANES);
+    }
+}
+
+TD_INLINE void store_four(const cells *lines, uint8_t *lanes, size_t step) {
+    for (size_t i = 0; i < 4; i++) {
+        *(loose_cells *)(lanes + i * step * LANES) = lines[i];
+    }
+}
+
+TD_INLINE void zip_in_place(uint8_t *lanes, size_t step) {
+    for (size_t lane = 0; lane < LANES; lane += sizeof(cells)) {
+        cells lines[4];
+        load_four(lines, lanes + lane, step);
+        zip_four(lines);
+        store_four(lines, lanes + lane, step);
+    }
+}
+
+// Bytes [begin, end) of each row, a multiple of CELL in number.
+static void tiles_to_lanes(const uint8_t *const *restrict rows, size_t begin, size_t end,
+                           uint8_t *restrict lanes) {
+    for (size_t lane = 0; lane < LANES; lane += sizeof(cells)) {
+        for (size_t group = 0; group < 4; group++) {
+            for (size_t at = begin; at < end; at += CELL) {
+                cells lines[4];
+                for (size_t i = 0; i < 4; i++) {
+                    lines[i] = load_cells(rows + lane + group + 4 * i, at);
+                }
+                zip_four(lines);
+                store_four(lines, lanes + (at + group) * LANES + lane, 4);
+            }
         }
-#pragma GCC unroll 16
-        for (size_t i = 0; i < CELL; i++) {
-            lines[i] = zipped[i];
+    }
+    for (size_t at = begin; at < end; at += 4) {
+        zip_in_place(lanes + at * LANES, 1);
+    }
+}
+
+// The reverse, with `lanes` starting at `begin`. It leaves them shuffled.
+static void lanes_to_tiles(uint8_t *const *restrict rows, size_t begin, size_t end, uint8_t *restrict lanes) {
+    for (size_t at = 0; at < end - begin; at += CELL) {
+        for (size_t group = 0; group < 4; group++) {
+            zip_in_place(lanes + (at + group) * LANES, 4);
+        }
+    }
+    for (size_t row = 0; row < LANES * CELL / sizeof(cells); row += 4) {
+        for (size_t at = begin; at < end; at += CELL) {
+            cells lines[4];
+            load_four(lines, lanes + (at - begin + row % CELL) * LANES + row / CELL * CELL, 1);
+            zip_four(lines);
+            for (size_t i = 0; i < 4; i++) {
+                store_cells(rows + row + i, at, lines[i]);
+            }
         }
     }
 }
@@ -153,24 +213,16 @@ static void rows_to_lanes(const resample_block *block, size_t offset, size_t siz
         }
         return;
     }
-    for (size_t next = 0; next < size; next += CELL) {
-        size_t at = TD_MIN(next, size - CELL);
-        for (size_t lane = 0; lane < LANES; lane += sizeof(cells)) {
-            cells lines[CELL];
-#pragma GCC unroll 16
-            for (size_t i = 0; i < CELL; i++) {
-                lines[i] = load_cells(rows + lane + i, at);
-            }
-            transpose_cells(lines);
-#pragma GCC unroll 16
-            for (size_t i = 0; i < CELL; i++) {
-                memcpy(lanes + (at + i) * LANES + lane, &lines[i], sizeof(cells));
-            }
-        }
+    size_t whole = size - size % CELL;
+    for (size_t at = 0; at < whole; at += RUN_BYTES) {
+        tiles_to_lanes(rows, at, TD_MIN(at + RUN_BYTES, whole), lanes);
+    }
+    if (whole < size) {
+        tiles_to_lanes(rows, size - CELL, size, lanes);
     }
 }
 
-static void lanes_to_rows(const resample_block *block, size_t offset, size_t size, const uint8_t *lanes) {
+static void lanes_to_rows(const resample_block *block, size_t offset, size_t size, uint8_t *lanes) {
     uint8_t *rows[LANES];
     for (size_t lane = 0; lane < LANES; lane++) {
         rows[lane] = block->to + TD_MIN(lane, block->count - 1) * block->to_stride + offset;
@@ -181,20 +233,14 @@ static void lanes_to_rows(const resample_block *block, size_t offset, size_t siz
         }
         return;
     }
-    for (size_t next = 0; next < size; next += CELL) {
-        size_t at = TD_MIN(next, size - CELL);
-        for (size_t lane = 0; lane < LANES; lane += sizeof(cells)) {
-            cells lines[CELL];
-#pragma GCC unroll 16
-            for (size_t i = 0; i < CELL; i++) {
-                memcpy(&lines[i], lanes + (at + i) * LANES + lane, sizeof(cells));
-            }
-            transpose_cells(lines);
-#pragma GCC unroll 16
-            for (size_t i = 0; i < CELL; i++) {
-                store_cells(rows + lane + i, at, lines[i]);
-            }
-        }
+    size_t whole = size - size % CELL;
+    if (whole < size) {
+        uint8_t last[CELL * LANES];
+        memcpy(last, lanes + (size - CELL) * LANES, sizeof last);
+        lanes_to_tiles(rows, size - CELL, size, last);
+    }
+    for (size_t at = 0; at < whole; at += RUN_BYTES) {
+        lanes_to_tiles(rows, at, TD_MIN(at + RUN_BYTES, whole), lanes + at * LANES);
     }
 }
 
@@ -210,16 +256,46 @@ static void down(const resample_rows *given, uint8_t *to) {
     }
 }
 
+// Hardware cannot foresee a walk along so many rows, so the next block is fetched during this one's sums.
+typedef struct {
+    uintptr_t row;
+    size_t at, size, stride, lines_per_sum;
+} read_ahead;
+
+// Each strip fetches its own share of the next block, in the order of its addresses.
+static read_ahead plan_reading(const resample_block *block, const resample_table *columns, size_t begin,
+                               size_t end) {
+    size_t size = resample_reach(columns, 0, columns->count) * block->channels;
+    size_t done = columns->first[begin] * block->channels * LANES;
+    size_t lines = resample_reach(columns, begin, end) * LANES / CACHE_LINE;
+    return (read_ahead){(uintptr_t)block->from + (LANES + done / size) * block->from_stride, done % size,
+                        size, block->from_stride,
+                        block->is_followed ? td_piece_count(lines, end - begin) : 0};
+}
+
+TD_INLINE void read_on(read_ahead *ahead) {
+    for (size_t i = 0; i < ahead->lines_per_sum; i++) {
+        __builtin_prefetch((const void *)(ahead->row + ahead->at), 0, 2); // NOLINT(performance-no-int-to-ptr)
+        ahead->at += CACHE_LINE;
+    }
+    if (ahead->at >= ahead->size) {
+        ahead->row += ahead->stride;
+        ahead->at = 0;
+    }
+}
+
 static void across(const resample_block *block, const resample_table *given, size_t begin, size_t end,
                    uint8_t *scratch) {
     resample_table columns = *given;
     size_t channels = block->channels, pixel_size = channels * LANES, left = columns.first[begin];
     uint8_t *inputs = scratch + (end - begin) * pixel_size;
+    read_ahead ahead = plan_reading(block, &columns, begin, end);
     rows_to_lanes(block, left * channels, resample_reach(&columns, begin, end) * channels, inputs);
     for (size_t x = begin; x < end; x++) {
         const uint8_t *from = inputs + (columns.first[x] - left) * pixel_size;
         uint8_t *to = scratch + (x - begin) * pixel_size;
         for (size_t at = 0; at < pixel_size; at += LANES) {
+            read_on(&ahead);
             sum_lanes(from + at, pixel_size, columns.taps, resample_weights(&columns, x), to + at);
         }
     }
@@ -230,34 +306,60 @@ static void across(const resample_block *block, const resample_table *given, siz
 typedef uint32_t pixel_sums __attribute__((vector_size(16)));
 #define SPARE_SUMS 4
 
-static void sum_rows(const resample_rows *rows, uint32_t *restrict sums) {
-    size_t size = rows->size;
-    memset(sums, 0, (size + SPARE_SUMS) * sizeof *sums);
-    for (size_t tap = 0; tap < rows->taps; tap += 2) {
-        const uint8_t *one = rows->pixels + tap * rows->stride;
-        const uint8_t *next = tap + 1 < rows->taps ? one + rows->stride : one;
-        resample_pair pair = rows->weights[tap / 2];
-        for (size_t i = 0; i < size; i++) {
-            sums[i] += (uint32_t)(one[i] * pair.low[0] + next[i] * pair.low[1]);
+// Calls `function` with the usual numbers of taps as constants.
+#define WITH_TAPS(taps, function, ...)                                                                       \
+    ((taps) == 4   ? function(__VA_ARGS__, 4)                                                                \
+     : (taps) == 8 ? function(__VA_ARGS__, 8)                                                                \
+                   : function(__VA_ARGS__, taps))
+
+TD_INLINE void sum_rows(resample_rows rows, uint32_t *restrict sums, size_t taps) {
+    size_t done = 0;
+#ifdef TD_AVX2
+    for (; taps % 2 == 0 && done + CELL <= rows.size; done += CELL) {
+        cells left = _mm256_setzero_si256(), right = left;
+        for (size_t tap = 0; tap < taps; tap += 2) {
+            const uint8_t *at = rows.pixels + tap * rows.stride + done;
+            cells one = _mm256_cvtepu8_epi16(_mm_loadu_si128((const void *)at));
+            cells next = _mm256_cvtepu8_epi16(_mm_loadu_si128((const void *)(at + rows.stride)));
+            cells weights = repeat_word(rows.weights[tap / 2].low);
+            left = _mm256_add_epi32(left, _mm256_madd_epi16(_mm256_unpacklo_epi16(one, next), weights));
+            right = _mm256_add_epi32(right, _mm256_madd_epi16(_mm256_unpackhi_epi16(one, next), weights));
         }
+        _mm256_storeu_si256((void *)(sums + done), _mm256_permute2x128_si256(left, right, 0x20));
+        _mm256_storeu_si256((void *)(sums + done + CELL / 2), _mm256_permute2x128_si256(left, right, 0x31));
     }
+#endif
+    for (size_t i = done; i < rows.size; i++) {
+        int32_t sum = 0;
+        for (size_t tap = 0; tap < taps; tap++) {
+            sum += rows.pixels[tap * rows.stride + i] * rows.weights[tap / 2].low[tap % 2];
+        }
+        sums[i] = (uint32_t)sum;
+    }
+    memset(sums + rows.size, 0, SPARE_SUMS * sizeof *sums);
 }
 
-static void both(const resample_rows *rows, const resample_table *given, size_t channels, uint32_t *scratch,
-                 uint8_t *to) {
-    resample_table columns = *given;
-    uint32_t *totals = scratch + rows->size + SPARE_SUMS;
-    sum_rows(rows, scratch);
+TD_INLINE void sum_columns(resample_table columns, size_t channels, const uint32_t *sums, uint32_t *totals,
+                           size_t taps) {
     for (size_t x = 0; x < columns.count; x++) {
-        const resample_pair *weights = resample_weights(&columns, x);
-        pixel_sums total = {0}, sums;
-        for (size_t tap = 0; tap < columns.taps; tap++) {
-            memcpy(&sums, scratch + (columns.first[x] + tap) * channels, sizeof sums);
-            total += sums * (uint32_t)weights[tap / 2].low[tap % 2];
+        const resample_pair *weights = columns.weights + x * ((taps + 1) / 2);
+        const uint32_t *from = sums + columns.first[x] * channels;
+        pixel_sums total = {0}, pixel;
+        for (size_t tap = 0; tap < taps; tap++) {
+            memcpy(&pixel, from + tap * channels, sizeof pixel);
+            total += pixel * (uint32_t)weights[tap / 2].low[tap % 2];
         }
         memcpy(totals + x * channels, &total, sizeof total);
     }
-    for (size_t i = 0; i < columns.count * channels; i++) {
+}
+
+static void both(const resample_rows *rows, const resample_table *columns, size_t channels, uint32_t *scratch,
+                 uint8_t *to) {
+    uint32_t *totals = scratch + rows->size + SPARE_SUMS;
+    size_t size = columns->count * channels;
+    WITH_TAPS(rows->taps, sum_rows, *rows, scratch);
+    WITH_TAPS(columns->taps, sum_columns, *columns, channels, scratch, totals);
+    for (size_t i = 0; i < size; i++) {
         to[i] = clamp_to_byte((int32_t)(totals[i] + (1 << (RESAMPLE_BITS - 1))) >> RESAMPLE_BITS);
     }
 }

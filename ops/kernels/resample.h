@@ -45,6 +45,8 @@ typedef struct {
     const uint8_t *from;
     uint8_t *to;
     size_t from_stride, to_stride, count, channels;
+    // The next block lies right below this one.
+    bool is_followed;
 } resample_block;
 
 typedef struct {
