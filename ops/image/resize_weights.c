@@ -136,6 +136,9 @@ static bool pillow_output(td_context *context, const table_builder *builder, siz
     }
     size_t unused = under.first - set_first(builder, output, under.first);
     for (size_t i = 0; i < under.count && total != 0; i++) {
+        if (!goes_on(context, i)) {
+            return false;
+        }
         double weight = values[i] / total * (1 << RESAMPLE_BITS);
         add_weight(builder, output, unused + i, (int32_t)(weight + copysign(0.5, weight)));
     }

@@ -25,7 +25,8 @@ TD_INLINE uint8_t clamp_to_byte(int32_t value) {
     return (uint8_t)TD_MIN(TD_MAX(value, 0), UINT8_MAX);
 }
 
-// The high parts are summed in 16 bits. Either sum may wrap, since their total fits.
+// The high parts are summed in 16 bits. Either sum may wrap, since their total fits. gcc vectorises the loops
+// over the lanes only if it has not unrolled them first.
 TD_INLINE void sum_some_lanes(const uint8_t *from, size_t stride, size_t taps, const resample_pair *weights,
                               uint8_t *to, size_t lanes) {
     uint32_t low[LANES] = {0};
@@ -40,6 +41,7 @@ TD_INLINE void sum_some_lanes(const uint8_t *from, size_t stride, size_t taps, c
             high[lane] += (uint16_t)(sample * high_weight);
         }
     }
+#pragma GCC unroll 1
     for (size_t lane = 0; lane < lanes; lane++) {
         to[lane] = clamp_to_byte((int16_t)((low[lane] >> 16) + high[lane] + HIGH_HALF) >> HIGH_BITS);
     }
