@@ -14,6 +14,8 @@ from onnx_graphs import assert_outputs, has_dtype, post_graph, serving, supporte
 
 NODE_TESTS = Path(onnx.__file__).parent / "backend/test/data/node"
 DTYPE_ATTRIBUTES = ("to", "dtype", "output_dtype")
+# ImageDecoder's tests of formats that tensord does not read.
+OTHER_IMAGE_FORMATS = ("_bmp_", "_jpeg2k_", "_pnm_", "_tiff_")
 
 
 @cache
@@ -76,12 +78,14 @@ def usable_models(daemon):
         folder: model
         for folder, model in with_ops.items()
         if all(map(has_our_dtypes, graphs_within(model.graph)))
+        and not any(word in folder.name for word in OTHER_IMAGE_FORMATS)
     }
     untested = supported - {op for model in usable.values() for op in ops_of(model)}
     assert not untested, f"no node test applies to {untested}"
     print(
         f"onnx {onnx.__version__}: {len(usable)} of {len(all_models())} node tests apply; "
-        f"{len(all_models()) - len(with_ops)} need other ops, and {len(with_ops) - len(usable)} other dtypes"
+        f"{len(all_models()) - len(with_ops)} need other ops, and {len(with_ops) - len(usable)} other dtypes "
+        "or image formats"
     )
     wanted = set(os.environ.get("ONNX_OPS", "").replace(",", " ").split())
     return {folder: model for folder, model in usable.items() if not wanted or wanted & ops_of(model)}

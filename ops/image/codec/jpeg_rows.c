@@ -53,9 +53,9 @@ static J_COLOR_SPACE colour_space(const image_decoding *decoding) {
 }
 
 // Gives the image's column at which rows will start. The library's crop changes pixels inside the margin too
-// where it smooths the blocks of a progressive file, or stretches a channel to more than twice its width.
+// where it smooths the blocks of a progressive file, or stretches a channel to more than twice its size.
 static size_t crop_columns(j_decompress_ptr jpeg, const image_window *window) {
-    if (jpeg->progressive_mode || jpeg->max_h_samp_factor > 2) {
+    if (jpeg->progressive_mode || jpeg->max_h_samp_factor > 2 || jpeg->max_v_samp_factor > 2) {
         return 0;
     }
     JDIMENSION left = (JDIMENSION)(window->left - TD_MIN(window->left, CROP_MARGIN));
@@ -71,9 +71,10 @@ static void read_rows(j_decompress_ptr jpeg, JSAMPARRAY rows, size_t count) {
     }
 }
 
-// Arithmetic codes can fill an image from a few bytes, so a skip through them could not be cancelled.
+// Arithmetic codes can fill an image from a few bytes, so a skip through them could not be cancelled. And the
+// library loses its place in a skip where a channel is stretched to more than twice its height.
 static void skip_to(j_decompress_ptr jpeg, JSAMPARRAY scratch, size_t row) {
-    if (row > jpeg->output_scanline && !jpeg->arith_code) {
+    if (row > jpeg->output_scanline && !jpeg->arith_code && jpeg->max_v_samp_factor <= 2) {
         jpeg_skip_scanlines(jpeg, (JDIMENSION)row - jpeg->output_scanline);
     }
     while (jpeg->output_scanline < row) {

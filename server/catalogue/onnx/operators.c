@@ -53,6 +53,7 @@ static const onnx_operator operators[] = {
     {"HardSwish", 14, NULL, {"x"}, onnx_hard_swish},
     {"Identity", 1, NULL, {"x"}, onnx_identity},
     {"If", 1, NULL, {NULL}, NULL}, // link.c and expand.c see to it.
+    {"ImageDecoder", 20, NULL, {"x"}, onnx_image_decoder},
     {"IsInf", 10, "is_inf", {"x"}, NULL},
     {"IsNaN", 9, "is_nan", {"x"}, NULL},
     {"LayerNormalization", 17, NULL, {"x", "scale", "b"}, onnx_layer_normalization},

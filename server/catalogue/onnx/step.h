@@ -69,9 +69,9 @@ td_id step_cast_like(onnx_step *step, td_id value, td_id model);
 extern const td_op onnx_flatten_op, onnx_cast_like_op;
 
 // versions.c: ops whose meaning changed with the opset, or differs from that of tensord's op.
-onnx_translate_fn onnx_clip, onnx_grid_sample, onnx_max_pool, onnx_non_max_suppression, onnx_one_hot,
-    onnx_pad, onnx_reduce, onnx_reduce_floats, onnx_resize, onnx_roi_align, onnx_softmax, onnx_split,
-    onnx_upsample;
+onnx_translate_fn onnx_clip, onnx_grid_sample, onnx_image_decoder, onnx_max_pool, onnx_non_max_suppression,
+    onnx_one_hot, onnx_pad, onnx_reduce, onnx_reduce_floats, onnx_resize, onnx_roi_align, onnx_softmax,
+    onnx_split, onnx_upsample;
 
 // compositions.c: ops that are made of others.
 onnx_translate_fn onnx_cast_like, onnx_center_crop_pad, onnx_constant, onnx_eye_like, onnx_flatten, onnx_gemm,

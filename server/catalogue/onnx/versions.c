@@ -125,6 +125,21 @@ td_id onnx_grid_sample(onnx_step *step) {
     return step_finish(step);
 }
 
+// ONNX's reference ignores the orientation, and grey keeps its channel axis.
+td_id onnx_image_decoder(onnx_step *step) {
+    bool is_grey = step_word_is(step, "pixel_format", "Grayscale");
+    bool is_bgr = step_word_is(step, "pixel_format", "BGR");
+    bool is_known = is_grey || is_bgr || step_word_is(step, "pixel_format", "RGB");
+    if (step_take(step, "pixel_format") && !is_known) {
+        return td_invalid(step->context, "pixel_format must be RGB, BGR or Grayscale");
+    }
+    const char *mode = is_bgr ? "bgr" : "rgb";
+    td_id pixels =
+        STEP_RUN(step, "decode_image", {"x", step_require(step, "x")},
+                 {"mode", step_word(step, is_grey ? "gray" : mode)}, {"exif", step_integer(step, 0)});
+    return is_grey ? STEP_RUN(step, "unsqueeze", {"x", pixels}, {"axes", step_integer(step, -1)}) : pixels;
+}
+
 td_id onnx_max_pool(onnx_step *step) {
     const onnx_node *node = step->use->node;
     step_default(step, "return_indices",

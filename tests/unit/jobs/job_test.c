@@ -9,6 +9,8 @@ typedef struct {
     // It allocates this many blocks, and frees each at once unless it keeps them.
     size_t blocks, block_size;
     bool keeps_blocks;
+    // The serial work that it announces.
+    size_t work;
 } probe;
 
 static void do_nothing(void *argument, size_t begin, size_t end) {
@@ -26,6 +28,7 @@ static bool run(struct job *job) {
         td_free(&job->context, asked->keeps_blocks ? NULL : block);
     }
     return reply_borrow(&job->context, &job->reply, job->body - 1, 1 + asked->overlap, NULL) &&
+           td_expect_work(&job->context, asked->work) &&
            td_parallel(&job->context, asked->pieces, 1, do_nothing, NULL);
 }
 
@@ -56,6 +59,9 @@ static void much_work_on_little_memory_leaves_the_small_lane(void **state) {
     (void)state;
     assert_int_equal(after_running((probe){.pieces = 8}, 1).context.error.code, TD_OK);
     assert_true(after_running((probe){.pieces = 9}, 1).outgrew_lane);
+    assert_int_equal(after_running((probe){.work = SMALL_TURNOVER}, 1).context.error.code, TD_OK);
+    assert_true(after_running((probe){.work = SMALL_TURNOVER + 1}, 1).outgrew_lane);
+    assert_int_equal(after_running((probe){.work = SIZE_MAX}, BODY_SIZE).context.error.code, TD_OK);
 }
 
 static void lanes_go_by_live_bytes_and_by_the_turnover_of_large_blocks(void **state) {
