@@ -2,6 +2,7 @@
 
 #include "server/formats/foreign.h"
 #include "server/formats/gzip.h"
+#include "server/formats/image/image.h"
 #include "server/text/encoding.h"
 #include "tensord/names.h"
 
@@ -56,5 +57,9 @@ bool formats_decode_file(decoder *in, byte_span bytes) {
         return false;
     }
     in->own_format = formats_recognise(bytes);
-    return in->own_format ? in->own_format->decode(in, bytes) : decode_without_signature(in, bytes);
+    if (in->own_format ? in->own_format->decode(in, bytes) : decode_without_signature(in, bytes)) {
+        return true;
+    }
+    image_explain_stripped(&in->context->error, bytes);
+    return false;
 }

@@ -80,6 +80,11 @@ post pixels "{\"photo\":\"${text:0:60}*${text:60}\"}"
 check_error "damaged base64" 400 malformed_body photo base64
 post pixels '{"dtype":"float32","data":[[0.5]]}'
 check_error "floats as an image" 400 invalid_argument 'photo must be an image' 'float32 [1,1]'
+for file in flag.png grey.jpg; do
+    tr -d '\0\r\n' <$file >stripped
+    post pixels @stripped
+    check_error "$file as curl -d sends it" 400 malformed_body --data-binary
+done
 unhex 474946383961010001000000003b >a.gif
 post pixels @a.gif
 check_error "a GIF body" 415 unsupported_format GIF 'JPEG, PNG or WebP'

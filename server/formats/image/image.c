@@ -3,6 +3,9 @@
 #include "server/formats/values.h"
 #include "tensord/image_files.h"
 
+#define SHORTEST_HEADER 16
+#define LONGEST_SEARCH ((size_t)1 << 20)
+
 static td_string string_of(byte_span bytes) {
     return (td_string){(const char *)bytes.data, bytes.size};
 }
@@ -35,6 +38,19 @@ static bool decode(decoder *in, byte_span bytes) {
     // Most results are no picture, so an image's own format is never the reply's.
     in->own_format = &format_json;
     return values_add_as(context, &in->values, &value, "");
+}
+
+// Every image file has zero bytes in its header.
+void image_explain_stripped(td_error *error, byte_span file) {
+    bool starts_as_image = span_starts_with(file, "\xFF\xD8\xFF") || span_starts_with(file, "\x89PNG") ||
+                           span_starts_with(file, "RIFF");
+    if ((error->code == TD_MALFORMED_BODY || error->code == TD_UNSUPPORTED_FORMAT) && starts_as_image &&
+        file.size > SHORTEST_HEADER && !memchr(file.data, '\0', TD_MIN(file.size, LONGEST_SEARCH))) {
+        *error = (td_error){0};
+        td_error_set(
+            error, TD_MALFORMED_BODY,
+            "the image has lost its zero bytes, as happens with curl -d; send it with --data-binary");
+    }
 }
 
 static bool continues_batch(const td_value *value, const char *name) {
