@@ -1,5 +1,5 @@
+#include "ops/image/letterbox.h"
 #include "ops/core/descriptor.h"
-#include "ops/image/resize_frames.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -10,10 +10,10 @@
 enum { X, SIZE, FILL };
 
 // Ultralytics rounds a side's tie to even, and puts the odd pixel of a margin after the image.
-static image_layout lay_out(const td_argument *arguments, image_size size) {
+image_layout letterbox_lay_out(const td_argument *frame, image_size size) {
     image_layout layout = {.frame = {{DEFAULT_SIDE, DEFAULT_SIDE}}};
-    if (arguments[SIZE].present) {
-        layout.frame = image_listed_size(&arguments[SIZE]);
+    if (frame->present) {
+        layout.frame = image_listed_size(frame);
     }
     double scale = fmin((double)layout.frame.sides[0] / (double)size.sides[0],
                         (double)layout.frame.sides[1] / (double)size.sides[1]);
@@ -45,8 +45,8 @@ static bool run(td_context *context, const td_node *node, td_tensor *results) {
     image_framing framing = {
         .method = {IMAGE_BILINEAR, IMAGE_LIKE_OPENCV},
         .fill = (uint8_t)fill,
-        .lay_out = lay_out,
-        .arguments = arguments,
+        .lay_out = letterbox_lay_out,
+        .arguments = &arguments[SIZE],
     };
     image_list images;
     return (!arguments[SIZE].present || image_check_sides(context, "size", &arguments[SIZE])) &&
