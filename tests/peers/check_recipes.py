@@ -1,17 +1,37 @@
 """The recipes for models, each against the Python that it replaces."""
 
+import io
 import json
+from functools import partial
 from http import HTTPStatus
 
+import cv2
+import images
 import numpy as np
 import scipy.sparse
 import torch
 import torchvision
 from cases import assert_results, assert_same, seeded
 from daemon import json_tensor
+from PIL import Image
 from torch.nn import functional
+from torchvision import transforms
 
 FLOATS = ["float16", "float32", "float64"]
+IMAGENET = {
+    "size": 256,
+    "crop": 224,
+    "filter": "bilinear",
+    "mean": [0.485, 0.456, 0.406],
+    "std": [0.229, 0.224, 0.225],
+}
+CLIP = {
+    "size": 224,
+    "crop": 224,
+    "filter": "bicubic",
+    "mean": [0.48145466, 0.4578275, 0.40821073],
+    "std": [0.26862954, 0.26130258, 0.27577711],
+}
 
 
 def sizes(random, count, most):
@@ -23,6 +43,105 @@ def fitted(photo, size):
     scale = min(size / side for side in photo)
     scaled = [max(1, round(side * scale)) for side in photo]
     return scaled, [(size - side) // 2 for side in scaled]
+
+
+def assert_classifier_input(reply, photos, rules):
+    prepare = transforms.Compose(
+        [
+            transforms.Resize(rules["size"], transforms.InterpolationMode(rules["filter"])),
+            transforms.CenterCrop(rules["crop"]),
+            transforms.ToTensor(),
+            transforms.Normalize(rules["mean"], rules["std"]),
+        ]
+    )
+    expected = np.stack([prepare(Image.fromarray(pixels)) for pixels in photos])
+    np.testing.assert_allclose(reply.array(), expected, 0, 1e-6, strict=True)
+
+
+def assert_yolo_input(reply, photos, size):
+    results = reply.arrays()
+    assert_same(results["image_size"], np.array([pixels.shape[:2] for pixels in photos]))
+    for y, pixels in zip(results["y"], photos, strict=True):
+        (height, width), (top, left) = fitted(pixels.shape[:2], size)
+        frame = np.full((size, size, 3), 114, np.uint8)
+        frame[top : top + height, left : left + width] = cv2.resize(pixels, (width, height))
+        # An image that grows may differ from OpenCV's by one level.
+        tolerance = (
+            0 if max(pixels.shape[:2]) > size and min(pixels.shape[:2]) > min(height, width) else 1.001 / 255
+        )
+        np.testing.assert_allclose(y, frame.transpose(2, 0, 1) / np.float32(255), 0, tolerance, strict=True)
+
+
+def check_inputs(post, photos):
+    """`post` takes a recipe's name and a query, and sends the photos in some form."""
+    assert_classifier_input(post("imagenet_input", query={"format": "npy"}), photos, IMAGENET)
+    assert_classifier_input(post("clip_input", query={"format": "npy"}), photos, CLIP)
+    assert_yolo_input(post("yolo_input", query={"format": "npz"}), photos, 640)
+
+
+def random_photo(random, channels=3):
+    return images.photo(*random.integers(20, 900, 2), channels, random.integers(1 << 30))
+
+
+def inputs_of_a_file(daemon, file):
+    check_inputs(partial(daemon.post, body=file), [images.pillow_pixels(file)])
+
+
+def inputs_of_several_files(daemon, random):
+    files = [images.encode(random_photo(random), kind, int(random.integers(1, 9))) for kind in images.FORMATS]
+    check_inputs(
+        partial(daemon.post, body=images.as_json(files, "image")), list(map(images.pillow_pixels, files))
+    )
+
+
+def inputs_of_pixels(daemon, random, channels, form):
+    pixels = random_photo(random, channels)
+    batch = np.stack([pixels, pixels[::-1]])
+    photos = [np.asarray(Image.fromarray(one.squeeze()).convert("RGB")) for one in batch]
+    image = {"batch": batch, "lone": pixels, "squeezed": pixels.squeeze()}[form]
+    check_inputs(partial(daemon.call, arrays={"image": image}), photos if form == "batch" else photos[:1])
+
+
+def inputs_with_other_values(daemon, random):
+    file = images.encode(random_photo(random), "JPEG")
+    rules = dict(zip(("size", "crop"), sizes(random, 2, 300), strict=True))
+    rules["filter"] = str(random.choice(["nearest", "bilinear", "bicubic", "lanczos"]))
+    rules["mean"], rules["std"] = random.uniform(0.2, 0.6, (2, random.choice([1, 3]))).tolist()
+    photos = [images.pillow_pixels(file)]
+    assert_classifier_input(daemon.post("imagenet_input", file, rules | {"format": "npy"}), photos, rules)
+    side = {"size": rules["size"], "crop": rules["size"]}
+    reply = daemon.post("clip_input", file, {"size": rules["size"], "format": "npy"})
+    assert_classifier_input(reply, photos, CLIP | side)
+    assert_yolo_input(
+        daemon.post("yolo_input", file, {"size": rules["size"], "format": "npz"}), photos, rules["size"]
+    )
+
+
+def input_of_a_draft(daemon, random):
+    file = images.encode(images.photo(1200, 1800, 3, random.integers(1 << 30)), "JPEG")
+    image = Image.open(io.BytesIO(file))
+    image.draft(None, (384, 256))
+    assert image.size == (450, 300)
+    assert_classifier_input(
+        daemon.post("imagenet_input", file, {"draft": "true", "format": "npy"}), [np.asarray(image)], IMAGENET
+    )
+
+
+def yolo_there_and_back(daemon, random):
+    """A stand-in for the model reports the box of all that is not padding, which must be the whole photo."""
+    photo = [301, 1000] if random.random() < 0.2 else sizes(random, 2, 1500)
+    prepared = daemon.call("yolo_input", {"image": np.zeros(photo, np.uint8)}).arrays()
+    rows, columns = np.nonzero(prepared["y"][0, 0] == 0)
+    low, high = np.array([columns.min(), rows.min()]), np.array([columns.max(), rows.max()]) + 1
+    # Clipping would hide an error in the whole box, so a second class has its middle half.
+    output = np.array(
+        [[*(low + high) / 2, *high - low, 0.9, 0], [*(low + high) / 2, *(high - low) / 2, 0, 0.8]]
+    )
+    results = daemon.call(
+        "yolo_boxes", {"output": output.T[None], "image_size": prepared["image_size"]}
+    ).arrays()
+    expected = np.array([[0, 0, 1, 1], [0.25, 0.25, 0.75, 0.75]]) * np.tile(photo[::-1], 2)
+    np.testing.assert_allclose(results["boxes"], expected, 1e-6)
 
 
 def yolo_head(random, classes, anchors, candidates, size=640):
@@ -165,3 +284,13 @@ def checks(daemon):
     ):
         yield from seeded(check, daemon, 40)
     yield from seeded(nothing_found, daemon, 1)
+    yield from seeded(yolo_there_and_back, daemon, 20)
+    yield from seeded(inputs_of_several_files, daemon, 4)
+    yield from seeded(inputs_with_other_values, daemon, 30)
+    yield from seeded(input_of_a_draft, daemon, 1)
+    for channels in range(1, 5):
+        for form in ("batch", "lone", "squeezed"):
+            yield from seeded(inputs_of_pixels, daemon, 1, channels=channels, form=form)
+    for path in images.samples():
+        if path.name != "monkey12.jpg":  # Pillow does not read 12 bits.
+            yield path.name, partial(inputs_of_a_file, daemon, path.read_bytes())
