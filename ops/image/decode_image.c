@@ -1,7 +1,7 @@
 #include "ops/core/descriptor.h"
-#include "ops/image/codec/colours.h"
 #include "ops/image/images.h"
 #include "ops/image/upright.h"
+#include "ops/kernels/colours.h"
 
 #define PIXELS_A_PIECE ((size_t)1 << 17)
 
@@ -36,11 +36,17 @@ static bool new_result(td_context *context, const decoding *job, td_dtype dtype,
     return td_tensor_new(context, dtype, 3 - first + (shape[3] > 1), shape + first, job->y);
 }
 
+typedef struct {
+    const colour_table *kernels;
+    colour_change change;
+    const uint8_t *from;
+    uint8_t *to;
+} recolouring;
+
 static void change_piece(void *argument, size_t begin, size_t end) {
-    const decoding *job = argument;
-    colour_change change = {(size_t)job->images.pixels.shape[3], job->mode, job->background};
-    image_change_colours(&change, (const uint8_t *)job->images.pixels.data + begin * change.channels,
-                         end - begin, (uint8_t *)job->y->data + begin * image_pixel_size(NULL, job->mode));
+    const recolouring *work = argument;
+    work->kernels->change(&work->change, work->from + begin * work->change.channels, end - begin,
+                          work->to + begin * work->change.new_channels);
 }
 
 static bool change_pixels(td_context *context, decoding *job, const td_tensor *x) {
@@ -50,9 +56,12 @@ static bool change_pixels(td_context *context, decoding *job, const td_tensor *x
         *job->y = *pixels;
         return td_tensor_describe(context, TD_UINT8, x->rank, x->shape, job->y);
     }
-    int64_t shape[] = {in[0], in[1], in[2], (int64_t)image_pixel_size(NULL, job->mode)};
+    colour_change change = {(size_t)in[3], image_pixel_size(NULL, job->mode), job->mode == IMAGE_BGR,
+                            job->background};
+    int64_t shape[] = {in[0], in[1], in[2], (int64_t)change.new_channels};
     return new_result(context, job, TD_UINT8, shape) &&
-           td_parallel(context, pixels->count / (size_t)in[3], PIXELS_A_PIECE, change_piece, job);
+           td_parallel(context, pixels->count / change.channels, PIXELS_A_PIECE, change_piece,
+                       &(recolouring){colour_kernels(context), change, pixels->data, job->y->data});
 }
 
 static td_dtype describe_file(const decoding *job, size_t index, int64_t *shape) {

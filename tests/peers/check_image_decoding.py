@@ -194,6 +194,8 @@ def batch(daemon):
 
 def pixels_change_mode(daemon, channels):
     pixels = photo(400, 350, channels).squeeze()
+    rgb = np.asarray(Image.fromarray(pixels).convert("RGB"))
+    assert_same(daemon.call("decode_image", {"x": pixels}, {"mode": "bgr"}, "npy").array(), rgb[..., ::-1])
     for mode, name in (("rgb", "RGB"), ("gray", "L"), ("rgba", "RGBA")):
         found = daemon.call("decode_image", {"x": pixels}, {"mode": mode}, "npy").array()
         assert_same(found, np.asarray(Image.fromarray(pixels).convert(name)))

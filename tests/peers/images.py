@@ -51,7 +51,8 @@ def pillow_pixels(file: bytes, mode: str = "RGB") -> np.ndarray:
         grey = np.asarray(image)
         alpha = np.where(grey == image.info.get("transparency", -1), 0, 255)
         image = Image.fromarray(np.dstack([grey >> 8, alpha]).astype(np.uint8))
-    return np.asarray(image.convert(mode))
+    # Pillow warns of a translucent palette that is not converted to RGBA first.
+    return np.asarray((image.convert("RGBA") if image.mode == "P" else image).convert(mode))
 
 
 def as_json(files: bytes | list[bytes], name: str = "x") -> bytes:

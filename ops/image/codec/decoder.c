@@ -1,6 +1,6 @@
 // Picks the format's decoder, and makes the modes that it does not give itself.
-#include "ops/image/codec/colours.h"
 #include "ops/image/codec/formats.h"
+#include "ops/kernels/colours.h"
 
 #define FORMATS_READ "JPEG, PNG and WebP"
 // Decoding a pixel takes about as long as moving this many bytes, and a further pass an eighth of that.
@@ -70,8 +70,8 @@ typedef struct {
 static bool recolour(td_context *context, void *argument, const image_rows *rows) {
     const recolouring *step = argument;
     for (size_t row = 0; row < rows->count; row++) {
-        image_change_colours(&step->change, rows->pixels + row * rows->stride,
-                             step->wanted.request.window.width, step->band + row * step->stride);
+        colour_kernels(context)->change(&step->change, rows->pixels + row * rows->stride,
+                                        step->wanted.request.window.width, step->band + row * step->stride);
     }
     return step->wanted.take(context, step->wanted.argument,
                              &(image_rows){step->band, rows->first, rows->count, step->stride});
@@ -93,7 +93,8 @@ static bool decode(td_context *context, image_decoding decoding) {
     const image_header *header = decoding.header;
     image_mode wanted = decoding.request.mode, source = source_mode(header, &decoding.request);
     recolouring step = {.wanted = decoding,
-                        .change = {image_pixel_size(header, source), wanted, decoding.request.background},
+                        .change = {image_pixel_size(header, source), image_pixel_size(header, wanted),
+                                   wanted == IMAGE_BGR, decoding.request.background},
                         .stride = decoding.request.window.width * image_pixel_size(header, wanted)};
     decoding.request.mode = source;
     if (source != wanted && source != IMAGE_STORED) {

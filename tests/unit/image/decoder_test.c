@@ -1,5 +1,5 @@
-#include "ops/image/codec/decoder.h"
 #include "ops/image/codec/webp_library.h"
+#include "ops/image/upright.h"
 #include "tests/unit/support/image_files.h"
 #include "tests/unit/support/support.h"
 
@@ -110,18 +110,27 @@ static void a_window_holds_the_pixels_of_the_whole(void **state) {
     }
 }
 
+// The place in the stored image of the upright pixel, as EXIF defines each orientation.
+static size_t stored_place(int orientation, size_t y, size_t x, size_t height, size_t width) {
+    size_t rows[] = {y, y, height - 1 - y, height - 1 - y, x, height - 1 - x, height - 1 - x, x};
+    size_t columns[] = {x, width - 1 - x, width - 1 - x, x, y, y, width - 1 - y, width - 1 - y};
+    return rows[orientation - 1] * width + columns[orientation - 1];
+}
+
 static void every_orientation_comes_upright(void **state) {
-    // Where the pixels of an image 2 high and 3 wide end up.
-    static const size_t orders[8][6] = {{0, 1, 2, 3, 4, 5}, {2, 1, 0, 5, 4, 3}, {5, 4, 3, 2, 1, 0},
-                                        {3, 4, 5, 0, 1, 2}, {0, 3, 1, 4, 2, 5}, {3, 0, 4, 1, 5, 2},
-                                        {5, 2, 4, 1, 3, 0}, {2, 5, 1, 4, 0, 3}};
-    for (int n = 1; n <= 8; n++) {
-        image_sample sample = image_sample_of(*state, (image_kind){TD_PNG, 3, .orientation = n}, 2, 3);
-        td_tensor upright;
-        assert_true(td_image_decode(*state, sample.file, &upright));
-        assert_int_equal(upright.shape[0], n < 5 ? 2 : 3);
-        for (size_t i = 0; i < 6; i++) {
-            assert_memory_equal((uint8_t *)upright.data + 3 * i, sample.pixels + 3 * orders[n - 1][i], 3);
+    test_random random = {6};
+    for (int round = 0; round < 8 * 4 * 4; round++) {
+        image_kind kind = {TD_PNG, 1 + round / 8 % 4, .orientation = 1 + round % 8};
+        size_t height = 1 + random_below(&random, 40), width = 1 + random_below(&random, 20);
+        size_t size = (size_t)kind.channels, new_width = kind.orientation < 5 ? width : height;
+        image_sample sample = image_sample_of(*state, kind, height, width);
+        image_header header = header_of(*state, sample.file);
+        uint8_t *upright = td_allocate(*state, height * width, size);
+        assert_true(upright_decode(*state, &header, IMAGE_STORED, NULL, upright));
+        assert_int_equal(upright_width(&header), new_width);
+        for (size_t i = 0; i < height * width; i++) {
+            size_t place = stored_place(kind.orientation, i / new_width, i % new_width, height, width);
+            assert_memory_equal(upright + i * size, sample.pixels + place * size, size);
         }
     }
 }
