@@ -238,6 +238,20 @@ static void a_deadline_stops_libwebp_within_an_image(void **state) {
     }
 }
 
+static bool allow_a_megabyte(td_context *context, size_t bytes) {
+    return bytes <= 1 << 20 || td_fail(context, TD_OVERLOADED, "too much work");
+}
+
+static void a_large_picture_is_announced_to_the_host(void **state) {
+    td_context *context = *state;
+    td_host host = *context->host;
+    host.expect_work = allow_a_megabyte;
+    td_context picky = {.host = &host, .host_data = context->host_data};
+    assert_true(decodes_first_pixel(&picky, image_sample_of(context, image_kinds[0], 50, 50).file));
+    assert_false(decodes_first_pixel(&picky, image_sample_of(context, image_kinds[0], 500, 500).file));
+    assert_error(&picky, TD_OVERLOADED, "too much work");
+}
+
 static void pixels_count_against_max_body(void **state) {
     td_context *context = *state;
     td_tensor files;
@@ -269,6 +283,7 @@ int main(void) {
         context_test(only_what_a_format_must_hold_is_charged),
         context_test(a_deadline_stops_the_rows),
         context_test(a_deadline_stops_libwebp_within_an_image),
+        context_test(a_large_picture_is_announced_to_the_host),
         context_test(pixels_count_against_max_body),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
