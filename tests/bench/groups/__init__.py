@@ -5,10 +5,11 @@ Each is a module whose `measure(program, runs)` yields Markdown, a paragraph or 
 
 from collections.abc import Callable, Iterator, Mapping
 
-from bench.groups import constants, inference, limits, mtx, overload, scaling, steps, sweep
+from bench.groups import constants, images, inference, limits, mtx, overload, scaling, steps, sweep
 
 NAMED_GROUPS: Mapping[str, Callable[[str, int], Iterator[str]]] = {
     "constants": constants.measure,
+    "images": images.measure,
     "inference": inference.measure,
     "limits": limits.measure,
     "mtx": mtx.measure,
