@@ -1,5 +1,5 @@
 // resize_image and letterbox against plain loops over whole images.
-#include "tensord/strings.h"
+#include "ops/image/codec/decoder.h"
 #include "tests/unit/support/numbers.h"
 
 #include <png.h>
@@ -242,6 +242,14 @@ static void resizes_each_image_of_a_batch(void **state) {
     }
 }
 
+static td_tensor string_of(td_context *context, td_string bytes) {
+    td_tensor file;
+    td_string *string = td_strings_new(context, 0, NULL, &file);
+    assert_non_null(string);
+    *string = bytes;
+    return file;
+}
+
 // A PNG file of RGB pixels, with an eXIf chunk after its header.
 static td_tensor turned_file(td_context *context, const td_tensor *pixels, uint8_t orientation) {
     const size_t header_size = 33;
@@ -260,11 +268,7 @@ static td_tensor turned_file(td_context *context, const td_tensor *pixels, uint8
     assert_true(png_image_write_to_memory(&image, bytes + sizeof chunk, &size, 0, pixels->data, 0, NULL));
     memmove(bytes, bytes + sizeof chunk, header_size);
     memcpy(bytes + header_size, chunk, sizeof chunk);
-    td_tensor file;
-    td_string *string = td_strings_new(context, 0, NULL, &file);
-    assert_non_null(string);
-    *string = (td_string){bytes, size + sizeof chunk};
-    return file;
+    return string_of(context, (td_string){bytes, size + sizeof chunk});
 }
 
 static void check_file(test_random *random, const request *given, const int64_t *shape, int orientation) {
@@ -306,6 +310,50 @@ static void a_file_is_never_whole_in_memory(void **state) {
         size_t before = host->peak = host->used;
         (void)call_op(context, "resize_image", &inputs);
         assert_in_range(host->peak - before, 1, stored.count / 4);
+    }
+}
+
+static bool keep_rows(td_context *context, void *argument, const image_rows *rows) {
+    (void)context;
+    const td_tensor *image = argument;
+    size_t size = (size_t)image->shape[1] * 3;
+    for (size_t i = 0; i < rows->count; i++) {
+        memcpy((uint8_t *)image->data + (rows->first + i) * size, rows->pixels + i * rows->stride, size);
+    }
+    return true;
+}
+
+static td_tensor reduced_pixels(td_context *context, td_string file, size_t reduction) {
+    image_header header;
+    assert_true(image_read_header(context, file, &header));
+    image_window all = {0, 0, td_piece_count(header.height, reduction),
+                        td_piece_count(header.width, reduction)};
+    td_tensor image;
+    assert_true(
+        td_tensor_new(context, TD_UINT8, 3, (int64_t[]){(int64_t)all.height, (int64_t)all.width, 3}, &image));
+    image_request whole = {.mode = IMAGE_RGB, .reduction = reduction, .window = all};
+    assert_true(image_decode_rows(context, &header, &whole, keep_rows, &image));
+    return image;
+}
+
+static void a_draft_is_never_smaller_than_the_result(void **state) {
+    static const struct {
+        int64_t height, width;
+        size_t reduction;
+    } cases[] = {{1, 1, 8},  {12, 20, 8}, {13, 20, 4}, {12, 21, 4},
+                 {26, 5, 2}, {50, 81, 2}, {50, 82, 1}, {200, 9, 1}};
+    td_context *context = *state;
+    test_random random = {9};
+    td_tensor stored = random_pixels(context, &random, 3, (int64_t[]){101, 163, 3}), jpeg;
+    assert_true(td_image_encode(context, TD_JPEG, &stored, &jpeg));
+    td_string file = {jpeg.data, jpeg.count};
+    for (size_t i = 0; i < TD_COUNT(cases); i++) {
+        request given = {BILINEAR, false, {cases[i].height, cases[i].width}, {9, 9}};
+        td_values inputs = inputs_of(context, &given, string_of(context, file));
+        add_tensor(context, &inputs, "draft", tensor_of(context, TD_BOOL, 0, NULL, &(bool){true}));
+        td_tensor actual = result_in_both_builds(context, "resize_image", &inputs);
+        td_tensor expected = resized(context, &given, reduced_pixels(context, file, cases[i].reduction));
+        assert_tensors_equal(&actual, &expected);
     }
 }
 
@@ -356,6 +404,29 @@ static void letterbox_puts_an_odd_row_below(void **state) {
     }
 }
 
+static void files_of_a_batch_must_come_out_the_same_size(void **state) {
+    td_context *context = *state;
+    test_random random = {10};
+    td_tensor stored = random_pixels(context, &random, 3, (int64_t[]){4, 6, 3}), files;
+    td_string *strings = td_strings_new(context, 1, (int64_t[]){2}, &files);
+    assert_non_null(strings);
+    for (int i = 0; i < 2; i++) {
+        td_tensor file = turned_file(context, &stored, i ? 6 : 1);
+        strings[i] = td_string_at(&file, 0);
+    }
+    td_values inputs = {0};
+    add_tensor(context, &inputs, "x", files);
+    add_tensor(context, &inputs, "size", integer_of(context, 2));
+    assert_op_fails(context, "resize_image", &inputs, TD_INVALID_ARGUMENT,
+                    "image 1 comes out as [3,2] and image 0 as [2,3]");
+    td_tensor sizes = call_op(context, "letterbox", &inputs).items[1].tensor;
+    td_tensor expected = tensor_of(context, TD_INT64, 2, (int64_t[]){2, 2}, (int64_t[]){4, 6, 6, 4});
+    assert_tensors_equal(&sizes, &expected);
+    add_tensor(context, &inputs, "crop", integer_of(context, 2));
+    td_tensor y = call_op(context, "resize_image", &inputs).items[0].tensor;
+    assert_string_equal(td_tensor_shape_text(&y).text, "[2,2,2,3]");
+}
+
 static void assert_fails_cleanly(td_context *context, const request *given, td_tensor x) {
     td_values inputs = inputs_of(context, given, x);
     test_host *host = test_host_of(context);
@@ -390,8 +461,10 @@ int main(void) {
         context_test(resizes_each_image_of_a_batch),
         cmocka_unit_test(a_turned_file_gives_what_its_pixels_give),
         context_test(a_file_is_never_whole_in_memory),
+        context_test(a_draft_is_never_smaller_than_the_result),
         cmocka_unit_test(letterbox_scales_and_pads),
         context_test(letterbox_puts_an_odd_row_below),
+        context_test(files_of_a_batch_must_come_out_the_same_size),
         context_test(fails_cleanly_when_cancelled_or_out_of_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
