@@ -16,7 +16,7 @@ ONE_MEGAPIXEL, TEN_MEGAPIXELS = (864, 1152), (2736, 3648)
 
 @cache
 def photo(height: int, width: int, seed: int = 0) -> Image.Image:
-    """Noise at every scale, mostly in the brightness. As a JPEG it takes about 2 bits a pixel, as photos do."""
+    """Noise at every scale, mostly in the brightness. As a JPEG it takes 1.7 bits a pixel, like a photo."""
     random = np.random.default_rng(seed)
     total = np.full((height, width, 3), 128, np.float32)
     for cell, strength in ((256, 45), (64, 25), (16, 14), (4, 7), (2, 4)):
@@ -54,7 +54,7 @@ def usage_of(pid: int) -> Usage:
 
 
 def cost(daemon, op: str, body: bytes, query: dict[str, object], runs: int) -> Usage:
-    """The least CPU time of a call, and how far the calls raise the peak of a daemon that has run no other."""
+    """The least CPU time of a call, and how far the first call raises the peak of a fresh daemon."""
     daemon.post("identity", b"[1]").checked()
     marks = [usage_of(daemon.process.pid)]
     for _ in range(runs):
