@@ -13,6 +13,13 @@ td_image_format td_image_files_recognise(td_string text);
 TD_CHECKED bool td_image_files_read(td_context *context, const char *name, const td_tensor *strings,
                                     td_tensor *files);
 
+// Whether the tensor is the bytes of a file as uint8 [L], or of one file a row as [N,L]. Clients of Triton's
+// DALI backend send these, with short rows padded. It needs the tensor's data, and is false without.
+bool td_image_files_are_bytes(const td_tensor *tensor);
+
+// Such bytes as strings of rank 0 or 1, which borrow them.
+TD_CHECKED bool td_image_files_from_bytes(td_context *context, const td_tensor *bytes, td_tensor *files);
+
 // Files of rank 0 give uint8 [H,W,3]. Those of rank 1 give [N,H,W,3], and must have one size.
 TD_CHECKED bool td_image_files_decode(td_context *context, const td_tensor *files, td_tensor *pixels);
 

@@ -170,6 +170,9 @@ static bool read_tensor(td_context *context, const td_parameter *parameter, oper
     if (parameter->takes_images && (td_value_files(value) || bind_holds_text(value))) {
         return read_image_files(context, given, tensor);
     }
+    if (parameter->takes_images && td_image_files_are_bytes(&value->tensor)) {
+        return td_image_files_from_bytes(context, &value->tensor, tensor);
+    }
     if (parameter->typing == TD_SHARED_DTYPE) {
         return bind_read_as(context, given.name, value, shared, tensor);
     }

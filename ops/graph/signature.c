@@ -122,11 +122,8 @@ static bool is_pixel_shape(const td_tensor *tensor) {
     return tensor->rank == 2 || (channels >= 1 && channels <= MAX_CHANNELS);
 }
 
-// As decode_image takes them, and as clients of other servers send a file.
-static bool holds_file_bytes(const td_value *value) {
-    const td_tensor *bytes = &value->tensor;
-    return bytes->data && bytes->dtype == TD_UINT8 && bytes->rank == 1 &&
-           td_image_recognise((td_string){bytes->data, bytes->count}) != TD_NO_IMAGE;
+static bool holds_files(const td_value *value) {
+    return bind_holds_text(value) || td_image_files_are_bytes(&value->tensor);
 }
 
 static bool read_files(td_context *context, const char *name, const td_value *value, td_tensor *files) {
@@ -134,19 +131,15 @@ static bool read_files(td_context *context, const char *name, const td_value *va
         return bind_read_as(context, name, value, TD_STRING, files) &&
                td_image_files_read(context, name, files, files);
     }
-    td_string *file = td_strings_new(context, 0, NULL, files);
-    if (file) {
-        *file = (td_string){value->tensor.data, value->tensor.count};
-        td_retain(value->tensor.buffer);
-    }
-    return file != NULL;
+    td_retain(value->tensor.buffer);
+    return td_image_files_from_bytes(context, &value->tensor, files);
 }
 
 // Files become the value that an image in the body is, so every step sees the same however they came. Such a
 // value changes when it is read, and so is never a constant.
 static bool fit_image(td_context *context, const graph_signature *signature, const char *name, bool is_in_run,
                       td_value *value) {
-    if (bind_holds_text(value) || holds_file_bytes(value)) {
+    if (holds_files(value)) {
         td_tensor files;
         if (!read_files(context, name, value, &files)) {
             return false;
@@ -265,8 +258,7 @@ td_id graph_add_signature(td_context *context, td_graph *graph, const graph_node
     }
     value = td_graph_add_constant(context, graph, &fitted);
     if (value && pattern->signature->is_image) {
-        bool is_pixels = !bind_holds_text(&fitted) && !holds_file_bytes(&fitted);
-        return is_pixels ? value : add_check(context, graph, pattern, value);
+        return holds_files(&fitted) ? add_check(context, graph, pattern, value) : value;
     }
     return value && (!graph_fits_in_run(pattern->signature) || add_check(context, graph, pattern, value))
                ? value

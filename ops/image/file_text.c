@@ -1,5 +1,7 @@
-// Image files written as text. JSON has no bytes, so clients send base64 in every dialect of it.
+// Image files as clients send them. JSON has no bytes, so they send base64 in every dialect of it.
 #include "tensord/image_files.h"
+
+#include "ops/image/codec/formats.h"
 
 #include <nettle/base64.h>
 #include <strings.h>
@@ -119,4 +121,31 @@ bool td_image_files_read(td_context *context, const char *name, const td_tensor 
         }
     }
     return records != NULL;
+}
+
+// A row of grey pixels may begin with a JPEG's three bytes, so its first segment must also lead to a marker.
+static bool starts_as_file(td_string row) {
+    if (td_image_recognise(row) != TD_JPEG) {
+        return has_signature(row);
+    }
+    size_t marker = image_number_at(row, 3, 1), length = image_number_at(row, 4, 2);
+    return marker >= 0xC0 && marker < 0xFF && length >= 2 && image_number_at(row, 4 + length, 1) == 0xFF;
+}
+
+bool td_image_files_are_bytes(const td_tensor *tensor) {
+    if (!tensor->data || tensor->dtype != TD_UINT8 || !tensor->count) {
+        return false;
+    }
+    return tensor->rank == 1
+               ? has_signature((td_string){tensor->data, tensor->count})
+               : tensor->rank == 2 && starts_as_file((td_string){tensor->data, (size_t)tensor->shape[1]});
+}
+
+bool td_image_files_from_bytes(td_context *context, const td_tensor *bytes, td_tensor *files) {
+    size_t size = (size_t)bytes->shape[bytes->rank - 1];
+    td_string *records = td_strings_new(context, bytes->rank - 1, bytes->shape, files);
+    for (size_t i = 0; records && i < files->count && !td_is_cancelled(context); i++) {
+        records[i] = (td_string){(const char *)bytes->data + i * size, size};
+    }
+    return records && td_keep_going(context);
 }

@@ -50,6 +50,14 @@ def infer(daemon, op, strings, shape, binary):
         return client.infer(op, [x]).as_numpy("y")
 
 
+def infer_bytes(daemon, op, files):
+    """As the clients of Triton's DALI backend send files."""
+    rows = np.array([list(file.ljust(max(map(len, files)), b"\0")) for file in files], np.uint8)
+    x = triton.InferInput("x", list(rows.shape), "UINT8").set_data_from_numpy(rows)
+    with triton.InferenceServerClient(f"{daemon.host}:{daemon.port}") as client:
+        return client.infer(op, [x]).as_numpy("y")
+
+
 def one_image(daemon, random, kind):
     file = saved(random_pixels(random, 3), kind)
     pixels = opened(file)
@@ -72,6 +80,7 @@ def batch(daemon, random, op):
     assert_same(post_form(daemon, op, files), pixels)
     assert_same(post_form(daemon, "identity", files), pixels)
     assert_same(post_json(daemon, op, texts), pixels)
+    assert_same(infer_bytes(daemon, op, files), pixels)
     for shape in ((len(files),), (len(files), 1)):
         assert_same(infer(daemon, op, files, shape, True), pixels)
         assert_same(infer(daemon, op, texts, shape, False), pixels)
