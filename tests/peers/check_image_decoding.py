@@ -143,6 +143,11 @@ def oddities():
     for marker in (b"\xff\xdb", b"\xff\xda", b"\xff\xd9"):
         yield "stray bytes", jpeg.replace(marker, bytes(20) + marker, 1), jpeg
         yield "fill bytes", jpeg.replace(marker, b"\xff\xff" + marker, 1), jpeg
+    yield "a comment with a wrong checksum", png[:-12] + b"\0\0\0\2tEXta\0\0\0\0\0" + png[-12:], png
+    stripes = np.repeat(photo(1, 200), 9, 0)
+    rows = zlib.compress(b"".join(b"\0" + row.tobytes() for row in stripes))
+    clean = encode(stripes, "PNG")
+    yield "too small a window", clean[:33] + png_chunk(b"IDAT", b"\x08\x1d" + rows[2:]) + clean[-12:], clean
     yield "a chunk of 9 MB", png[:33] + png_chunk(b"prVt", bytes(9 << 20)) + png[33:], png
 
 

@@ -3,11 +3,19 @@
 
 #define ORIENTATION_TAG 0x112
 #define ENTRY_SIZE 12
-enum { TYPE_SHORT = 3, TYPE_LONG = 4 };
+enum { TYPE_SHORT = 3, TYPE_LONG = 4, TYPE_SIGNED_SHORT = 8, TYPE_SIGNED_LONG = 9 };
 
 static size_t tiff_number(td_string tiff, size_t at, size_t size) {
     uint32_t number = (uint32_t)image_number_at(tiff, at, size);
     return tiff.data[0] == 'I' ? __builtin_bswap32(number) >> (32 - 8 * size) : number;
+}
+
+// The standard asks for a short, but Pillow follows the others too. 0 is for any other type.
+static size_t integer_size(size_t type) {
+    if (type == TYPE_SHORT || type == TYPE_SIGNED_SHORT) {
+        return 2;
+    }
+    return type == TYPE_LONG || type == TYPE_SIGNED_LONG ? 4 : 0;
 }
 
 // EXIF data is a TIFF file, and the tag is in its first directory.
@@ -23,9 +31,9 @@ static bool find_in_exif(td_string tiff, size_t *orientation) {
     size_t end = TD_MIN(tiff.size, directory + 2 + ENTRY_SIZE * tiff_number(tiff, directory, 2));
     bool found = false;
     for (size_t entry = directory + 2; entry + ENTRY_SIZE <= end; entry += ENTRY_SIZE) {
-        size_t type = tiff_number(tiff, entry + 2, 2);
-        if (tiff_number(tiff, entry, 2) == ORIENTATION_TAG && (type == TYPE_SHORT || type == TYPE_LONG)) {
-            *orientation = tiff_number(tiff, entry + 8, type == TYPE_SHORT ? 2 : 4);
+        size_t size = integer_size(tiff_number(tiff, entry + 2, 2));
+        if (tiff_number(tiff, entry, 2) == ORIENTATION_TAG && size) {
+            *orientation = tiff_number(tiff, entry + 8, size);
             found = true;
         }
     }

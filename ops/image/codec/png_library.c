@@ -1,5 +1,7 @@
 #include "ops/image/codec/png_library.h"
 
+#include <string.h>
+
 static void fail_reading(png_structp png, const char *message) {
     td_error_set(&png_library_context(png)->error, TD_MALFORMED_BODY, "the PNG is damaged: %s", message);
     png_longjmp(png, 1);
@@ -10,9 +12,11 @@ static void fail_writing(png_structp png, const char *message) {
     png_longjmp(png, 1);
 }
 
-static void ignore_warning(png_structp png, const char *message) {
-    (void)png;
-    (void)message;
+// A wrong checksum in a chunk such as a comment does no harm, but these two change the pixels.
+static void judge_warning(png_structp png, const char *message) {
+    if (strcmp(message, "tRNS: CRC error") == 0 || strcmp(message, "eXIf: CRC error") == 0) {
+        png_error(png, message);
+    }
 }
 
 static void *allocate(png_structp png, png_alloc_size_t size) {
@@ -35,7 +39,7 @@ static bool work_or_escape(png_structp png, png_work_fn *work, void *argument) {
 
 bool png_library_run(td_context *context, bool decodes, png_work_fn *work, void *argument) {
     png_structp png = (decodes ? png_create_read_struct_2 : png_create_write_struct_2)(
-        PNG_LIBPNG_VER_STRING, context, decodes ? fail_reading : fail_writing, ignore_warning, context,
+        PNG_LIBPNG_VER_STRING, context, decodes ? fail_reading : fail_writing, judge_warning, context,
         allocate, release);
     return png ? work_or_escape(png, work, argument) : td_fail(context, TD_INTERNAL, "libpng does not start");
 }

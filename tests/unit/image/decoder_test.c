@@ -135,6 +135,37 @@ static void every_orientation_comes_upright(void **state) {
     }
 }
 
+static void an_orientation_may_have_any_integer_type(void **state) {
+    static const char entries[][13] = {"\1\22\0\3\0\0\0\1\0\6\0\0", "\1\22\0\4\0\0\0\1\0\0\0\6",
+                                       "\1\22\0\10\0\0\0\1\0\6\0\0", "\1\22\0\11\0\0\0\1\0\0\0\6"};
+    for (size_t i = 0; i < TD_COUNT(entries); i++) {
+        td_string file = image_sample_of(*state, (image_kind){TD_JPEG, 1, .orientation = 1}, 2, 3).file;
+        memcpy(memmem(file.data, file.size, entries[0], 8), entries[i], 12);
+        assert_true(header_of(*state, file).turn.transposes);
+    }
+}
+
+// The chunk holds two zeros, goes after the first one, and has a checksum of 0.
+static td_string png_with_bad_chunk(td_context *context, const char *type) {
+    enum { PLACE = 33, SIZE = 14 };
+    td_string clean = image_sample_of(context, (image_kind){TD_PNG, .channels = 1}, 2, 3).file;
+    char *file = td_allocate_zeroed(context, clean.size + SIZE, 1);
+    memcpy(file, clean.data, PLACE);
+    file[PLACE + 3] = 2;
+    memcpy(file + PLACE + 4, type, 4);
+    memcpy(file + PLACE + SIZE, clean.data + PLACE, clean.size - PLACE);
+    return (td_string){file, clean.size + SIZE};
+}
+
+static void a_checksum_matters_only_where_pixels_depend_on_it(void **state) {
+    assert_true(decodes_first_pixel(*state, png_with_bad_chunk(*state, "tEXt")));
+    assert_true(decodes_first_pixel(*state, png_with_bad_chunk(*state, "iCCP")));
+    assert_false(decodes_first_pixel(*state, png_with_bad_chunk(*state, "tRNS")));
+    assert_error(*state, TD_MALFORMED_BODY, "tRNS: CRC error");
+    assert_false(decodes_first_pixel(*state, png_with_bad_chunk(*state, "eXIf")));
+    assert_error(*state, TD_MALFORMED_BODY, "eXIf: CRC error");
+}
+
 static void every_prefix_is_cut_off(void **state) {
     for (size_t kind = 0; kind < image_kind_count; kind++) {
         td_string file = image_sample_of(*state, image_kinds[kind], 9, 9).file;
@@ -277,6 +308,8 @@ int main(void) {
         context_test(lossless_files_give_what_was_written),
         context_test(a_window_holds_the_pixels_of_the_whole),
         context_test(every_orientation_comes_upright),
+        context_test(an_orientation_may_have_any_integer_type),
+        context_test(a_checksum_matters_only_where_pixels_depend_on_it),
         context_test(every_prefix_is_cut_off),
         context_test(damage_below_the_window_is_found),
         context_test(every_allocation_may_fail),
