@@ -11,11 +11,17 @@ typedef enum { TD_NO_IMAGE, TD_JPEG, TD_PNG, TD_WEBP } td_image_format;
 td_image_format td_image_recognise(td_string file);
 const char *td_image_foreign_name(td_string file);
 
-// Reads the header alone, and describes what td_image_decode gives.
-TD_CHECKED bool td_image_describe(td_context *context, td_string file, td_tensor *pixels);
+#define TD_IMAGE_MAX_CHANNELS 4
 
-// uint8 [H,W,3]: RGB and upright.
-TD_CHECKED bool td_image_decode(td_context *context, td_string file, td_tensor *pixels);
+static inline bool td_image_is_channel_count(int64_t size) {
+    return size >= 1 && size <= TD_IMAGE_MAX_CHANNELS;
+}
+
+// [H,W], [H,W,C] or [N,H,W,C].
+static inline bool td_image_is_pixel_shape(const td_tensor *x) {
+    return x->rank == 2 ||
+           ((x->rank == 3 || x->rank == 4) && td_image_is_channel_count(x->shape[x->rank - 1]));
+}
 
 // Why the format cannot hold a tensor of this dtype and shape ("holds no floats"), or NULL where it can.
 const char *td_image_objection(td_image_format format, const td_tensor *pixels);

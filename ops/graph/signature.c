@@ -6,8 +6,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define MAX_CHANNELS 4
-
 static bool number_size(td_context *context, td_graph *graph, const char *name, uint32_t *number) {
     for (*number = 0; *number < graph->size_names.count; ++*number) {
         const char *known = graph->size_names.items[*number];
@@ -56,7 +54,7 @@ static void append_declared(td_error *error, const graph_signature *signature) {
             error,
             "an image (a JPEG, PNG or WebP file, or integers from 0 to 255 as [H,W], [H,W,C] or [N,H,W,C] "
             "with 1 to %d channels)",
-            MAX_CHANNELS);
+            TD_IMAGE_MAX_CHANNELS);
         return;
     }
     td_error_append(error, "%s%s", signature->dtypes ? td_dtype_name(declared_dtype(signature)) : "of shape",
@@ -117,11 +115,6 @@ static bool check_sizes(td_context *context, const graph_signature *signature, c
     return true;
 }
 
-static bool is_pixel_shape(const td_tensor *tensor) {
-    int64_t channels = tensor->rank == 3 || tensor->rank == 4 ? tensor->shape[tensor->rank - 1] : 0;
-    return tensor->rank == 2 || (channels >= 1 && channels <= MAX_CHANNELS);
-}
-
 static bool holds_files(const td_value *value) {
     return bind_holds_text(value) || td_image_files_are_bytes(&value->tensor);
 }
@@ -150,7 +143,7 @@ static bool fit_image(td_context *context, const graph_signature *signature, con
         }
         return true;
     }
-    if (!is_pixel_shape(&value->tensor) ||
+    if (!td_image_is_pixel_shape(&value->tensor) ||
         !(td_dtype_in(value->tensor.dtype, TD_INTEGERS) || td_value_is_untyped(value))) {
         return refuse(context, signature, name, value);
     }

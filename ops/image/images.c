@@ -2,22 +2,17 @@
 
 #include "ops/image/upright.h"
 
-#define MAX_CHANNELS 4
 #define PIXEL_RULE "pixels are integers from 0 to 255"
 
-static bool is_channel_count(int64_t size) {
-    return size >= 1 && size <= MAX_CHANNELS;
-}
-
 static bool check_layout(td_context *context, const td_tensor *x) {
-    bool has_channels = x->rank == 3 || x->rank == 4;
-    if (x->rank == 2 || (has_channels && is_channel_count(x->shape[x->rank - 1]))) {
+    if (td_image_is_pixel_shape(x)) {
         return true;
     }
-    bool channels_come_first = has_channels && is_channel_count(x->shape[x->rank - 3]);
+    bool channels_come_first =
+        (x->rank == 3 || x->rank == 4) && td_image_is_channel_count(x->shape[x->rank - 3]);
     return td_invalid(
         context, "`x` has shape %s but must be [H,W], [H,W,C] or [N,H,W,C], with 1 to %d channels%s",
-        td_tensor_shape_text(x).text, MAX_CHANNELS,
+        td_tensor_shape_text(x).text, TD_IMAGE_MAX_CHANNELS,
         channels_come_first ? "; its channels seem to come first, and transpose moves them" : "");
 }
 

@@ -90,23 +90,3 @@ bool upright_count_bytes(td_context *context, const image_header *header, image_
     *total += bytes;
     return true;
 }
-
-static bool describe(td_context *context, td_string file, image_header *header, td_tensor *pixels) {
-    if (!image_read_header(context, file, header) ||
-        !upright_count_bytes(context, header, IMAGE_RGB, &(size_t){0})) {
-        return false;
-    }
-    int64_t shape[] = {(int64_t)upright_height(header), (int64_t)upright_width(header), 3};
-    return td_tensor_describe(context, TD_UINT8, 3, shape, pixels);
-}
-
-bool td_image_describe(td_context *context, td_string file, td_tensor *pixels) {
-    return describe(context, file, &(image_header){0}, pixels);
-}
-
-bool td_image_decode(td_context *context, td_string file, td_tensor *pixels) {
-    image_header header;
-    return describe(context, file, &header, pixels) &&
-           td_tensor_new(context, TD_UINT8, 3, pixels->shape, pixels) &&
-           upright_decode(context, &header, IMAGE_RGB, NULL, pixels->data);
-}

@@ -1,6 +1,7 @@
 // Image files. The first byte picks the mode and the reduction, and the next two a window.
 #include "ops/image/codec/formats.h"
 #include "ops/image/upright.h"
+#include "tensord/image_files.h"
 #include "tests/fuzz/support/target.h"
 #include "tests/unit/support/host.h"
 #include "tests/unit/support/image_files.h"
@@ -74,7 +75,9 @@ void fuzz_one(byte_span input) {
         mend_checksums(file);
     }
     image_header header;
-    bool done = td_image_decode(context, file, &(td_tensor){0}) &&
+    const td_string *element = &file;
+    td_tensor files = {.dtype = TD_STRING, .count = 1, .data = &element};
+    bool done = td_image_files_decode(context, &files, &(td_tensor){0}) &&
                 image_read_header(context, file, &header) && compare_window(context, &header, input.data);
     fuzz_require(done ? context->error.code == TD_OK : td_code_status(context->error.code) / 100 == 4,
                  "it ends with the code %s: %s", td_code_name(context->error.code), context->error.message);

@@ -299,8 +299,7 @@ static void pixels_count_against_max_body(void **state) {
     add_word(context, &inputs, "mode", "rgba");
     assert_op_fails(context, "decode_image", &inputs, TD_TOO_LARGE, "max_body");
     context->max_pixel_bytes = 299;
-    assert_false(td_image_describe(context, records[0], &(td_tensor){0}));
-    assert_error(context, TD_TOO_LARGE, "10 high and 10 wide");
+    assert_op_fails(context, "decode_image", &inputs, TD_TOO_LARGE, "10 high and 10 wide");
 }
 
 int main(void) {
