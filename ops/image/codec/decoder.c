@@ -20,11 +20,8 @@ static bool refuse_format(td_context *context, td_string file) {
     if (name) {
         return td_fail(context, TD_UNSUPPORTED_FORMAT, "%s images are not read, only " FORMATS_READ, name);
     }
-    bool is_base64 = IMAGE_HAS_AT(file, 0, "/9j/") || IMAGE_HAS_AT(file, 0, "iVBOR") ||
-                     IMAGE_HAS_AT(file, 0, "UklGR") || IMAGE_HAS_AT(file, 0, "data:image/");
-    return td_fail(context, TD_MALFORMED_BODY, "the %zu bytes are not an image; " FORMATS_READ " are read%s",
-                   file.size,
-                   is_base64 ? ". They look like base64, which JSON takes as {\"b64\":\"...\"}" : "");
+    return td_fail(context, TD_MALFORMED_BODY, "the %zu bytes are not an image; " FORMATS_READ " are read",
+                   file.size);
 }
 
 bool image_read_header(td_context *context, td_string file, image_header *header) {
