@@ -61,7 +61,9 @@ static void report(const char *path, const char *message) {
 static void reset_pool(void) {
     arena_pool_init(&rig.pool, &rig.memory, &rig.crew, false, 0);
     rig.real_host = rig.pool.host;
-    rig.host = (td_host){allocate, resize, rig.real_host->release, rig.real_host->parallel};
+    rig.host = *rig.real_host;
+    rig.host.allocate = allocate;
+    rig.host.resize = resize;
     rig.pool.host = &rig.host;
 }
 
