@@ -8,7 +8,7 @@ SANITIZE ?=
 # CI sets it to -Werror; a newer compiler's warning must not stop a user's build.
 WERROR ?=
 
-LIBRARIES := libmicrohttpd gnutls nettle libuv jansson zlib libdeflate sleef libjpeg libpng
+LIBRARIES := libmicrohttpd gnutls nettle libuv jansson zlib libdeflate sleef libjpeg libpng libcurl
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wundef $(WERROR)
 # gcc for x86-64 copies a tensor's descriptor with `rep movs`, which is several times slower than memcpy at that size.
 COPY_BY_CALL := $(shell $(CC) -mstringop-strategy=libcall -E -x c /dev/null >/dev/null 2>&1 && echo -mstringop-strategy=libcall)

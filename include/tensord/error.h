@@ -18,6 +18,7 @@
     X(TD_TOO_LARGE, 413, "too_large")                                                                        \
     X(TD_UNSUPPORTED_FORMAT, 415, "unsupported_format")                                                      \
     X(TD_INTERNAL, 500, "internal")                                                                          \
+    X(TD_UPSTREAM_FAILED, 502, "upstream_failed")                                                            \
     X(TD_OVERLOADED, 503, "overloaded")                                                                      \
     X(TD_SHUTTING_DOWN, 503, "shutting_down")                                                                \
     X(TD_DEADLINE_EXCEEDED, 504, "deadline_exceeded")
