@@ -42,10 +42,13 @@ static bool decode(decoder *in, byte_span bytes) {
 
 // Every image file has zero bytes in its header.
 void image_explain_stripped(td_error *error, byte_span file) {
+    if (error->code != TD_MALFORMED_BODY && error->code != TD_UNSUPPORTED_FORMAT) {
+        return;
+    }
     bool starts_as_image = span_starts_with(file, "\xFF\xD8\xFF") || span_starts_with(file, "\x89PNG") ||
                            span_starts_with(file, "RIFF");
-    if ((error->code == TD_MALFORMED_BODY || error->code == TD_UNSUPPORTED_FORMAT) && starts_as_image &&
-        file.size > SHORTEST_HEADER && !memchr(file.data, '\0', TD_MIN(file.size, LONGEST_SEARCH))) {
+    if (starts_as_image && file.size > SHORTEST_HEADER &&
+        !memchr(file.data, '\0', TD_MIN(file.size, LONGEST_SEARCH))) {
         *error = (td_error){0};
         td_error_set(
             error, TD_MALFORMED_BODY,
