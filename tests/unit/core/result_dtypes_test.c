@@ -126,6 +126,10 @@ static bool check_all_dtypes(td_context *context, const td_node *node, td_tensor
             }
         }
     }
+    // An op may take nothing but indices.
+    if (tested->parameters->typing == TD_INDEX_DTYPE) {
+        check_call(context, node->arguments, tested->parameters, TD_INT32);
+    }
     return tested->run(context, &(td_node){tested, node->arguments, node->result_count}, results);
 }
 
@@ -138,7 +142,9 @@ static void every_result_has_the_dtype_that_it_claims(void **state) {
         call_request request = text_request(tested->name, "", tested->example_request);
         request.op = &spy;
         (void)successful_call(*state, &request);
-        assert_true(claims_checked > 0);
+        if (claims_checked == 0) {
+            fail_msg("no claim of %s was checked", tested->name);
+        }
     }
 }
 
