@@ -36,10 +36,20 @@ static bool prepare(process *self, bool only_check, td_error *error) {
     return true;
 }
 
+static bool start_upstream(process *self, td_error *error) {
+    server *daemon = &self->daemon;
+    const char *token_file = daemon->settings.upstream_token_file;
+    daemon->upstream = upstream_start(&self->loop, &daemon->settings, error);
+    return daemon->upstream && (!token_file || tokens_load_upstream(daemon->upstream, token_file, error));
+}
+
 static bool start(process *self, td_error *error) {
     server *daemon = &self->daemon;
     const settings *config = &daemon->settings;
     if (config->token_file && !tokens_load(&daemon->tokens, config->token_file, error)) {
+        return false;
+    }
+    if (config->upstream && !start_upstream(self, error)) {
         return false;
     }
     daemon->http = (http_server){
@@ -74,6 +84,7 @@ static void stop(process *self) {
     if (daemon->http.loop) {
         http_stop(&daemon->http);
     }
+    upstream_stop(daemon->upstream);
     uv_walk(&self->loop, close_handle, NULL);
     uv_run(&self->loop, UV_RUN_DEFAULT);
     uv_loop_close(&self->loop);

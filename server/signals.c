@@ -74,6 +74,11 @@ static void on_hangup(uv_signal_t *handle, int number) {
         log_reread(tokens_load(&daemon->tokens, config->token_file, &error), "token_file", "tokens stay",
                    &error);
     }
+    if (config->upstream_token_file) {
+        td_error error = {0};
+        log_reread(tokens_load_upstream(daemon->upstream, config->upstream_token_file, &error),
+                   "upstream_token_file", "token stays", &error);
+    }
     if (config->tls_cert) {
         td_error error = {0};
         log_reread(tls_load(&daemon->http.certificate, config, &error), "tls_cert and tls_key",
@@ -81,7 +86,7 @@ static void on_hangup(uv_signal_t *handle, int number) {
     }
     if (config->pipelines) {
         reloader_request(&daemon->folder);
-    } else if (!config->token_file && !config->tls_cert) {
+    } else if (!config->token_file && !config->tls_cert && !config->upstream_token_file) {
         log_message(LOG_LEVEL_INFO, "SIGHUP: there is no token_file, tls_cert or pipelines folder to reread");
     }
 }

@@ -6,6 +6,7 @@
 #include "server/api/tokens.h"
 #include "server/catalogue/reloader.h"
 #include "server/http/http.h"
+#include "server/upstream/upstream.h"
 
 typedef enum {
     SERVING,
@@ -22,6 +23,8 @@ typedef struct {
     scheduler jobs;
     http_server http;
     reloader folder;
+    // NULL with no setting `upstream`.
+    upstream *upstream;
     token_list tokens;
     bool is_on_loopback;
     metrics metrics;

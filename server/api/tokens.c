@@ -33,19 +33,19 @@ static size_t pack(char *text, size_t size, size_t *packed) {
     return 0;
 }
 
-bool tokens_load(token_list *tokens, const char *path, td_error *error) {
+static bool load(token_list *tokens, const char *setting, const char *path, td_error *error) {
     size_t size;
     token_list loaded = {.text = read_file(path, &size)};
     if (!loaded.text) {
-        td_error_set(error, TD_INVALID_ARGUMENT, "token_file: cannot read %s: %s", path, strerror(errno));
+        td_error_set(error, TD_INVALID_ARGUMENT, "%s: cannot read %s: %s", setting, path, strerror(errno));
         return false;
     }
     size_t bad_line = pack(loaded.text, size, &loaded.size);
     if (bad_line) {
-        td_error_set(error, TD_INVALID_ARGUMENT,
-                     "token_file: line %zu of %s is not one token of printable ASCII", bad_line, path);
+        td_error_set(error, TD_INVALID_ARGUMENT, "%s: line %zu of %s is not one token of printable ASCII",
+                     setting, bad_line, path);
     } else if (loaded.size == 0) {
-        td_error_set(error, TD_INVALID_ARGUMENT, "token_file: %s holds no token", path);
+        td_error_set(error, TD_INVALID_ARGUMENT, "%s: %s holds no token", setting, path);
     } else {
         tokens_free(tokens);
         *tokens = loaded;
@@ -53,6 +53,24 @@ bool tokens_load(token_list *tokens, const char *path, td_error *error) {
     }
     tokens_free(&loaded);
     return false;
+}
+
+bool tokens_load(token_list *tokens, const char *path, td_error *error) {
+    return load(tokens, "token_file", path, error);
+}
+
+bool tokens_load_upstream(upstream *client, const char *path, td_error *error) {
+    token_list tokens = {0};
+    if (!load(&tokens, "upstream_token_file", path, error)) {
+        return false;
+    }
+    bool is_one = strlen(tokens.text) + 1 == tokens.size;
+    if (!is_one) {
+        td_error_set(error, TD_INVALID_ARGUMENT, "upstream_token_file: %s holds more than one token", path);
+    }
+    bool is_set = is_one && upstream_set_token(client, tokens.text, error);
+    tokens_free(&tokens);
+    return is_set;
 }
 
 void tokens_free(token_list *tokens) {

@@ -2,6 +2,7 @@
 #ifndef SERVER_API_TOKENS_H
 #define SERVER_API_TOKENS_H
 
+#include "server/upstream/upstream.h"
 #include "tensord/error.h"
 
 #include <stddef.h>
@@ -18,5 +19,8 @@ void tokens_free(token_list *tokens);
 
 // `authorization` is the header's value, or NULL. The time taken does not depend on how much of it is right.
 bool tokens_accept(const token_list *tokens, const char *authorization);
+
+// Gives the client the one token of such a file. On an error it keeps the one that it has.
+TD_CHECKED bool tokens_load_upstream(upstream *client, const char *path, td_error *error);
 
 #endif

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 typedef struct {
     bool help, version, print_config, check, health_check, onnx_ops;
@@ -88,6 +89,12 @@ static bool check_together(const settings *loaded) {
         return settings_fail("%s is set but %s is not; HTTPS needs both",
                              loaded->tls_cert ? "tls_cert" : "tls_key",
                              loaded->tls_cert ? "tls_key" : "tls_cert");
+    }
+    if (loaded->upstream_token_file && !loaded->upstream) {
+        return settings_fail("upstream_token_file is set but upstream is not");
+    }
+    if (loaded->upstream_ca && (!loaded->upstream || strncasecmp(loaded->upstream, "https:", 6) != 0)) {
+        return settings_fail("upstream_ca is set but upstream is no https URL");
     }
     return true;
 }

@@ -7,6 +7,7 @@
 #include <stddef.h>
 
 typedef enum { SIMD_AUTO, SIMD_OFF } simd_mode;
+typedef enum { UPSTREAM_BINARY, UPSTREAM_JSON } upstream_format;
 
 typedef struct {
     // An IPv6 address has no brackets here.
@@ -18,6 +19,9 @@ typedef struct {
     uint64_t pipelines_poll_ms;
     // NULL for none.
     const char *token_file, *tls_cert, *tls_key, *cors_origin, *pipelines;
+    // NULL for none. The URL holds no credentials, so it may be shown.
+    const char *upstream, *upstream_token_file, *upstream_ca;
+    upstream_format upstream_format;
     simd_mode simd;
     log_level log_level;
     log_format log_format;

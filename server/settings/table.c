@@ -13,6 +13,7 @@
 #define MOST_MS ((uint64_t)30 * 24 * 3600 * 1000)
 
 static const char *const simd_names[] = {"auto", "off", NULL};
+static const char *const upstream_format_names[] = {"binary", "json", NULL};
 
 // clang-format off
 const setting setting_table[] = {
@@ -42,6 +43,12 @@ const setting setting_table[] = {
     {"pipelines", AT(pipelines), SETTING_PATH, .help = "folder of NAME.json pipelines, served as ops"},
     {"pipelines_poll", AT(pipelines_poll_ms), SETTING_TIME, "0s", "how often to look for changes; 0 for never",
      .most = MOST_MS},
+    {"upstream", AT(upstream), SETTING_URL, .help = "base URL of the model server that steps call"},
+    {"upstream_format", AT(upstream_format), SETTING_WORD, "binary", "how tensors travel to it",
+     .words = upstream_format_names},
+    {"upstream_token_file", AT(upstream_token_file), SETTING_PATH,
+     .help = "bearer token to send to it; SIGHUP rereads it"},
+    {"upstream_ca", AT(upstream_ca), SETTING_PATH, .help = "PEM certificates to trust, not the system's"},
     {"simd", AT(simd), SETTING_WORD, "auto", "off takes the portable kernels", .words = simd_names},
     {"log_level", AT(log_level), SETTING_WORD, "info", "info logs each request", .words = log_level_names},
     {"log_format", AT(log_format), SETTING_WORD, "text", "json is one object a line",

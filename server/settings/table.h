@@ -16,6 +16,7 @@ typedef enum {
     // Held as an allocated text.
     SETTING_HOST,
     SETTING_ORIGIN,
+    SETTING_URL,
     SETTING_PATH,
 } setting_kind;
 

@@ -9,7 +9,7 @@
 #include <strings.h>
 
 _Static_assert(sizeof(simd_mode) == sizeof(unsigned) && sizeof(log_level) == sizeof(unsigned) &&
-                   sizeof(log_format) == sizeof(unsigned),
+                   sizeof(log_format) == sizeof(unsigned) && sizeof(upstream_format) == sizeof(unsigned),
                "a word's index is stored as an unsigned");
 
 typedef struct {
@@ -135,6 +135,19 @@ static bool is_origin(const char *text) {
                                       is_made_of(mark + 3, strlen(mark + 3), ".-_:[]"));
 }
 
+// The text is never quoted, since it may hold a password.
+static bool check_base_url(const char *text, const char *source) {
+    if (strchr(text, '@')) {
+        return settings_fail("%s may hold no user or password; upstream_token_file gives a token", source);
+    }
+    size_t start = strncasecmp(text, "http://", 7) == 0 ? 7 : strncasecmp(text, "https://", 8) == 0 ? 8 : 0;
+    if (start == 0 || text[start] == '/' || !is_made_of(text + start, strlen(text + start), ".-_~:[]%/+=,")) {
+        return settings_fail("%s must be an http or https URL with no query, such as http://127.0.0.1:8001",
+                             source);
+    }
+    return true;
+}
+
 static bool assign_text(char **field, const setting *row, const char *text, const char *source) {
     size_t length = strlen(text);
     if (length == 0) {
@@ -150,6 +163,9 @@ static bool assign_text(char **field, const setting *row, const char *text, cons
         return settings_fail("%s must be * or one origin with no path or final slash, such as "
                              "https://app.example.com, not \"%s\"",
                              source, text);
+    }
+    if (row->kind == SETTING_URL && !check_base_url(text, source)) {
+        return false;
     }
     free(*field);
     *field = strndup(text + bracket, length);

@@ -49,6 +49,9 @@ struct upstream_call {
 // Gives NULL with the error set. Call it only where the setting `upstream` is given.
 TD_CHECKED upstream *upstream_start(uv_loop_t *loop, const settings *config, td_error *error);
 
+// The bearer token for calls from now on. It is copied.
+TD_CHECKED bool upstream_set_token(upstream *client, const char *token, td_error *error);
+
 // No call may be left. NULL is fine.
 void upstream_stop(upstream *client);
 
