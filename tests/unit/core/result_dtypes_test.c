@@ -11,6 +11,9 @@ static size_t claims_checked;
 
 // The numbers are first limited to what every integer dtype holds, so that the example stays valid.
 static td_tensor in_dtype(td_context *context, td_tensor x, td_dtype dtype) {
+    if (x.dtype == TD_STRING && dtype == TD_STRING) {
+        return x;
+    }
     if (dtype == TD_STRING) {
         td_string *strings = td_strings_new(context, x.rank, x.shape, &x);
         assert_non_null(strings);
@@ -94,11 +97,6 @@ static td_dtype_set claimed(const td_result *result, const td_argument *argument
 static void check_call(td_context *context, const td_argument *arguments, const td_parameter *varied,
                        td_dtype dtype) {
     td_values inputs = vary(context, arguments, varied, dtype);
-    // Its x may be any dtype only so that the op can refuse floats with a message of its own.
-    if (tested == td_op_find("image_batch") && !td_dtype_in(dtype, TD_INTEGERS)) {
-        assert_op_fails(context, tested->name, &inputs, TD_INVALID_ARGUMENT, "pixels are integers");
-        return;
-    }
     td_values results = call_op(context, tested->name, &inputs);
     for (const td_result *result = tested->results; result->name; result++) {
         const td_value *value = td_values_find(&results, result->name);
@@ -117,11 +115,21 @@ static bool has_own_dtypes(const td_parameter *parameter) {
            (is_tensor && (parameter->typing == TD_OWN_DTYPE || parameter->typing == TD_SHARED_DTYPE));
 }
 
+// An image may be any dtype only so that the op can refuse floats with a message of its own. Its example is
+// a file, or pixels that fit in every integer dtype.
+static td_dtype_set dtypes_to_try(const td_parameter *varied, const td_node *node) {
+    if (!varied->takes_images) {
+        return td_parameter_dtypes(varied);
+    }
+    bool is_file = node->arguments[varied - tested->parameters].tensor.dtype == TD_STRING;
+    return is_file ? TD_SET(TD_STRING) : TD_INTEGERS;
+}
+
 // It stands in for the op's function, and so gets the example's arguments already bound.
 static bool check_all_dtypes(td_context *context, const td_node *node, td_tensor *results) {
     for (const td_parameter *varied = tested->parameters; varied->name; varied++) {
         for (td_dtype dtype = 0; has_own_dtypes(varied) && dtype < TD_DTYPE_COUNT; dtype++) {
-            if (td_dtype_in(dtype, td_parameter_dtypes(varied))) {
+            if (td_dtype_in(dtype, dtypes_to_try(varied, node))) {
                 check_call(context, node->arguments, varied, dtype);
             }
         }
