@@ -48,6 +48,10 @@ TD_CHECKED bool bind_read_as(td_context *context, const char *name, const td_val
 // The dtype that an untyped tensor takes among those allowed.
 td_dtype bind_nearest_allowed(td_dtype suggested, td_dtype_set allowed);
 
+// Appends the results that are present, and retains their buffers. With no `names` they have the op's.
+TD_CHECKED bool bind_keep_results(td_context *context, const td_node *node, const td_values *names,
+                                  const td_tensor *tensors, td_values *results);
+
 // Finishes the error of a failed op: puts the arguments' names into it, and the op's name before it.
 void bind_blame_op(td_error *error, const td_op *op, const td_argument *arguments);
 

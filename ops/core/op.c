@@ -36,8 +36,8 @@ static bool bind_all(td_context *context, const td_op *op, const td_values *inpu
     return bind_tensors(context, op, arguments);
 }
 
-static bool keep_results(td_context *context, const td_node *node, const td_values *names,
-                         const td_tensor *tensors, td_values *results) {
+bool bind_keep_results(td_context *context, const td_node *node, const td_values *names,
+                       const td_tensor *tensors, td_values *results) {
     for (size_t i = 0; i < node->result_count; i++) {
         if (!tensors[i].data) {
             continue;
@@ -59,7 +59,7 @@ static bool run_bound(td_context *context, td_node *node, const td_values *names
     node->result_count = node->op->name_results ? names->count : td_op_result_count(node->op);
     td_tensor *tensors = td_allocate_zeroed(context, node->result_count, sizeof *tensors);
     return tensors && node->op->run(context, node, tensors) &&
-           keep_results(context, node, names, tensors, results);
+           bind_keep_results(context, node, names, tensors, results);
 }
 
 bool td_op_call(td_context *context, const td_op *op, const td_values *inputs, td_values *results) {

@@ -108,6 +108,9 @@ td_id graph_add_node(td_context *context, td_graph *graph, graph_node node) {
     if (!td_keep_going(context) || (node.kind == NODE_OP && !bind_once(context, graph, &node))) {
         return 0;
     }
+    if (graph_model_of(&node) && !graph_note_model(context, graph, graph_model_of(&node))) {
+        return 0;
+    }
     node.first_result = (td_id)graph->values.count;
     for (size_t i = 0; i < node.result_count; i++) {
         graph_value result = {.dtypes = graph_infer_dtypes(graph, &node, i)};

@@ -67,7 +67,7 @@ static bool run_within(folding *fold, graph_node *node, size_t limit) {
 // Gives the node's results, which hold a reference each. NULL, with no error, where the node must stay.
 static td_value *try_folding(td_context *context, folding *fold, graph_node *node) {
     size_t limit;
-    if (!find_size_limit(fold->graph, node, &limit)) {
+    if (graph_model_of(node) || !find_size_limit(fold->graph, node, &limit)) {
         return NULL;
     }
     td_scope scope = td_scope_open(context);

@@ -3,7 +3,7 @@
 #define OPS_GRAPH_GRAPH_H
 
 #include "ops/elementwise/chain.h"
-#include "tensord/graph.h"
+#include "tensord/model.h"
 
 typedef struct {
     // NULL where only a run knows it. One that is not filled is absent.
@@ -97,6 +97,7 @@ struct td_graph {
     GRAPH_LIST(td_id) result_values;
     // Those of inlined graphs have no name here.
     GRAPH_LIST(const char *) size_names;
+    GRAPH_LIST(const td_model *) models;
     size_t step_count, max_steps;
     bool has_relaxed_shapes;
     // What a run allocates.
@@ -121,6 +122,22 @@ typedef struct {
     td_chain chain;
 } graph_run;
 
+td_run_fn graph_refuse_model;
+
+// NULL unless the node is a model's step.
+static inline const td_model *graph_model_of(const graph_node *node) {
+    return node->kind == NODE_OP && node->op->run == graph_refuse_model ? node->op->data : NULL;
+}
+
+static inline const td_value *graph_value_of(const graph_run *run, td_id id) {
+    const graph_value *value = &run->graph->values.items[id];
+    return value->constant ? value->constant : &run->slots[value->slot];
+}
+
+static inline td_value *graph_result_slot(const graph_run *run, const graph_node *node, size_t result) {
+    return &run->slots[run->graph->values.items[node->first_result + result].slot];
+}
+
 // Gives the items with room for one more, or NULL.
 void *graph_reserve(td_context *context, void *items, size_t count, size_t *capacity, size_t item_size);
 
@@ -132,6 +149,9 @@ void *graph_reserve(td_context *context, void *items, size_t count, size_t *capa
 
 // Appends the node, which has its kind, operands, origin and number of results, and gives its first result.
 TD_CHECKED td_id graph_add_node(td_context *context, td_graph *graph, graph_node node);
+
+// Adds the model to the graph's list, unless its name and version are there.
+TD_CHECKED bool graph_note_model(td_context *context, td_graph *graph, const td_model *model);
 
 // Binds the operand now if it is a constant attribute.
 TD_CHECKED bool graph_bind_constant(td_context *context, const td_graph *graph, graph_node *node,
@@ -174,6 +194,16 @@ TD_CHECKED bool graph_run_start(td_context *context, const td_graph *graph, size
 
 // Puts the node's results into their slots.
 TD_CHECKED bool graph_run_node(graph_run *run, const graph_node *node);
+
+void graph_take_arguments(const graph_run *run, const td_argument *arguments);
+bool graph_is_skipped(const graph_run *run, const graph_node *node);
+
+// Each lets go of those values of the node at this index that no later node reads.
+void graph_release_results(const graph_run *run, size_t at);
+void graph_release_operands(const graph_run *run, size_t at);
+
+// Reads the graph's results, whose buffers pass to the caller's scope.
+TD_CHECKED bool graph_hand_over(const graph_run *run, td_tensor *results);
 
 void graph_blame(td_error *error, const graph_origin *origin);
 

@@ -19,21 +19,12 @@ void graph_blame(td_error *error, const graph_origin *origin) {
     td_blame_step(error, origin->label);
 }
 
-static const td_value *value_of(const graph_run *run, td_id id) {
-    const graph_value *value = &run->graph->values.items[id];
-    return value->constant ? value->constant : &run->slots[value->slot];
-}
-
-static td_value *result_slot(const graph_run *run, const graph_node *node, size_t result) {
-    return &run->slots[run->graph->values.items[node->first_result + result].slot];
-}
-
 static bool attach_to_series(graph_run *run, const graph_operand *operand, td_argument *argument) {
     td_values *values = &argument->values;
     if (!values->items && !(values->items = td_allocate(run->context, values->count, sizeof(td_value)))) {
         return false;
     }
-    values->items[operand->place] = *value_of(run, operand->value);
+    values->items[operand->place] = *graph_value_of(run, operand->value);
     values->items[operand->place].name = operand->name;
     argument->present = true;
     return true;
@@ -45,7 +36,7 @@ static bool attach(graph_run *run, const td_op *op, const graph_operand *operand
     if (bind_takes_many(parameter)) {
         return attach_to_series(run, operand, argument);
     }
-    const td_value *value = value_of(run, operand->value);
+    const td_value *value = graph_value_of(run, operand->value);
     if (!td_value_is_filled(value)) {
         return true;
     }
@@ -115,7 +106,7 @@ static bool run_op(graph_run *run, const graph_node *node) {
         return false;
     }
     for (size_t i = 0; i < node->result_count; i++) {
-        td_value *slot = result_slot(run, node, i);
+        td_value *slot = graph_result_slot(run, node, i);
         slot->tensor = run->results[i];
         slot->literal = NULL;
         slot->word = NULL;
@@ -125,21 +116,21 @@ static bool run_op(graph_run *run, const graph_node *node) {
 }
 
 static bool pass_on(graph_run *run, const graph_node *node) {
-    td_value *slot = result_slot(run, node, 0);
-    *slot = *value_of(run, node->operands[0].value);
+    td_value *slot = graph_result_slot(run, node, 0);
+    *slot = *graph_value_of(run, node->operands[0].value);
     if (node->kind == NODE_SIGNATURE) {
         const char *name = node->signature->is_result ? node->signature->name : node->operands[0].name;
         return graph_fit(run->context, node->signature, name, run->sizes + node->first_named_size, slot);
     }
     if (!td_value_is_filled(slot)) {
-        *slot = *value_of(run, node->operands[1].value);
+        *slot = *graph_value_of(run, node->operands[1].value);
     }
     return true;
 }
 
-static bool is_skipped(const graph_run *run, const graph_node *node) {
+bool graph_is_skipped(const graph_run *run, const graph_node *node) {
     for (size_t i = 0; node->is_optional && i < node->operand_count; i++) {
-        if (!td_value_is_filled(value_of(run, node->operands[i].value))) {
+        if (!td_value_is_filled(graph_value_of(run, node->operands[i].value))) {
             return true;
         }
     }
@@ -147,9 +138,9 @@ static bool is_skipped(const graph_run *run, const graph_node *node) {
 }
 
 bool graph_run_node(graph_run *run, const graph_node *node) {
-    if (is_skipped(run, node)) {
+    if (graph_is_skipped(run, node)) {
         for (size_t i = 0; i < node->result_count; i++) {
-            *result_slot(run, node, i) = (td_value){0};
+            *graph_result_slot(run, node, i) = (td_value){0};
         }
         return true;
     }
@@ -160,7 +151,7 @@ bool graph_run_node(graph_run *run, const graph_node *node) {
         return false;
     }
     for (size_t i = 0; i < node->result_count; i++) {
-        td_retain(result_slot(run, node, i)->tensor.buffer);
+        td_retain(graph_result_slot(run, node, i)->tensor.buffer);
     }
     td_scope_close(context, scope);
     return true;
@@ -194,7 +185,21 @@ static void release_if_dead(const graph_run *run, td_id id, size_t position) {
     }
 }
 
-static void take_arguments(const graph_run *run, const td_argument *arguments) {
+void graph_release_results(const graph_run *run, size_t at) {
+    const graph_node *node = &run->graph->nodes.items[at];
+    for (td_id i = 0; i < node->result_count; i++) {
+        release_if_dead(run, node->first_result + i, at + 1);
+    }
+}
+
+void graph_release_operands(const graph_run *run, size_t at) {
+    const graph_node *node = &run->graph->nodes.items[at];
+    for (size_t i = 0; i < node->operand_count; i++) {
+        release_if_dead(run, node->operands[i].value, at + 1);
+    }
+}
+
+void graph_take_arguments(const graph_run *run, const td_argument *arguments) {
     for (size_t i = 0; i < run->graph->argument_values.count; i++) {
         td_id id = run->graph->argument_values.items[i];
         td_value *slot = &run->slots[run->graph->values.items[id].slot];
@@ -204,10 +209,10 @@ static void take_arguments(const graph_run *run, const td_argument *arguments) {
     }
 }
 
-static bool hand_over(const graph_run *run, td_tensor *results) {
+bool graph_hand_over(const graph_run *run, td_tensor *results) {
     const td_graph *graph = run->graph;
     for (size_t i = 0; i < graph->result_values.count; i++) {
-        td_value value = *value_of(run, graph->result_values.items[i]);
+        td_value value = *graph_value_of(run, graph->result_values.items[i]);
         value.name = graph->results.items[i].name;
         if (td_value_is_filled(&value) && !td_value_read(run->context, &value, &results[i])) {
             return false;
@@ -227,18 +232,13 @@ bool graph_run_all(td_context *context, const td_node *node, td_tensor *results)
     if (!graph_run_start(context, graph, graph->slot_count, &run)) {
         return false;
     }
-    take_arguments(&run, node->arguments);
+    graph_take_arguments(&run, node->arguments);
     for (size_t at = 0; at < graph->nodes.count; at++) {
-        const graph_node *next = &graph->nodes.items[at];
-        if (!graph_run_node(&run, next)) {
+        if (!graph_run_node(&run, &graph->nodes.items[at])) {
             return false;
         }
-        for (td_id i = 0; i < next->result_count; i++) {
-            release_if_dead(&run, next->first_result + i, at + 1);
-        }
-        for (size_t i = 0; i < next->operand_count; i++) {
-            release_if_dead(&run, next->operands[i].value, at + 1);
-        }
+        graph_release_results(&run, at);
+        graph_release_operands(&run, at);
     }
-    return hand_over(&run, results);
+    return graph_hand_over(&run, results);
 }

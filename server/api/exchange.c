@@ -1,5 +1,7 @@
 #include "server/api/exchange.h"
 
+#include "server/api/model_wait.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,11 +30,22 @@ static bool copy_headers(request *incoming) {
 
 static bool run_call(struct job *job) {
     exchange *state = exchange_of(job->owner);
-    call_request call = state->call;
-    call.body = job->body ? job->body : (const uint8_t *)"";
-    call.body_size = job->body_size;
-    state->times = (call_times){0};
-    return call_run(&job->context, &call, &job->reply, &state->times);
+    state->call.body = job->body ? job->body : (const uint8_t *)"";
+    state->call.body_size = job->body_size;
+    if (!state->models.paused) {
+        state->times = (call_times){0};
+    }
+    bool is_sound = call_run(&job->context, &state->call, &job->reply, &state->times);
+    job->wants_pause = state->models.paused != NULL;
+    return is_sound;
+}
+
+static void allow_models(request *incoming) {
+    exchange *state = exchange_of(incoming);
+    state->models.memory = &incoming->job.account;
+    state->models.sends_json = incoming->http->settings->upstream_format == UPSTREAM_JSON;
+    state->call.models = &state->models;
+    incoming->job.waiter = &model_waiter;
 }
 
 void exchange_start_call(request *incoming, const td_op *op) {
@@ -42,6 +55,9 @@ void exchange_start_call(request *incoming, const td_op *op) {
     call->query = incoming->query;
     call->max_body = incoming->http->settings->max_body;
     call->max_memory = incoming->http->settings->max_memory;
+    if (!op || td_op_models(op).count > 0) {
+        allow_models(incoming);
+    }
     if (copy_headers(incoming)) {
         request_start_job(incoming, run_call);
     }
@@ -65,6 +81,9 @@ void exchange_add_timing(request *answered) {
     char *end = put_duration(state->server_timing, "queue;dur=", answered->job.queue_ns);
     end = put_duration(end, ", decode;dur=", state->times.decode_ns);
     end = put_duration(end, ", compute;dur=", state->times.compute_ns);
+    if (answered->job.has_paused) {
+        end = put_duration(end, ", upstream;dur=", answered->job.paused_ns);
+    }
     *put_duration(end, ", encode;dur=", state->times.encode_ns) = '\0';
     request_add_header(answered, "Server-Timing", state->server_timing);
 }

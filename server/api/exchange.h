@@ -2,7 +2,7 @@
 #ifndef SERVER_API_EXCHANGE_H
 #define SERVER_API_EXCHANGE_H
 
-#include "server/call/call.h"
+#include "server/call/model.h"
 #include "server/catalogue/catalogue.h"
 #include "server/http/request.h"
 
@@ -11,8 +11,8 @@ typedef struct {
     catalogue *snapshot;
     // The name under which the metrics count the request.
     const char *op_label;
-    // All but the body, which the job holds.
     call_request call;
+    model_calls models;
     char *header_copies;
     call_times times;
     char server_timing[160];

@@ -12,8 +12,8 @@
 
 // The last stands for any other.
 static const unsigned statuses[] = {200, 204, 400, 401, 403, 404, 405, 406, 413, 415, STATUS_CLIENT_GONE,
-                                    503, 504, 500};
-static const char *const phase_names[METRICS_PHASES] = {"queue", "decode", "compute", "encode"};
+                                    502, 503, 504, 500};
+static const char *const phase_names[METRICS_PHASES] = {"queue", "decode", "compute", "upstream", "encode"};
 static const uint64_t bounds_us[METRICS_BUCKETS] = {
     10, 100, 250, 1000, 2500, 10000, 25000, 100000, 250000, 1000000, 2500000, 10000000, 25000000, 60000000};
 
@@ -69,6 +69,9 @@ static refusal refusal_of(const request *done) {
                                                    [TD_OVERLOADED] = REFUSED_MEMORY,
                                                    [TD_UNAUTHORIZED] = REFUSED_UNAUTHORIZED,
                                                    [TD_FORBIDDEN] = REFUSED_FORBIDDEN};
+    if (exchange_of(done)->models.was_turned_away && done->job.refusal == NOT_REFUSED) {
+        return REFUSED_UPSTREAM;
+    }
     return done->job.refusal != NOT_REFUSED ? done->job.refusal : by_code[request_error(done)->code];
 }
 
@@ -88,7 +91,7 @@ void metrics_count_request(metrics *counters, const request *done) {
 
     const call_times *call = &exchange_of(done)->times;
     const uint64_t times[METRICS_PHASES] = {done->job.queue_ns, call->decode_ns, call->compute_ns,
-                                            call->encode_ns};
+                                            done->job.paused_ns, call->encode_ns};
     for (size_t phase = 0; phase < METRICS_PHASES; phase++) {
         // A phase that was not reached took no time at all.
         if (times[phase] > 0) {
@@ -160,7 +163,10 @@ static void print_plain(FILE *out, const metrics *counters, const http_server *h
         const char *name, *type, *help;
         uint64_t value;
     } plain[] = {
-        {"queue_depth", "gauge", "Jobs that wait for a worker.", jobs->counts[JOB_QUEUED]},
+        {"queue_depth", "gauge", "Jobs that wait for a worker.",
+         jobs->counts[JOB_QUEUED] + jobs->counts[JOB_RESUMING]},
+        {"jobs_waiting_for_upstream", "gauge", "Jobs that wait for the model server.",
+         jobs->counts[JOB_PAUSED]},
         {"jobs_waiting_for_memory", "gauge", "Uploads and jobs that wait for memory.",
          jobs->counts[JOB_UPLOAD_PAUSED] + jobs->counts[JOB_SHORT_OF_MEMORY]},
         {"jobs_running", "gauge", "Jobs on the worker pool.", jobs->counts[JOB_RUNNING]},

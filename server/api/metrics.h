@@ -5,7 +5,7 @@
 #include "server/catalogue/reloader.h"
 #include "server/http/http.h"
 
-#define METRICS_PHASES 4
+#define METRICS_PHASES 5
 #define METRICS_BUCKETS 14
 
 typedef struct {

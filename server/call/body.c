@@ -1,5 +1,6 @@
 #include "server/call/body.h"
 
+#include "server/call/inference/response.h"
 #include "server/call/multipart/multipart.h"
 #include "server/call/posted.h"
 #include "server/formats/formats.h"
@@ -31,8 +32,12 @@ static bool query_uses(const value_picker *base, const char *name) {
 
 decoder body_decoder(td_context *context, const call_request *request, const parsed_query *query,
                      query_picker *picker) {
-    static const json_rules for_op = {.read_member = read_member};
-    static const json_rules for_posted = {read_member_or_definition, posted_explain_bare, posted_is_among};
+    static const json_rules for_op = {read_member, NULL, NULL, inference_is_response,
+                                      inference_read_saved_response};
+    static const json_rules for_op_with_results = {json_read_argument, NULL, NULL, inference_is_response,
+                                                   inference_read_saved_response};
+    static const json_rules for_posted = {read_member_or_definition, posted_explain_bare, posted_is_among,
+                                          inference_is_response, inference_read_saved_response};
     const json_rules *rules = request->op ? &for_op : &for_posted;
     *picker = (query_picker){{query_uses}, query, request->op};
     return (decoder){.context = context,
@@ -40,7 +45,7 @@ decoder body_decoder(td_context *context, const call_request *request, const par
                      .unpack_allowance = request->max_body,
                      .op = request->op,
                      .picker = query_has_references(query) ? &picker->base : NULL,
-                     .json_rules = values_op_declares(request->op, "results") ? NULL : rules};
+                     .json_rules = values_op_declares(request->op, "results") ? &for_op_with_results : rules};
 }
 
 bool body_decode(decoder *in, const call_request *request) {

@@ -3,6 +3,7 @@
 #include "server/call/body.h"
 #include "server/call/choice.h"
 #include "server/call/inference/inference.h"
+#include "server/call/model.h"
 #include "server/call/posted.h"
 #include "server/call/query.h"
 #include "server/formats/values.h"
@@ -18,7 +19,7 @@ const char *const call_header_names[CALL_HEADER_COUNT] = {
 #undef X
 };
 
-typedef struct {
+typedef struct call_state {
     td_context *context;
     const call_request *request;
     // The request's, or the pipeline that it defines.
@@ -33,6 +34,10 @@ typedef struct {
     // Each one's buffer is retained.
     td_values results;
     reply *out;
+    // For an op with models. While it waits for one, this state is kept in `saved`.
+    td_run *run;
+    struct call_state *saved;
+    bool must_wait;
 } call_state;
 
 // Results that depend on the arguments are known only once the op has them.
@@ -217,12 +222,27 @@ static void explain_stray_tensor(const call_state *call) {
     }
 }
 
+static bool start_run(call_state *call) {
+    call->request->models->current = NULL;
+    call->saved = td_allocate(call->context, 1, sizeof *call->saved);
+    call->run = call->saved ? td_run_start(call->context, call->op, &call->inputs) : NULL;
+    return call->run != NULL;
+}
+
+static bool run_with_models(call_state *call) {
+    call->must_wait = false;
+    return (call->run ? model_take_outcome(call->context, call->request, call->run) : start_run(call)) &&
+           model_advance(call->context, call->request, call->run, &call->results, &call->must_wait);
+}
+
 static bool compute(call_state *call) {
-    if (!td_op_call(call->context, call->op, &call->inputs, &call->results)) {
+    bool has_models = call->request->models && td_op_models(call->op).count > 0;
+    if (!(has_models ? run_with_models(call)
+                     : td_op_call(call->context, call->op, &call->inputs, &call->results))) {
         explain_stray_tensor(call);
         return false;
     }
-    return call->wanted.count == 0 || keep_wanted(call);
+    return call->must_wait || call->wanted.count == 0 || keep_wanted(call);
 }
 
 static bool write_results(call_state *call) {
@@ -262,8 +282,24 @@ static uint64_t now_ns(void) {
 static bool run_stage(call_state *call, bool (*stage)(call_state *), uint64_t *elapsed_ns) {
     uint64_t start = now_ns();
     bool done = td_keep_going(call->context) && stage(call);
-    *elapsed_ns = now_ns() - start;
+    *elapsed_ns += now_ns() - start;
     return done;
+}
+
+static bool go_on(call_state *call, call_times *times) {
+    if (!run_stage(call, compute, &times->compute_ns)) {
+        return false;
+    }
+    if (call->must_wait) {
+        *call->saved = *call;
+        call->request->models->paused = call->saved;
+        return true;
+    }
+    if (!run_stage(call, encode, &times->encode_ns)) {
+        return false;
+    }
+    td_scope_close(call->context, call->scope);
+    return true;
 }
 
 bool call_run(td_context *context, const call_request *request, reply *out, call_times *times) {
@@ -273,9 +309,11 @@ bool call_run(td_context *context, const call_request *request, reply *out, call
                        .scope = td_scope_open(context),
                        .out = out};
     context->max_pixel_bytes = request->max_body;
-    if (run_stage(&call, decode, &times->decode_ns) && run_stage(&call, compute, &times->compute_ns) &&
-        run_stage(&call, encode, &times->encode_ns)) {
-        td_scope_close(context, call.scope);
+    if (request->models && request->models->paused) {
+        call = *request->models->paused;
+        request->models->paused = NULL;
+    }
+    if ((call.run || run_stage(&call, decode, &times->decode_ns)) && go_on(&call, times)) {
         return true;
     }
     td_scope_discard(context, call.scope);

@@ -47,6 +47,8 @@ typedef struct {
     size_t max_body;
     // The memory budget, beyond which a reply is refused before it is printed.
     size_t max_memory;
+    // What the call has asked of the model server, which alone changes. NULL where it may ask nothing.
+    struct model_calls *models;
 } call_request;
 
 typedef struct {
@@ -54,6 +56,8 @@ typedef struct {
 } call_times;
 
 // `out` and `times` start zeroed. On success, only the buffers that `out` is sent from stay allocated.
+// A call that must wait for a model also succeeds, with `models->paused` set. Once `models->current` has its
+// outcome, call this again with the same arguments, on any thread.
 TD_CHECKED bool call_run(td_context *context, const call_request *request, reply *out, call_times *times);
 
 // The JSON reply to the op's example request, without the final newline. NULL with the error set.

@@ -4,6 +4,7 @@
 #include "server/catalogue/onnx/onnx.h"
 #include "server/formats/values.h"
 #include "server/log/log.h"
+#include "tensord/model.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -214,9 +215,14 @@ static td_op *read_pipeline(attempt *load, const entry *wanted) {
     }
     // Jobs on many threads may borrow these bytes, so they must not count references to them.
     bytes.buffer = NULL;
-    const definition_sources sources = {find_pipeline, read_constant, read_bytes, load, .is_shared = true};
+    const definition_sources sources = {
+        find_pipeline, read_constant,     read_bytes,
+        load,          .is_shared = true, .has_model_server = load->loader->has_model_server};
     td_op *op = reader->read(arena, name, bytes, &sources);
-    return op && (!op->example_request || run_example(load->loader, arena, op)) ? op : NULL;
+    // Loading calls no model, so the example of a pipeline that has one stays without a reply.
+    return op && (!op->example_request || td_op_models(op).count > 0 || run_example(load->loader, arena, op))
+               ? op
+               : NULL;
 }
 
 static void read_entry(attempt *load, entry *wanted) {

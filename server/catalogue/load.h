@@ -23,6 +23,7 @@ typedef struct {
     example_fn *run_example;
     // Gets the folder's path, and a message that starts with the name of the bad file if there is one.
     void (*report)(const char *path, const char *message);
+    bool has_model_server;
     // Why the last load was postponed.
     td_error obstacle;
 } loader;

@@ -35,7 +35,12 @@ static bool load_first(reloader *self, td_error *error) {
 
 bool reloader_load(reloader *self, scheduler *jobs, example_fn *run_example, td_error *error) {
     const settings *config = jobs->settings;
-    *self = (reloader){.loader = {&self->pool, {.path = config->pipelines}, run_example, log_bad_file, {0}},
+    *self = (reloader){.loader = {&self->pool,
+                                  {.path = config->pipelines},
+                                  run_example,
+                                  log_bad_file,
+                                  config->upstream != NULL,
+                                  {0}},
                        .poll_ms = config->pipelines_poll_ms,
                        .lock = PTHREAD_MUTEX_INITIALIZER,
                        .wake = PTHREAD_COND_INITIALIZER};

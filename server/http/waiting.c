@@ -38,7 +38,7 @@ void waiting_continue(request *waiting) {
         scheduler_submit(http->jobs, &waiting->job);
     }
     bool ends_soon =
-        waiting->job.account.is_small && uv_now(http->loop) - waiting->polled_since_ms <= MAX_POLLED_MS;
+        !waiting->job.is_known_long && uv_now(http->loop) - waiting->polled_since_ms <= MAX_POLLED_MS;
     enter(waiting, ends_soon ? WAIT_POLLED : WAIT_SUSPENDED);
 }
 

@@ -14,7 +14,7 @@ static bool is_modest(const scheduler *jobs, size_t bytes) {
 
 // A job with a large body frees that memory only by finishing, so it need not wait for its turn.
 static bool holds_large_body(const struct job *job) {
-    return job->body_size > SMALL_BODY;
+    return job->body_size + job->received_bytes > SMALL_BODY;
 }
 
 static bool has_turn(const scheduler *jobs, const struct job *job) {
@@ -69,7 +69,7 @@ static void let_go_on(scheduler *jobs, struct job *job) {
     ticket *waited = &job->ticket;
     waited->patience_ms = waited->gives_up_ms - TD_MIN(waited->gives_up_ms, uv_now(jobs->loop));
     if (job->state == JOB_SHORT_OF_MEMORY) {
-        queues_move(jobs, job, JOB_QUEUED);
+        queues_enqueue(jobs, job);
     } else {
         queues_move(jobs, job, JOB_UPLOADING);
         jobs->events.resumed(job);

@@ -123,15 +123,25 @@ static bool charge_reply_block(struct job *job) {
     return job->reply_block > 0;
 }
 
+uint64_t job_queue_time(const struct job *job, uint64_t now_ns) {
+    return now_ns - job->queued_at_ns - job->paused_ns - job->worked_ns;
+}
+
 void job_run(struct job *job) {
-    job->queue_ns = uv_hrtime() - job->queued_at_ns;
+    uint64_t start_ns = uv_hrtime();
+    job->queue_ns = job_queue_time(job, start_ns);
     job->context.error.code = TD_OK;
-    job->outgrew_lane = false;
+    job->outgrew_lane = job->wants_pause = false;
     job->account.wanted = 0;
     if (!td_keep_going(&job->context) || !job->run(job) || !charge_reply_block(job)) {
         td_error_set(&job->context.error, TD_INTERNAL, "the job failed without saying why");
         td_scope_discard(&job->context, 0);
         job->reply = (reply){0};
+        job->worked_ns = 0;
+    } else if (job->wants_pause) {
+        job->worked_ns += uv_hrtime() - start_ns;
+        // These bound the time of one trip to a worker.
+        job->turnover = job->pieces = 0;
     } else if (!job->account.is_small && !reply_borrows_body(job)) {
         release_body(job);
     }
@@ -145,4 +155,7 @@ void job_release(struct job *job) {
         job->reply_block = 0;
     }
     release_body(job);
+    if (job->waiter) {
+        job->waiter->release(job);
+    }
 }

@@ -28,6 +28,11 @@ typedef enum {
     // This one waits for a worker.
     JOB_QUEUED,
     JOB_RUNNING,
+    // This one waits for its `waiter`.
+    JOB_PAUSED,
+    // This one has paused before and waits for a worker, ahead of the queued ones and regardless of
+    // max_queue.
+    JOB_RESUMING,
     JOB_DONE,
 } job_state;
 
@@ -35,6 +40,16 @@ struct job;
 
 // Reads the body, and fills in the reply or sets the error. It must not change the body, as it may run again.
 typedef bool job_fn(struct job *job);
+
+// What a job pauses for. All three are called on the loop thread.
+typedef struct {
+    // Starts the wait, which scheduler_resume ends. With false the job goes on at once.
+    bool (*begin)(struct job *job);
+    // Ends the wait of a job that is cancelled.
+    void (*drop)(struct job *job);
+    // Frees what the waits have left on the job's account. It may be called again.
+    void (*release)(struct job *job);
+} job_waiter;
 
 // What admission knows of a job. Times are the loop's.
 typedef struct {
@@ -75,6 +90,19 @@ struct job {
     size_t pieces;
     // It began as a small job and must run again as a large one.
     bool outgrew_lane;
+    // Its owner has had the event `is_large`.
+    bool is_known_long;
+
+    // To pause, `run` sets these two and succeeds. It is called again after the wait, with its memory intact.
+    const job_waiter *waiter;
+    bool wants_pause;
+    bool has_paused;
+    // What the waits have brought. Like the body, it stays when the job starts over.
+    size_t received_bytes;
+    uint64_t paused_at_ns;
+    uint64_t paused_ns;
+    // The time on workers from the job's latest start to its latest pause.
+    uint64_t worked_ns;
 
     uint64_t timeout_ms;
     uint64_t queued_at_ns;
@@ -100,8 +128,12 @@ TD_CHECKED bool job_resize_body(struct job *job, size_t capacity);
 // The body must have the capacity.
 void job_append(struct job *job, const void *data, size_t size);
 
-// On a worker. A failed job holds nothing but its body afterwards, and can be run again.
+// On a worker. A failed job holds nothing but its body and what it has received afterwards, and can be run
+// again.
 void job_run(struct job *job);
+
+// The time since its submission that the job has spent neither paused nor on work that it keeps.
+uint64_t job_queue_time(const struct job *job, uint64_t now_ns);
 
 // Frees the body and the reply. It may be called again.
 void job_release(struct job *job);

@@ -6,6 +6,10 @@ static job_list *list_of(scheduler *jobs, const struct job *job) {
         return &jobs->uploading;
     case JOB_QUEUED:
         return job->account.is_small ? &jobs->small.waiting : &jobs->large.waiting;
+    case JOB_RESUMING:
+        return job->account.is_small ? &jobs->small.resuming : &jobs->large.resuming;
+    case JOB_PAUSED:
+        return &jobs->paused;
     case JOB_RUNNING:
         return &jobs->running;
     default:
@@ -37,13 +41,25 @@ void queues_move(scheduler *jobs, struct job *job, job_state state) {
         jobs->counts[state]++;
     } else {
         account_promise(&job->account, 0);
-        jobs->needs_review |= !job->account.is_small;
+        jobs->needs_review |= !job->account.is_small || job->has_paused;
+    }
+}
+
+void queues_enqueue(scheduler *jobs, struct job *job) {
+    queues_move(jobs, job, job->has_paused ? JOB_RESUMING : JOB_QUEUED);
+}
+
+void queues_announce_long(scheduler *jobs, struct job *job) {
+    if (!job->is_known_long) {
+        job->is_known_long = true;
+        jobs->events.is_large(job);
     }
 }
 
 void queues_for_each(scheduler *jobs, void (*visit)(scheduler *, struct job *, void *), void *argument) {
-    job_list *lists[] = {&jobs->uploading, &jobs->short_of_memory, &jobs->small.waiting, &jobs->large.waiting,
-                         &jobs->running};
+    job_list *lists[] = {&jobs->uploading,     &jobs->short_of_memory, &jobs->small.waiting,
+                         &jobs->large.waiting, &jobs->small.resuming,  &jobs->large.resuming,
+                         &jobs->paused,        &jobs->running};
     for (size_t i = 0; i < TD_COUNT(lists); i++) {
         for (struct job *job = TAILQ_FIRST(lists[i]), *next; job; job = next) {
             next = TAILQ_NEXT(job, link);
@@ -54,8 +70,10 @@ void queues_for_each(scheduler *jobs, void (*visit)(scheduler *, struct job *, v
 
 void queues_finish(scheduler *jobs, struct job *job) {
     job_state was = job->state;
-    if (was == JOB_QUEUED || was == JOB_SHORT_OF_MEMORY) {
-        job->queue_ns = uv_hrtime() - job->queued_at_ns;
+    if (was == JOB_PAUSED) {
+        pause_drop(job);
+    } else if (was == JOB_QUEUED || was == JOB_RESUMING || was == JOB_SHORT_OF_MEMORY) {
+        job->queue_ns = job_queue_time(job, uv_hrtime());
     }
     queues_move(jobs, job, JOB_DONE);
     if (job->context.error.code != TD_OK) {

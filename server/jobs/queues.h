@@ -7,6 +7,16 @@
 // Moves the job to the list of its new state.
 void queues_move(scheduler *jobs, struct job *job, job_state state);
 
+// Makes the job wait for a worker.
+void queues_enqueue(scheduler *jobs, struct job *job);
+
+// Gives the event `is_large`, once for each job.
+void queues_announce_long(scheduler *jobs, struct job *job);
+
+// Starts the wait of a job that has come back from a worker to pause, and ends it early.
+void pause_begin(scheduler *jobs, struct job *job);
+void pause_drop(struct job *job);
+
 // Visits every uploading, waiting and running job. `visit` may remove that job, and no other.
 void queues_for_each(scheduler *jobs, void (*visit)(scheduler *, struct job *, void *), void *argument);
 

@@ -6,6 +6,7 @@
     X(REFUSED_TOO_LARGE, "too_large")                                                                        \
     X(REFUSED_MEMORY, "memory")                                                                              \
     X(REFUSED_QUEUE, "queue")                                                                                \
+    X(REFUSED_UPSTREAM, "upstream")                                                                          \
     X(REFUSED_CONNECTIONS, "connections")                                                                    \
     X(REFUSED_DEADLINE, "deadline")                                                                          \
     X(REFUSED_DISCONNECT, "disconnect")                                                                      \

@@ -6,6 +6,7 @@
 #define MAX_BATCH 32
 
 static void lane_init(scheduler *jobs, lane *each, batch *batches) {
+    TAILQ_INIT(&each->resuming);
     TAILQ_INIT(&each->waiting);
     for (size_t i = 0; batches && i < jobs->settings->workers; i++) {
         batches[i] =
@@ -25,6 +26,7 @@ bool scheduler_start(scheduler *jobs, uv_loop_t *loop, const settings *config, j
     TAILQ_INIT(&jobs->uploading);
     TAILQ_INIT(&jobs->short_of_memory);
     TAILQ_INIT(&jobs->running);
+    TAILQ_INIT(&jobs->paused);
     jobs->batches = calloc(2 * workers, sizeof *jobs->batches);
     lane_init(jobs, &jobs->small, jobs->batches);
     lane_init(jobs, &jobs->large, jobs->batches ? jobs->batches + workers : NULL);
@@ -62,11 +64,14 @@ void scheduler_submit(scheduler *jobs, struct job *job) {
         if (job->declared_size == 0) {
             jobs->last_chunked_size = job->body_size;
         }
-        jobs->events.is_large(job);
+        queues_announce_long(jobs, job);
     }
 }
 
 void scheduler_end(scheduler *jobs, struct job *job) {
+    if (job->state == JOB_PAUSED) {
+        pause_drop(job);
+    }
     queues_move(jobs, job, JOB_DONE);
     job_release(job);
 }
@@ -102,10 +107,10 @@ static void run_again(scheduler *jobs, struct job *job) {
     size_t expected = job->outgrew_lane ? needed : 2 * needed;
     if (job->outgrew_lane) {
         job->account.is_small = false;
-        jobs->events.is_large(job);
+        queues_announce_long(jobs, job);
     }
     if (admission_try(jobs, job, needed, expected)) {
-        queues_move(jobs, job, JOB_QUEUED);
+        queues_enqueue(jobs, job);
     } else {
         admission_wait(jobs, job, needed, expected);
     }
@@ -118,7 +123,11 @@ static void after_job(scheduler *jobs, struct job *job) {
         run_again(jobs, job);
         return;
     }
-    if (job->context.error.code == TD_OK) {
+    if (job->wants_pause && job->refusal == NOT_REFUSED) {
+        pause_begin(jobs, job);
+        return;
+    }
+    if (job->context.error.code == TD_OK && !job->wants_pause) {
         job->refusal = NOT_REFUSED;
     } else if (job->refusal != NOT_REFUSED) {
         refusal_explain(jobs, job);
@@ -140,15 +149,19 @@ static void after_batch(uv_work_t *request, int status) {
     scheduler_dispatch(jobs);
 }
 
+static struct job *next_waiting(const lane *from) {
+    return TAILQ_EMPTY(&from->resuming) ? TAILQ_FIRST(&from->waiting) : TAILQ_FIRST(&from->resuming);
+}
+
 static void start_waiting(scheduler *jobs, lane *from, size_t batch_size) {
-    while (from->free_batches && !TAILQ_EMPTY(&from->waiting)) {
+    while (from->free_batches && next_waiting(from)) {
         struct job *first = NULL;
         struct job **end = &first;
-        for (size_t count = 0, bytes = 0;
-             count < batch_size && bytes < SMALL_BODY / 4 && !TAILQ_EMPTY(&from->waiting); count++) {
-            struct job *job = TAILQ_FIRST(&from->waiting);
+        for (size_t count = 0, bytes = 0; count < batch_size && bytes < SMALL_BODY / 4 && next_waiting(from);
+             count++) {
+            struct job *job = next_waiting(from);
             queues_move(jobs, job, JOB_RUNNING);
-            bytes += job->body_size;
+            bytes += job->body_size + job->received_bytes;
             *end = job;
             end = &job->next_in_batch;
         }

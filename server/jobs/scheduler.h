@@ -21,6 +21,7 @@ typedef struct batch {
 
 // Each lane may occupy `workers` threads, so small jobs never wait for large ones.
 typedef struct lane {
+    job_list resuming;
     job_list waiting;
     batch *free_batches;
     size_t busy_batches;
@@ -49,6 +50,7 @@ struct scheduler {
     lane small;
     lane large;
     job_list running;
+    job_list paused;
     batch *batches;
     size_t counts[JOB_DONE];
 
@@ -78,6 +80,9 @@ void scheduler_end(scheduler *jobs, struct job *job);
 
 // False where the upload is paused for memory. Offer the same bytes again after the event `resumed`.
 TD_CHECKED bool scheduler_upload(scheduler *jobs, struct job *job, const void *data, size_t size);
+
+// Ends a paused job's wait, which has put this many bytes on its account.
+void scheduler_resume(scheduler *jobs, struct job *job, size_t received_bytes);
 
 // Starts what can start, and refuses what is beyond max_queue. Call it after a round of submissions.
 void scheduler_dispatch(scheduler *jobs);

@@ -17,6 +17,8 @@ typedef struct {
     td_code code;
     // The text was transcoded, and offsets in errors count the bytes of the original.
     bool was_utf16;
+    // An object with known keys may have others too, as where another program's later version wrote it.
+    bool skips_unknown_keys;
 } json_cursor;
 
 // Not terminated.

@@ -7,7 +7,8 @@ bool json_open(td_context *context, const uint8_t *data, size_t size, json_curso
     if (!text_as_utf8(context, data, size, &text)) {
         return false;
     }
-    *cursor = (json_cursor){context, text.start, text.first, text.end, TD_MALFORMED_BODY, text.was_utf16};
+    *cursor =
+        (json_cursor){context, text.start, text.first, text.end, TD_MALFORMED_BODY, text.was_utf16, false};
     if (text.fault) {
         cursor->at = cursor->end;
         return json_fail(cursor, "%s", text.fault);

@@ -4,6 +4,7 @@
 
 #include "server/call/call.h"
 #include "server/formats/format.h"
+#include "tensord/graph.h"
 
 // The one version of every model.
 #define INFERENCE_VERSION "1"
@@ -29,5 +30,9 @@ TD_CHECKED bool inference_decode(decoder *in, const call_request *request, infer
 // `results` are in the order of the chosen outputs, if there are any. It sets the media type too.
 TD_CHECKED bool inference_encode(td_context *context, const call_request *request, const inference_call *call,
                                  const td_values *results, reply *out);
+
+// A request to a model server. Its inputs, and the outputs that it asks for, are all in the one form.
+TD_CHECKED bool inference_write_request(td_context *context, const call_request *request, inference_form form,
+                                        const td_values *inputs, td_links outputs, reply *out);
 
 #endif

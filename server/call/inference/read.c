@@ -55,7 +55,7 @@ static bool read_json(inference_reader *reader) {
                    reader->body.size - reader->binary_at, reader->binary_at);
 }
 
-static bool read_json_size(td_context *context, const char *header, size_t body_size, size_t *size) {
+bool inference_read_json_size(td_context *context, const char *header, size_t body_size, size_t *size) {
     size_t digits = strspn(header, "0123456789");
     if (digits == 0 || header[digits + strspn(header + digits, " \t")] != '\0') {
         return td_fail(context, TD_MALFORMED_BODY,
@@ -86,7 +86,7 @@ bool inference_decode(decoder *in, const call_request *request, inference_call *
     }
     const char *header = request->headers[HEADER_INFERENCE_LENGTH];
     reader.binary_at = reader.body.size;
-    if (header && !read_json_size(in->context, header, reader.body.size, &reader.binary_at)) {
+    if (header && !inference_read_json_size(in->context, header, reader.body.size, &reader.binary_at)) {
         return false;
     }
     return header && reader.binary_at == 0 ? read_bare_tensor(&reader) : read_json(&reader);

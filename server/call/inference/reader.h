@@ -14,6 +14,10 @@ typedef struct {
     size_t binary_at;
 } inference_reader;
 
+// Reads the header that says how many of the body's bytes are JSON.
+TD_CHECKED bool inference_read_json_size(td_context *context, const char *header, size_t body_size,
+                                         size_t *size);
+
 // Sets a `const char *` to a copy that the scope holds.
 bool inference_read_name(json_cursor *cursor, void *name);
 

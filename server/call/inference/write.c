@@ -115,3 +115,28 @@ bool inference_encode(td_context *context, const call_request *request, const in
     td_release(context, td_buffer_of(call->forms));
     return written;
 }
+
+static bool put_wanted_outputs(const writer *to, td_links outputs) {
+    bool wants_binary = to->call->usual_form == INFERENCE_AS_BINARY;
+    for (size_t i = 0; i < outputs.count; i++) {
+        if (!put_string(to, i > 0 ? ",{\"name\":" : ",\"outputs\":[{\"name\":", outputs.items[i].name) ||
+            !put(to, wants_binary ? ",\"parameters\":{\"binary_data\":true}}" : "}")) {
+            return false;
+        }
+    }
+    return (outputs.count == 0 || put(to, "]")) &&
+           (!wants_binary || put(to, ",\"parameters\":{\"binary_data_output\":true}"));
+}
+
+// A request's inputs are written as a reply's outputs are.
+bool inference_write_request(td_context *context, const call_request *request, inference_form form,
+                             const td_values *inputs, td_links outputs, reply *out) {
+    const inference_call call = {.usual_form = form};
+    const writer to = {context, request, &call, inputs, out};
+    bool written = check_text_size(&to) && put(&to, "{\"inputs\":[");
+    for (size_t i = 0; written && i < inputs->count; i++) {
+        written = put_output(&to, i);
+    }
+    return written && put(&to, "]") && put_wanted_outputs(&to, outputs) && put(&to, "}") &&
+           put_binary_data(&to);
+}

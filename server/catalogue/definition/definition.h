@@ -25,6 +25,8 @@ typedef struct {
     void *data;
     // Many jobs will run the op; see td_graph_plan.
     bool is_shared;
+    // Its own steps may call models.
+    bool has_model_server;
 } definition_sources;
 
 // Reads and plans it. The op borrows `name` and `text`, and has no example reply yet.

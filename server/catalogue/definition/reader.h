@@ -6,7 +6,7 @@
 #include "server/catalogue/definition/definition.h"
 #include "server/catalogue/name_table.h"
 #include "server/formats/json/fields.h"
-#include "tensord/graph.h"
+#include "tensord/model.h"
 #include "tensord/names.h"
 
 // What a name of the definition stands for: an argument, a constant or a step.
@@ -54,6 +54,15 @@ const definition_entry *definition_find(const definition_reader *reader, const c
 TD_CHECKED td_id definition_resolve(const definition_reader *reader, const char *reference);
 
 td_names definition_names_of(td_links links);
+bool definition_has_link(td_links links, const char *name);
+TD_CHECKED bool definition_append_link(td_context *context, td_links *links, td_link link);
+
+// These are json_item_fn, for a model's version, which may be a number, and for its td_links of outputs.
+bool definition_read_version(json_cursor *cursor, void *copy);
+bool definition_read_outputs(json_cursor *cursor, void *outputs);
+
+// Checks that this definition may call the model, and gives a copy that lasts.
+TD_CHECKED td_model *definition_keep_model(definition_reader *reader, const td_model *model);
 
 // Each takes deferred cursors, whose `context` is NULL where the key is absent.
 TD_CHECKED bool definition_read_arguments(definition_reader *reader, json_cursor arguments,

@@ -5,6 +5,8 @@ typedef struct {
     definition_reader *reader;
     const char *op_name;
     const char *pipeline_name;
+    // As it is read, and the copy that the op borrows.
+    td_model model, *kept_model;
     const char *from;
     const char *note;
     json_cursor args;
@@ -15,11 +17,10 @@ typedef struct {
 } step_reader;
 
 // The room doubles whenever the count reaches a power of two.
-static bool append_link(td_context *context, td_links *links, const char *name, td_id value) {
+bool definition_append_link(td_context *context, td_links *links, td_link link) {
     size_t count = links->count;
-    if (!value || (count == TD_MAX_VALUES &&
-                   !td_invalid(context, "it has more than %d arguments or items", TD_MAX_VALUES))) {
-        return false;
+    if (count == TD_MAX_VALUES) {
+        return td_invalid(context, "it has more than %d arguments or items", TD_MAX_VALUES);
     }
     if (count == 0) {
         links->items = td_allocate(context, 4, sizeof *links->items);
@@ -27,12 +28,16 @@ static bool append_link(td_context *context, td_links *links, const char *name, 
         links->items = td_resize(context, links->items, 2 * count, sizeof *links->items);
     }
     if (links->items) {
-        links->items[links->count++] = (td_link){name, value};
+        links->items[links->count++] = link;
     }
     return links->items != NULL;
 }
 
-static bool has_link(td_links links, const char *name) {
+static bool append_link(td_context *context, td_links *links, const char *name, td_id value) {
+    return value && definition_append_link(context, links, (td_link){name, value});
+}
+
+bool definition_has_link(td_links links, const char *name) {
     for (size_t i = 0; i < links.count; i++) {
         if (strcmp(links.items[i].name, name) == 0) {
             return true;
@@ -95,8 +100,8 @@ static td_id add_list(step_reader *step, const char *name, json_cursor value) {
 static bool add_argument(json_cursor *cursor, json_text key, void *state) {
     step_reader *step = state;
     const char *name = definition_copy_key(cursor, key);
-    if (!name ||
-        (has_link(step->step.inputs, name) && !json_fail(cursor, "\"%.64s\" is given twice", name))) {
+    if (!name || (definition_has_link(step->step.inputs, name) &&
+                  !json_fail(cursor, "\"%.64s\" is given twice", name))) {
         return false;
     }
     if (json_take(cursor, "null")) {
@@ -126,7 +131,7 @@ static bool add_pipe(step_reader *step) {
         if (!td_op_parameter(op, offered.name)) {
             offered.name = from->values.count == 1 ? td_op_first_name(op) : NULL;
         }
-        if (offered.name && !has_link(*inputs, offered.name) &&
+        if (offered.name && !definition_has_link(*inputs, offered.name) &&
             !append_link(context, inputs, offered.name, offered.value)) {
             return false;
         }
@@ -141,9 +146,20 @@ static bool add_pipe(step_reader *step) {
 static bool find_op(step_reader *step) {
     td_context *context = step->reader->context;
     const definition_sources *sources = step->reader->sources;
+    if (step->model.name && (step->op_name || step->pipeline_name)) {
+        return td_invalid(context, "it has both a model and %s", step->op_name ? "an op" : "a pipeline");
+    }
+    if (step->model.name) {
+        step->kept_model = definition_keep_model(step->reader, &step->model);
+        step->step.op = step->kept_model ? td_model_op(context, step->kept_model) : NULL;
+        return step->step.op != NULL;
+    }
     if (!step->op_name == !step->pipeline_name) {
         return td_invalid(context, "it has %s",
-                          step->op_name ? "both an op and a pipeline" : "no op and no pipeline");
+                          step->op_name ? "both an op and a pipeline" : "no op and no pipeline, nor a model");
+    }
+    if (step->model.version || step->model.outputs.count > 0) {
+        return td_invalid(context, "only a step with a model has \"version\" and \"outputs\"");
     }
     if (step->op_name) {
         step->step.op = td_op_find(step->op_name);
@@ -167,6 +183,9 @@ static bool read_step(json_cursor *cursor, step_reader *step) {
         {"name", definition_read_text, offsetof(step_reader, step.label.name), false},
         {"op", definition_read_text, offsetof(step_reader, op_name), false},
         {"pipeline", definition_read_text, offsetof(step_reader, pipeline_name), false},
+        {"model", definition_read_text, offsetof(step_reader, model.name), false},
+        {"version", definition_read_version, offsetof(step_reader, model.version), false},
+        {"outputs", definition_read_outputs, offsetof(step_reader, model.outputs), false},
         {"from", definition_read_text, offsetof(step_reader, from), false},
         {"args", definition_defer, offsetof(step_reader, args), false},
         {"note", definition_read_text, offsetof(step_reader, note), false},
@@ -189,7 +208,11 @@ static bool add_step(json_cursor *cursor, void *state) {
         td_blame_step(&reader->context->error, step.step.label);
         return false;
     }
-    td_free(reader->context, step.step.inputs.items);
+    if (step.kept_model) {
+        step.kept_model->inputs = step.step.inputs;
+    } else {
+        td_free(reader->context, step.step.inputs.items);
+    }
     return true;
 }
 

@@ -45,7 +45,7 @@ bool json_read_argument(json_cursor *cursor, td_value *value) {
 }
 
 static json_cursor text_cursor(td_context *context, const char *text, size_t size) {
-    return (json_cursor){context, text, text, text + size, TD_INVALID_ARGUMENT, false};
+    return (json_cursor){context, text, text, text + size, TD_INVALID_ARGUMENT, false, false};
 }
 
 // How many elements, set apart by commas, make up the whole text; 0 where it is anything else.

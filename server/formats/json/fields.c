@@ -25,6 +25,9 @@ static bool read_field(json_cursor *cursor, json_text key, void *state) {
         object->seen |= 1U << i;
         return object->fields[i].read(cursor, (char *)object->state + object->fields[i].offset);
     }
+    if (cursor->skips_unknown_keys) {
+        return json_skip_value(cursor, &(json_text){0});
+    }
     td_names known = {{0}};
     for (const json_field *field = object->fields; field->key; field++) {
         td_names_add(&known, field->key);

@@ -13,6 +13,9 @@ typedef struct json_rules {
     void (*explain_failure)(json_cursor object);
     // Whether an object with the key "data" holds named values all the same. It may be NULL.
     bool (*holds_named_values)(json_cursor object);
+    // Tell and read an object that holds its values in another layout, and may have more bytes after it.
+    bool (*is_other_kind)(json_cursor object);
+    bool (*read_other_kind)(decoder *in, byte_span file);
 } json_rules;
 
 // Reads an argument given as text, as in a query: JSON, a list such as `2,2`, a boolean in any letter case,

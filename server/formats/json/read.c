@@ -131,6 +131,9 @@ static bool decode(decoder *in, byte_span bytes) {
         return json_fail(&cursor,
                          "the JSON starts with a single quote, which the shell may have left in place");
     }
+    if (in->json_rules && json_peek(&cursor) == '{' && in->json_rules->is_other_kind(cursor)) {
+        return in->json_rules->read_other_kind(in, bytes);
+    }
     bool has_names =
         json_peek(&cursor) == '{' && (!is_lone_base64(cursor) || values_op_declares(in->op, "b64"));
     bool added = has_names ? add_object(&cursor, in) : add_nameless(&cursor, &in->values);

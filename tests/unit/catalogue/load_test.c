@@ -76,7 +76,7 @@ static int set_up(void **state) {
     }
     budget_init(&rig.memory, (size_t)16 << 20);
     reset_pool();
-    rig.loader = (loader){&rig.pool, {.path = rig.path}, call_example, report, {0}};
+    rig.loader = (loader){&rig.pool, {.path = rig.path}, call_example, report, false, {0}};
     return !team_start(&rig.crew, 1);
 }
 

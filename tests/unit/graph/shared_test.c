@@ -25,7 +25,7 @@ static bool read_table(void *data, td_context *context, const char *file, td_val
 }
 
 static const td_op *read_op(td_context *context, const char *text, bool is_shared, const td_op *inner) {
-    definition_sources sources = {find_inner, read_table, NULL, (void *)inner, is_shared};
+    definition_sources sources = {find_inner, read_table, NULL, (void *)inner, is_shared, false};
     return definition_read(context, "p", span_of_text(text, strlen(text)), &sources);
 }
 

@@ -1,0 +1,34 @@
+#include "server/api/model_wait.h"
+
+#include "server/api/exchange.h"
+#include "server/api/state.h"
+
+static server *server_of(const request *waiting) {
+    return waiting->http->handler.data;
+}
+
+static void on_outcome(upstream_call *call) {
+    request *waiting = call->owner;
+    scheduler_resume(waiting->http->jobs, &waiting->job, call->reply.size);
+}
+
+// The headers need no copies, since the call is dropped when the client leaves.
+static bool send_call(struct job *job) {
+    request *waiting = job->owner;
+    upstream_call *call = &exchange_of(waiting)->models.current->transfer;
+    call->trace = (upstream_trace){waiting->id, request_header(waiting, "traceparent"),
+                                   request_header(waiting, "tracestate")};
+    call->done = on_outcome;
+    call->owner = waiting;
+    return upstream_send(server_of(waiting)->upstream, call);
+}
+
+static void drop_call(struct job *job) {
+    upstream_drop(server_of(job->owner)->upstream, &exchange_of(job->owner)->models.current->transfer);
+}
+
+static void release_calls(struct job *job) {
+    model_calls_release(&exchange_of(job->owner)->models);
+}
+
+const job_waiter model_waiter = {send_call, drop_call, release_calls};
