@@ -17,8 +17,8 @@ typedef struct {
     td_code code;
     // The text was transcoded, and offsets in errors count the bytes of the original.
     bool was_utf16;
-    // An object with known keys may have others too, as where another program's later version wrote it.
-    bool skips_unknown_keys;
+    // A model server wrote it. An object with known keys may then have others too, and a null element is NaN.
+    bool is_response;
 } json_cursor;
 
 // Not terminated.

@@ -16,7 +16,7 @@ pipeline nested '{"arguments":["x"],"steps":[{"name":"first","pipeline":"twice",
     {"name":"best","model":"top_k","args":{"x":"$first","k":2},"outputs":["indices","values"]},
     {"name":"sum","op":"add","args":{"a":"$best.values","b":"$best.values"}}],
     "results":{"sum":"$sum","where":"$best.indices","x":"$x"}}'
-pipeline echo '{"arguments":["x",{"name":"more","optional":true}],
+pipeline echo '{"arguments":["x","more"],"defaults":{"more":null},
     "steps":[{"model":"identity","args":{"a/b:0":"$x","more":"$more"},"outputs":["a/b:0"]}]}'
 pipeline constant '{"steps":[{"model":"double","args":{"x":[1,2]}}]}'
 pipeline grows '{"arguments":["x"],"steps":[{"name":"net","model":"double","from":"x"},

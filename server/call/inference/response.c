@@ -30,7 +30,7 @@ bool inference_read_response(decoder *in, byte_span body, const char *json_lengt
         !json_open(in->context, body.data, reader.binary_at, &cursor)) {
         return false;
     }
-    cursor.skips_unknown_keys = true;
+    cursor.is_response = true;
     return json_read_fields(&cursor, "the response", fields, &reader) && json_finish(&cursor) &&
            (reader.binary_at == body.size ||
             td_fail(in->context, TD_MALFORMED_BODY,
@@ -111,7 +111,7 @@ bool inference_read_saved_response(decoder *in, byte_span file) {
     if (!json_open(in->context, file.data, file.size, &cursor)) {
         return false;
     }
-    cursor.skips_unknown_keys = true;
+    cursor.is_response = true;
     if (!json_each_member(&cursor, measure_member, &whole)) {
         return false;
     }

@@ -25,7 +25,7 @@ static bool read_field(json_cursor *cursor, json_text key, void *state) {
         object->seen |= 1U << i;
         return object->fields[i].read(cursor, (char *)object->state + object->fields[i].offset);
     }
-    if (cursor->skips_unknown_keys) {
+    if (cursor->is_response) {
         return json_skip_value(cursor, &(json_text){0});
     }
     td_names known = {{0}};

@@ -83,7 +83,10 @@ ELEMENT_INLINE bool read_element(piece_walk *walk, const char **at, int axis, td
     }
     element token;
     if (!element_scan(text, walk->end, &token)) {
-        return halt(walk, JSON_WANTS_ELEMENT, text, axis);
+        if (!walk->array->source.is_response || !json_starts_with(text, walk->end, "null")) {
+            return halt(walk, JSON_WANTS_ELEMENT, text, axis);
+        }
+        token = (element){.begin = text, .end = text + strlen("null"), .kind = ELEMENT_NAN};
     }
     if (dtype != NO_DTYPE && element_store(&token, dtype, walk->data, walk->index++) != ELEMENT_FITS) {
         return halt(walk, JSON_BAD_VALUE, text, axis);
