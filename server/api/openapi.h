@@ -22,6 +22,6 @@ json_t *openapi_reference(const char *section, const char *name);
 json_t *openapi_with_controls(json_t *parameters);
 
 // Adds a reply for each error status that running an op can give.
-json_t *openapi_with_errors(json_t *responses, bool needs_token);
+json_t *openapi_with_errors(json_t *responses, bool needs_token, bool may_call_model);
 
 #endif

@@ -177,9 +177,9 @@ static status_names names_of(td_code code) {
     return names;
 }
 
-json_t *openapi_with_errors(json_t *responses, bool needs_token) {
+json_t *openapi_with_errors(json_t *responses, bool needs_token, bool may_call_model) {
     for (td_code code = TD_OK + 1; code < TD_CODE_COUNT; code++) {
-        if (can_come_from_op(code, needs_token)) {
+        if (can_come_from_op(code, needs_token) && (code != TD_UPSTREAM_FAILED || may_call_model)) {
             status_names names = names_of(code);
             responses = with_member(responses, names.number, openapi_reference("responses", names.component));
         }

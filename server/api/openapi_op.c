@@ -4,6 +4,7 @@
 #include "server/api/routes.h"
 #include "server/call/query.h"
 #include "server/formats/formats.h"
+#include "tensord/model.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -189,7 +190,8 @@ static json_t *success(const td_op *op) {
 json_t *openapi_run_operation(const td_op *op, bool needs_token) {
     json_t *body = json_pack("{sb so}", "required", true, "content",
                              content(request_schema(op), op->example_request, false));
-    json_t *responses = openapi_with_errors(json_pack("{so}", "200", success(op)), needs_token);
+    json_t *responses =
+        openapi_with_errors(json_pack("{so}", "200", success(op)), needs_token, td_op_models(op).count > 0);
     return json_pack("{ss+ ss s[s] so so so}", "operationId", "run_", op->name, "summary",
                      or_empty(op->summary), "tags", "ops", "parameters", query_parameters(op), "requestBody",
                      body, "responses", responses);

@@ -27,7 +27,7 @@ pipeline undecided '{"steps":[{"model":"top_k","args":{"x":[1,2],"k":1}}]}'
 
 check_contains "with no upstream, a model step is an error at load" \
     "$("$tensord" --check --pipelines pipelines 2>&1; echo "status $?")" \
-    'twice.json: step \"net\": it calls a model, but the setting upstream names no model server' 'status 2'
+    'twice.json: step "net": it calls a model, but the setting upstream names no model server' 'status 2'
 
 start_daemon --pipelines models
 model_server=$daemon model_url=$url daemon=''
@@ -66,6 +66,9 @@ for format in json binary; do
     check "$format: all memory is returned" eventually metric_is memory_used_bytes 0
 done
 
+request /openapi.json
+check_equal "OpenAPI lists 502 where it can come" \
+    "$(jq -c '[.paths["/v1/ops/nested", "/v1/ops/add"].post.responses | has("502")]' reply.body)" '[true,false]'
 request /v2/models/twice/infer -d '{"inputs":[{"name":"x","datatype":"INT8","shape":[1],"data":[4]}]}'
 check_equal "through /v2" "$(jq -c '.outputs[0].data' reply.body)" '[8]'
 request /v1/pipeline -d '{"pipeline":{"steps":[{"model":"double","args":{"x":1}}]}}'

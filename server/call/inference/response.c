@@ -23,8 +23,9 @@ bool inference_read_response(decoder *in, byte_span body, const char *json_lengt
     static const json_field fields[] = {
         {"outputs", read_outputs, 0, true}, {"error", refuse_error, 0, false}, {0}};
     const call_request request = {.headers[HEADER_INFERENCE_LENGTH] = json_length};
+    inference_call unused = {.id = NULL};
     inference_reader reader = {
-        .in = in, .request = &request, .call = &(inference_call){0}, .body = body, .binary_at = body.size};
+        .in = in, .request = &request, .call = &unused, .body = body, .binary_at = body.size};
     json_cursor cursor;
     if ((json_length && !inference_read_json_size(in->context, json_length, body.size, &reader.binary_at)) ||
         !json_open(in->context, body.data, reader.binary_at, &cursor)) {

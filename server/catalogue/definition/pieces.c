@@ -16,7 +16,7 @@ bool definition_read_text(json_cursor *cursor, void *copy) {
 static const char *strict_copy(td_context *context, json_text text) {
     char *copy = td_allocate(context, text.size + 1, 2);
     char *out = copy;
-    json_cursor cursor = {context, text.data, text.data, text.data + text.size, TD_INTERNAL, false};
+    json_cursor cursor = {context, text.data, text.data, text.data + text.size, TD_INTERNAL, false, false};
     while (copy && json_peek(&cursor)) {
         if (!td_keep_going(context)) {
             return NULL;

@@ -169,8 +169,13 @@ static bool find_data(td_context *context, byte_span bytes, size_t *data_at) {
 
 static bool read_header(layout *file, byte_span bytes, size_t data_at) {
     const char *start = (const char *)bytes.data;
-    json_cursor cursor = {file->in->context, start, start + SAFETENSORS_LENGTH_SIZE, start + data_at,
-                          TD_MALFORMED_BODY, false};
+    json_cursor cursor = {file->in->context,
+                          start,
+                          start + SAFETENSORS_LENGTH_SIZE,
+                          start + data_at,
+                          TD_MALFORMED_BODY,
+                          false,
+                          false};
     file->capacity = 16;
     file->extents = td_allocate(cursor.context, file->capacity, sizeof *file->extents);
     return file->extents && json_each_member(&cursor, read_member, file) && json_finish(&cursor);
