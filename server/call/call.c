@@ -311,6 +311,7 @@ bool call_run(td_context *context, const call_request *request, reply *out, call
     context->max_pixel_bytes = request->max_body;
     if (request->models && request->models->paused) {
         call = *request->models->paused;
+        call.out = out;
         request->models->paused = NULL;
     }
     if ((call.run || run_stage(&call, decode, &times->decode_ns)) && go_on(&call, times)) {

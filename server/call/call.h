@@ -57,7 +57,7 @@ typedef struct {
 
 // `out` and `times` start zeroed. On success, only the buffers that `out` is sent from stay allocated.
 // A call that must wait for a model also succeeds, with `models->paused` set. Once `models->current` has its
-// outcome, call this again with the same arguments, on any thread.
+// outcome, call this again with the same context and request, on any thread.
 TD_CHECKED bool call_run(td_context *context, const call_request *request, reply *out, call_times *times);
 
 // The JSON reply to the op's example request, without the final newline. NULL with the error set.

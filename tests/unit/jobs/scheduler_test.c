@@ -255,6 +255,69 @@ static void of_chunked_uploads_that_block_each_other_the_older_finishes(void **s
     assert_ends(younger, TD_OVERLOADED, "max_memory");
 }
 
+static struct {
+    size_t begun, dropped;
+    bool is_refused;
+} waits;
+
+static bool begin_wait(struct job *job) {
+    (void)job;
+    waits.begun++;
+    return !waits.is_refused;
+}
+
+static void drop_wait(struct job *job) {
+    (void)job;
+    waits.dropped++;
+}
+
+// Pauses once with a block of memory, and then runs the holder.
+static bool pause_first(struct job *job) {
+    job->wants_pause = !job->has_paused;
+    return job->wants_pause ? td_allocate(&job->context, 1, 1000) != NULL : call_holder(job);
+}
+
+static struct job *submit_pausing(const char *query) {
+    static const job_waiter waiter = {begin_wait, drop_wait, ignore};
+    struct job *job = begin(query, 0);
+    job->run = pause_first;
+    job->waiter = &waiter;
+    return submit(job);
+}
+
+static void paused_jobs_hold_no_worker_and_no_place_in_the_queue(void **state) {
+    (void)state;
+    waits.begun = waits.dropped = waits.is_refused = 0;
+    rig.gate_is_open = true;
+    for (size_t i = 0; i < 6; i++) {
+        wait_until(submit_pausing("mib=2"), JOB_PAUSED);
+    }
+    assert_ends(submit(begin("", 0)), TD_OK, "");
+    scheduler_cancel(&rig.jobs, &rig.all[5], REFUSED_DEADLINE);
+    assert_ends(&rig.all[5], TD_DEADLINE_EXCEEDED, "deadline");
+    for (size_t i = 0; i < 5; i++) {
+        scheduler_resume(&rig.jobs, &rig.all[i], i * SMALL_BODY);
+        assert_int_equal(rig.all[i].state, i == 0 || i == 2 ? JOB_RUNNING : JOB_RESUMING);
+    }
+    for (size_t i = 0; i < 5; i++) {
+        assert_ends(&rig.all[i], TD_OK, "");
+    }
+    assert_int_equal(waits.begun, 6);
+    assert_int_equal(waits.dropped, 1);
+}
+
+static void a_job_that_is_cancelled_on_its_way_to_a_pause_begins_no_wait(void **state) {
+    (void)state;
+    waits.begun = waits.dropped = waits.is_refused = 0;
+    struct job *job = submit_pausing("");
+    job->refusal = REFUSED_SHUTTING_DOWN; // As if the worker had just missed the cancel flag.
+    assert_ends(job, TD_SHUTTING_DOWN, "shutting down");
+    assert_int_equal(waits.begun, 0);
+    waits.is_refused = true;
+    assert_ends(submit_pausing(""), TD_OK, "");
+    assert_int_equal(waits.dropped, 0);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void) {
@@ -269,6 +332,8 @@ int main(void) {
         TEST(a_job_that_can_never_fit_harms_no_upload),
         TEST(of_jobs_that_block_each_other_the_older_finishes),
         TEST(of_chunked_uploads_that_block_each_other_the_older_finishes),
+        TEST(paused_jobs_hold_no_worker_and_no_place_in_the_queue),
+        TEST(a_job_that_is_cancelled_on_its_way_to_a_pause_begins_no_wait),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
