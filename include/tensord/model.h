@@ -41,7 +41,8 @@ TD_CHECKED td_run *td_run_start(td_context *context, const td_op *op, const td_v
 // results are appended as by td_op_call.
 TD_CHECKED bool td_run_advance(td_run *run, td_question *question, td_values *results);
 
-// Lets go of the question's tensors, and of all else that only the paused step needed.
+// Lets go of the question's tensors, and of all else that only the paused step needed. It may be called
+// again.
 void td_run_drop_question(td_run *run);
 
 // Follows td_run_drop_question. It retains the tensors, one for each of the step's results.

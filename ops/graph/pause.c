@@ -146,6 +146,7 @@ void td_run_drop_question(td_run *self) {
         td_release(self->run.context, self->asked.items[i].tensor.buffer);
     }
     td_free(self->run.context, self->asked.items);
+    self->asked = (td_values){0};
     graph_release_operands(&self->run, self->at);
 }
 

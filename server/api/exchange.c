@@ -36,6 +36,10 @@ static bool run_call(struct job *job) {
         state->times = (call_times){0};
     }
     bool is_sound = call_run(&job->context, &state->call, &job->reply, &state->times);
+    if (state->models.paused && !job_may_pause(job)) {
+        model_calls_withdraw(&state->models);
+        return false;
+    }
     job->wants_pause = state->models.paused != NULL;
     return is_sound;
 }

@@ -9,6 +9,7 @@ static server *server_of(const request *waiting) {
 
 static void on_outcome(upstream_call *call) {
     request *waiting = call->owner;
+    model_calls_free_sent(&waiting->job.context, &exchange_of(waiting)->models);
     scheduler_resume(waiting->http->jobs, &waiting->job, call->reply.size);
 }
 

@@ -138,6 +138,7 @@ bool model_advance(td_context *context, const call_request *request, td_run *run
         calls->current = *next;
         calls->current->model = question.model;
         if (*must_wait) {
+            calls->run = run;
             return true;
         }
         if (!answer(context, calls, run)) {
@@ -147,9 +148,24 @@ bool model_advance(td_context *context, const call_request *request, td_run *run
     return false;
 }
 
+void model_calls_free_sent(td_context *context, const model_calls *calls) {
+    td_scope_discard(context, calls->request_scope);
+    td_run_drop_question(calls->run);
+}
+
 bool model_take_outcome(td_context *context, const call_request *request, td_run *run) {
-    td_scope_discard(context, request->models->request_scope);
+    model_calls_free_sent(context, request->models);
     return answer(context, request->models, run);
+}
+
+void model_calls_withdraw(model_calls *calls) {
+    model_call **last = &calls->first;
+    while (*last != calls->current) {
+        last = &(*last)->next;
+    }
+    account_release(calls->memory, *last, sizeof **last);
+    *last = calls->current = NULL;
+    calls->paused = NULL;
 }
 
 void model_calls_release(model_calls *calls) {

@@ -25,7 +25,8 @@ typedef struct model_calls {
     model_call *current;
     // Where call_run has paused for `current`, what it goes on with. Else NULL.
     struct call_state *paused;
-    // The memory that the current request's text is in.
+    // While it is paused: the run, and the memory that the request's text is in.
+    td_run *run;
     td_scope request_scope;
     // The request failed because the server was unreachable or busy.
     bool was_turned_away;
@@ -35,8 +36,14 @@ typedef struct model_calls {
 TD_CHECKED bool model_advance(td_context *context, const call_request *request, td_run *run,
                               td_values *results, bool *must_wait);
 
+// Frees what the current call has sent, once it has ended. Going on does so too, but a worker may be a while.
+void model_calls_free_sent(td_context *context, const model_calls *calls);
+
 // Gives the run the outcome of the call that it has waited for.
 TD_CHECKED bool model_take_outcome(td_context *context, const call_request *request, td_run *run);
+
+// Forgets a pause whose call has not been sent, so that the job can start over.
+void model_calls_withdraw(model_calls *calls);
 
 // Frees the calls and their replies. It may be called again.
 void model_calls_release(model_calls *calls);

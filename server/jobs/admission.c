@@ -31,7 +31,7 @@ static size_t least_need(const scheduler *jobs, const struct job *job) {
 // What a job is expected to take is a guess, so the bare need is enough when nobody else is about to grow.
 static bool has_room(const scheduler *jobs, const struct job *job) {
     const budget *memory = &jobs->memory;
-    size_t held = memory->used - job->account.used;
+    size_t held = memory->used - job->account.used + memory->headroom;
     size_t promised = memory->promised;
     return budget_fits(memory, job->ticket.expected, held + promised) ||
            (is_modest(jobs, promised) && budget_fits(memory, least_need(jobs, job), held));

@@ -22,6 +22,11 @@ bool budget_fits(const budget *memory, size_t bytes, size_t others) {
     return bytes + others + (is_alone ? 0 : memory->small_slice) <= memory->limit;
 }
 
+bool account_fits_as_large(const account *owner) {
+    const budget *memory = owner->budget;
+    return budget_fits(memory, owner->used, memory->used - owner->used + memory->headroom);
+}
+
 void budget_give_back(budget *memory) {
     uint64_t now = uv_hrtime();
     page_cache_trim(&memory->cache, SIZE_MAX, now - TD_MIN(now, KEEP_NS));
@@ -44,8 +49,9 @@ static bool try_charge(account *owner, size_t bytes) {
     budget *memory = owner->budget;
     size_t used = atomic_load_explicit(&memory->used, memory_order_relaxed);
     do {
-        if (owner->is_small ? used + bytes > memory->limit
-                            : !budget_fits(memory, owner->used + bytes, used - owner->used)) {
+        if (owner->is_small || owner->is_paused
+                ? used + bytes > memory->limit
+                : !budget_fits(memory, owner->used + bytes, used - owner->used + memory->headroom)) {
             return false;
         }
     } while (!atomic_compare_exchange_weak(&memory->used, &used, used + bytes));

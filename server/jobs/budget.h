@@ -19,6 +19,8 @@ typedef struct {
     atomic_size_t reserved;
     // The sum over the accounts. It guides admission, and refuses no allocation.
     atomic_size_t promised;
+    // What large jobs leave free, beside the slice, for what paused jobs will receive.
+    atomic_size_t headroom;
     page_cache cache;
 } budget;
 
@@ -31,6 +33,8 @@ typedef struct {
     // What `used` would be had the last refused allocation been granted.
     size_t wanted;
     bool is_small;
+    // It may take any memory that is free, since what it receives cannot wait or come again.
+    bool is_paused;
     heap small_blocks;
     // The part of `used` that is the heap's chunks.
     size_t chunk_bytes;
@@ -46,6 +50,9 @@ static inline size_t budget_room(const budget *memory) {
 
 // Whether a large job could hold `bytes` beside `others`, which includes what is reserved.
 bool budget_fits(const budget *memory, size_t bytes, size_t others);
+
+// Whether a large job could hold what this account holds.
+bool account_fits_as_large(const account *owner);
 
 // Returns to the system what has not been needed for a few seconds.
 void budget_give_back(budget *memory);

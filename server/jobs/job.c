@@ -123,6 +123,10 @@ static bool charge_reply_block(struct job *job) {
     return job->reply_block > 0;
 }
 
+bool job_may_pause(struct job *job) {
+    return !job->account.is_small || account_fits_as_large(&job->account) || leave_lane(job, 0);
+}
+
 uint64_t job_queue_time(const struct job *job, uint64_t now_ns) {
     return now_ns - job->queued_at_ns - job->paused_ns - job->worked_ns;
 }

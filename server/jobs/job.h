@@ -132,6 +132,10 @@ void job_append(struct job *job, const void *data, size_t size);
 // again.
 void job_run(struct job *job);
 
+// Ask before pausing. Memory that is held for long must not be the small jobs' slice, so a small job that is
+// in it fails here, and starts over as a large one.
+TD_CHECKED bool job_may_pause(struct job *job);
+
 // The time since its submission that the job has spent neither paused nor on work that it keeps.
 uint64_t job_queue_time(const struct job *job, uint64_t now_ns);
 

@@ -31,6 +31,7 @@ static void insert(scheduler *jobs, struct job *job) {
 }
 
 void queues_move(scheduler *jobs, struct job *job, job_state state) {
+    bool was_paused = job->state == JOB_PAUSED;
     if (job->state != JOB_DONE) {
         TAILQ_REMOVE(list_of(jobs, job), job, link);
         jobs->counts[job->state]--;
@@ -42,6 +43,9 @@ void queues_move(scheduler *jobs, struct job *job, job_state state) {
     } else {
         account_promise(&job->account, 0);
         jobs->needs_review |= !job->account.is_small || job->has_paused;
+    }
+    if (was_paused || state == JOB_PAUSED) {
+        pause_note_change(jobs, job);
     }
 }
 

@@ -17,6 +17,9 @@ void queues_announce_long(scheduler *jobs, struct job *job);
 void pause_begin(scheduler *jobs, struct job *job);
 void pause_drop(struct job *job);
 
+// Adjusts the budget to a job that has entered or left JOB_PAUSED.
+void pause_note_change(scheduler *jobs, struct job *job);
+
 // Visits every uploading, waiting and running job. `visit` may remove that job, and no other.
 void queues_for_each(scheduler *jobs, void (*visit)(scheduler *, struct job *, void *), void *argument);
 

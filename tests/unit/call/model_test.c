@@ -43,6 +43,9 @@ static void a_run_pauses_at_each_step_and_a_second_run_asks_nothing(void **state
     model_rig_start(&rig, model_pipeline(*state, two_steps), "[1,2]");
     assert_int_equal(td_op_models(rig.request.op).count, 2);
     td_context *context = test_context_new(false, 1);
+    assert_true(go_on(context, &rig, &(reply){0}));
+    model_calls_withdraw(&rig.calls);
+    td_scope_discard(context, 0);
     assert_asks(
         context, &rig,
         BYTES("{\"inputs\":[{\"name\":\"in\",\"datatype\":\"INT64\",\"shape\":[2],\"parameters\":{"

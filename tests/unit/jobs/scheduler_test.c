@@ -274,7 +274,7 @@ static void drop_wait(struct job *job) {
 // Pauses once with a block of memory, and then runs the holder.
 static bool pause_first(struct job *job) {
     job->wants_pause = !job->has_paused;
-    return job->wants_pause ? td_allocate(&job->context, 1, 1000) != NULL : call_holder(job);
+    return job->wants_pause ? td_allocate(&job->context, 1, 1000) && job_may_pause(job) : call_holder(job);
 }
 
 static struct job *submit_pausing(const char *query) {
@@ -318,6 +318,23 @@ static void a_job_that_is_cancelled_on_its_way_to_a_pause_begins_no_wait(void **
     assert_int_equal(waits.dropped, 0);
 }
 
+static void room_is_kept_for_what_a_paused_job_receives(void **state) {
+    (void)state;
+    waits.begun = waits.dropped = waits.is_refused = 0;
+    struct job *paused = submit_pausing("");
+    wait_until(paused, JOB_PAUSED);
+    account others = {.budget = &rig.jobs.memory};
+    while (account_charge(&others, PAGES_UNIT, &(td_error){0})) {
+    }
+    struct job *late = submit_pausing("");
+    wait_until(late, JOB_SHORT_OF_MEMORY);
+    assert_int_equal(waits.begun, 1);
+    assert_true(account_charge(&paused->account, 5 * MIB, &(td_error){0}));
+    account_refund(&paused->account, 5 * MIB);
+    account_refund(&others, others.used);
+    wait_until(late, JOB_PAUSED);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void) {
@@ -334,6 +351,7 @@ int main(void) {
         TEST(of_chunked_uploads_that_block_each_other_the_older_finishes),
         TEST(paused_jobs_hold_no_worker_and_no_place_in_the_queue),
         TEST(a_job_that_is_cancelled_on_its_way_to_a_pause_begins_no_wait),
+        TEST(room_is_kept_for_what_a_paused_job_receives),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
