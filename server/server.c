@@ -67,6 +67,9 @@ static bool start(process *self, td_error *error) {
                     "host %s is beyond loopback and no token_file is set: whoever can reach it can use it",
                     config->host);
     }
+    if (config->socket) {
+        log_message(LOG_LEVEL_INFO, "the Unix socket is %s", config->socket);
+    }
     log_always("listening on %s", address.url);
     return true;
 }

@@ -119,7 +119,6 @@ static bool attach_to_loop(http_server *http) {
 }
 
 bool http_start(http_server *http, http_address *address, td_error *error) {
-    http->listener = -1;
     TAILQ_INIT(&http->connections);
     TAILQ_INIT(&http->lingerers);
     if (uv_random(NULL, NULL, &http->request_id_prefix, sizeof http->request_id_prefix, 0, NULL) != 0) {

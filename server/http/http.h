@@ -2,6 +2,7 @@
 #ifndef SERVER_HTTP_HTTP_H
 #define SERVER_HTTP_HTTP_H
 
+#include "server/http/socket_file.h"
 #include "server/http/tls.h"
 #include "server/jobs/scheduler.h"
 
@@ -19,6 +20,11 @@ typedef struct {
     // The size of `handler_state` in each request.
     size_t state_size;
 } http_handler;
+
+typedef struct {
+    int socket;
+    uv_poll_t events;
+} http_listener;
 
 typedef struct {
     uv_loop_t *loop;
@@ -39,9 +45,10 @@ typedef struct {
     size_t polled_count;
     uv_timer_t sweeper;
 
-    // -1 once closed.
-    int listener;
-    uv_poll_t listener_events;
+    // The port's, then the Unix socket's. There are none once they are closed.
+    http_listener listeners[2];
+    size_t listener_count, last_to_accept;
+    socket_file socket_file;
     // Of both lists together.
     size_t connection_count;
     size_t max_connections;

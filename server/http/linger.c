@@ -32,7 +32,7 @@ static void end(lingerer *rest) {
 
 static void on_input(uv_poll_t *poll, int status, int events) {
     (void)events;
-    // With MSG_TRUNC, TCP drops the bytes without writing them here.
+    // With MSG_TRUNC, TCP drops the bytes without writing them here. A Unix socket does write them.
     static char nowhere[1 << 20];
     lingerer *rest = poll->data;
     ssize_t dropped = recv(rest->socket, nowhere, sizeof nowhere, MSG_TRUNC);

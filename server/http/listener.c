@@ -14,10 +14,10 @@
 #define ACCEPTS_IN_A_ROW 64
 
 // False when there is no connection to take, with errno set.
-static bool accept_one(http_server *http) {
+static bool accept_one(http_server *http, int listener) {
     struct sockaddr_storage peer;
     socklen_t size = sizeof peer;
-    int socket = accept4(http->listener, (struct sockaddr *)&peer, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    int socket = accept4(listener, (struct sockaddr *)&peer, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (socket >= 0) {
         // It closes the socket if it fails.
         MHD_add_connection(http->daemon, socket, (struct sockaddr *)&peer, size);
@@ -27,43 +27,54 @@ static bool accept_one(http_server *http) {
 }
 
 // New clients wait in the kernel's backlog until a connection closes or the next sweep.
-static void pause_accepting(http_server *http) {
-    uv_poll_stop(&http->listener_events);
+static void pause_accepting(http_server *http, http_listener *listener) {
+    uv_poll_stop(&listener->events);
     connections_evict_one(http);
 }
 
 static void on_clients(uv_poll_t *poll, int status, int events) {
     (void)status, (void)events;
     http_server *http = poll->data;
+    size_t index = poll == &http->listeners[0].events ? 0 : 1;
+    http_listener *listener = &http->listeners[index];
     if (http->connection_count >= http->max_connections) {
-        pause_accepting(http);
+        pause_accepting(http, listener);
     }
     for (int i = 0; i < ACCEPTS_IN_A_ROW && http->connection_count < http->max_connections; i++) {
-        if (!accept_one(http)) {
+        if (!accept_one(http, listener->socket)) {
             if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM) {
-                pause_accepting(http);
+                pause_accepting(http, listener);
             }
             return;
+        }
+        http->last_to_accept = index;
+    }
+}
+
+// The one that resumes first gets a connection that has come free, so that is the one that has waited longer.
+void listener_resume(http_server *http) {
+    for (size_t i = 0; i < http->listener_count; i++) {
+        uv_poll_t *events = &http->listeners[(http->last_to_accept + 1 + i) % http->listener_count].events;
+        if (!uv_is_active((uv_handle_t *)events)) {
+            uv_poll_start(events, UV_READABLE, on_clients);
         }
     }
 }
 
-void listener_resume(http_server *http) {
-    if (http->listener >= 0 && !uv_is_active((uv_handle_t *)&http->listener_events)) {
-        uv_poll_start(&http->listener_events, UV_READABLE, on_clients);
-    }
-}
-
 void listener_close(http_server *http) {
-    if (http->listener >= 0) {
-        uv_poll_stop(&http->listener_events);
-        close(http->listener);
-        http->listener = -1;
+    socket_file_remove(&http->socket_file);
+    for (size_t i = 0; i < http->listener_count; i++) {
+        uv_poll_stop(&http->listeners[i].events);
+        close(http->listeners[i].socket);
     }
+    http->listener_count = 0;
 }
 
 void http_stop_accepting(http_server *http) {
-    for (int i = 0; i < SOMAXCONN && accept_one(http); i++) {
+    socket_file_remove(&http->socket_file);
+    for (size_t i = 0; i < http->listener_count; i++) {
+        for (int taken = 0; taken < SOMAXCONN && accept_one(http, http->listeners[i].socket); taken++) {
+        }
     }
     listener_close(http);
 }
@@ -119,7 +130,21 @@ static void describe_address(const settings *config, int listener, http_address 
                    ntohs(is_v6 ? bound.v6.sin6_port : bound.v4.sin_port));
 }
 
-bool listener_open(http_server *http, http_address *address, td_error *error) {
+static bool add_listener(http_server *http, int socket, td_error *error) {
+    http_listener *listener = &http->listeners[http->listener_count];
+    int failure = uv_poll_init(http->loop, &listener->events, socket);
+    if (failure) {
+        td_error_set(error, TD_INTERNAL, "cannot watch for clients: %s", uv_strerror(failure));
+        close(socket);
+        return false;
+    }
+    listener->socket = socket;
+    listener->events.data = http;
+    http->listener_count++;
+    return true;
+}
+
+static bool open_port(http_server *http, http_address *address, td_error *error) {
     const settings *config = http->settings;
     char port[8];
     (void)snprintf(port, sizeof port, "%u", (unsigned)config->port);
@@ -134,17 +159,27 @@ bool listener_open(http_server *http, http_address *address, td_error *error) {
     for (const struct addrinfo *place = places; place && listener < 0; place = place->ai_next) {
         listener = listen_at(place);
     }
-    failure = listener < 0 ? errno : -uv_poll_init(http->loop, &http->listener_events, listener);
+    failure = errno;
     freeaddrinfo(places);
-    if (failure) {
+    if (listener < 0) {
         td_error_set(error, TD_INTERNAL, "cannot listen on host %s, port %s: %s%s", config->host, port,
                      strerror(failure), failure == EADDRINUSE ? "; choose another with --port" : "");
         return false;
     }
     describe_address(config, listener, address);
-    http->listener = listener;
-    http->listener_events.data = http;
-    http->max_connections = fit_to_descriptors(config->max_connections);
+    return add_listener(http, listener, error);
+}
+
+static bool open_socket_file(http_server *http, td_error *error) {
+    int listener = socket_file_listen(&http->socket_file, http->settings->socket, error);
+    return listener >= 0 && add_listener(http, listener, error);
+}
+
+bool listener_open(http_server *http, http_address *address, td_error *error) {
+    if (!open_port(http, address, error) || (http->settings->socket && !open_socket_file(http, error))) {
+        return false;
+    }
+    http->max_connections = fit_to_descriptors(http->settings->max_connections);
     listener_resume(http);
     return true;
 }

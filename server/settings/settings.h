@@ -18,7 +18,7 @@ typedef struct {
     // 0 for never.
     uint64_t pipelines_poll_ms;
     // NULL for none.
-    const char *token_file, *tls_cert, *tls_key, *cors_origin, *pipelines;
+    const char *socket, *token_file, *tls_cert, *tls_key, *cors_origin, *pipelines;
     // NULL for none. The URL holds no credentials, so it may be shown.
     const char *upstream, *upstream_token_file, *upstream_ca;
     upstream_format upstream_format;

@@ -19,6 +19,7 @@ static const char *const upstream_format_names[] = {"binary", "json", NULL};
 const setting setting_table[] = {
     {"host", AT(host), SETTING_HOST, "127.0.0.1", .help = "IPv4 or IPv6 address to listen on"},
     {"port", AT(port), SETTING_COUNT, "8000", "port to listen on; 0 takes a free one", .most = 65535},
+    {"socket", AT(socket), SETTING_PATH, .help = "Unix socket to listen on, beside the port"},
     {"workers", AT(workers), SETTING_COUNT, NULL, "threads for jobs (default: the usable CPUs)",
      .least = 1, .most = SETTINGS_MOST_WORKERS},
     {"max_queue", AT(max_queue), SETTING_COUNT, "1024", "jobs that may wait", .most = 1000000},

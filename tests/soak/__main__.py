@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import tempfile
 import time
 from collections import Counter
 
@@ -93,9 +94,12 @@ def idle_checks(daemon: Daemon, start: Usage) -> Checks:
 
 def checks(program: str, seconds: float, seed: int) -> Checks:
     try:
-        with Daemon(program, *FLAGS) as daemon:
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            Daemon(program, *FLAGS, f"--socket={folder}/socket") as daemon,
+        ):
             start = usage_of(daemon)
-            with Load(daemon, seed) as load:
+            with Load(daemon, f"{folder}/socket", seed) as load:
                 watch(daemon, load, seconds)
             yield from kind_checks(load.tally())
             yield from idle_checks(daemon, start)

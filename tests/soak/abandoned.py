@@ -28,7 +28,7 @@ def left_queued(client: Client, random: Random) -> str:
     """Others go first, to keep the workers busy."""
     request = jobs.duplicate_search(250_000).request()
     with ExitStack() as stack:
-        ahead = [stack.enter_context(Client(client.daemon)) for _ in range(MAX_QUEUE)]
+        ahead = [stack.enter_context(client.another()) for _ in range(MAX_QUEUE)]
         for part in (request[:-1], request[-1:]):
             for member in (*ahead, client):
                 member.send(part)

@@ -44,19 +44,30 @@ class Client:
 
     call = Daemon.call
 
-    def __init__(self, daemon: Daemon) -> None:
+    def __init__(self, daemon: Daemon, socket_path: str | None = None) -> None:
+        """It connects to the daemon's Unix socket where that is given, and otherwise to its port."""
         self.daemon = daemon
+        self._socket_path = socket_path
         self.chunked = False
         self._connection = http.client.HTTPConnection(daemon.host, daemon.port, timeout=PATIENCE_SECONDS)
 
     def __enter__(self) -> Self:
-        self._connection.connect()
+        if self._socket_path:
+            self._connection.sock = socket.socket(socket.AF_UNIX)
+            self._connection.sock.settimeout(PATIENCE_SECONDS)
+            self._connection.sock.connect(self._socket_path)
+        else:
+            self._connection.connect()
         self._connection.auto_open = False
         self.socket: socket.socket = self._connection.sock
         return self
 
     def __exit__(self, *_: object) -> None:
         self._connection.close()
+
+    def another(self) -> Self:
+        """A client that connects in the same way."""
+        return type(self)(self.daemon, self._socket_path)
 
     def get(self, path: str) -> Reply:
         self._connection.request("GET", path)

@@ -62,7 +62,7 @@ def burst(client: Client, _: Random) -> str:
     request = job.request()
     served = 0
     with ExitStack() as stack:
-        crowd = [client, *(stack.enter_context(Client(client.daemon)) for _ in range(4 * MAX_QUEUE))]
+        crowd = [client, *(stack.enter_context(client.another()) for _ in range(4 * MAX_QUEUE))]
         for part in (request[:-1], request[-1:]):
             for member in crowd:
                 member.send(part)

@@ -1,4 +1,4 @@
-"""The soak's clients, each of which takes its kinds of request in turn."""
+"""The soak's clients, each of which takes its kinds of request in turn, on the port or the Unix socket."""
 
 import itertools
 from collections.abc import Callable, Sequence
@@ -30,8 +30,9 @@ KIND_NAMES = list(dict.fromkeys(kind.__name__ for kinds, _, _ in GROUPS for kind
 
 
 class Load(Crowd):
-    def __init__(self, daemon: Daemon, seed: int) -> None:
+    def __init__(self, daemon: Daemon, socket_path: str, seed: int) -> None:
         self._daemon = daemon
+        self._socket_path = socket_path
         self._seed = seed
         self._failures = 0
         plans = [
@@ -51,9 +52,11 @@ class Load(Crowd):
                 return
 
     def _attempt(self, kind: Kind, seed: list[int]) -> str:
+        random = np.random.default_rng(seed)
+        socket_path = self._socket_path if random.random() < 0.5 else None
         try:
-            with Client(self._daemon) as client:
-                outcome = kind(client, np.random.default_rng(seed))
+            with Client(self._daemon, socket_path) as client:
+                outcome = kind(client, random)
         except OverloadedError:
             outcome = OVERLOADED
         except Exception as error:

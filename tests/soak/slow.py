@@ -83,7 +83,7 @@ def idle_connections(client: Client, _: Random) -> str:
     """With the other clients, they pass max_connections. The first has made a request."""
     client.get("/healthz").checked()
     with ExitStack() as stack:
-        crowd = [stack.enter_context(Client(client.daemon)) for _ in range(MAX_CONNECTIONS // 2)]
+        crowd = [stack.enter_context(client.another()) for _ in range(MAX_CONNECTIONS // 2)]
         for member in crowd:
             await_close(member)
     return await_close(client)
