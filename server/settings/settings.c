@@ -12,6 +12,7 @@
 
 typedef struct {
     bool help, version, print_config, check, health_check, onnx_ops;
+    bool is_from_kserve;
     const char *config;
 } command;
 
@@ -43,7 +44,8 @@ static bool read_flag(command *asked, settings *loaded, int argc, char *const *a
         return !word[length] || settings_fail("%s takes no value", flag.text);
     }
     const setting *row = setting_find(word, length, SETTING_AS_FLAG);
-    if (!row && strcmp(flag.text, "--config") != 0) {
+    const kserve_flag *appended = asked->is_from_kserve ? kserve_find_flag(flag.text) : NULL;
+    if (!row && !appended && strcmp(flag.text, "--config") != 0) {
         return settings_fail("unknown %s \"%s\"%s", word[0] == '-' ? "flag" : "argument", flag.text,
                              setting_hint(word, length, SETTING_AS_FLAG).text);
     }
@@ -51,6 +53,9 @@ static bool read_flag(command *asked, settings *loaded, int argc, char *const *a
         return settings_fail("%s needs a value", flag.text);
     }
     const char *value = word[length] ? word + length + 1 : argv[++*at];
+    if (appended) {
+        return !loaded || appended->take(loaded, value, flag.text);
+    }
     if (row) {
         return !loaded || setting_assign(loaded, row, value, flag.text);
     }
@@ -109,7 +114,7 @@ static settings_action finish_printing(void) {
 
 settings_action settings_load(settings *loaded, int argc, char *const *argv, char *const *envp) {
     *loaded = (settings){0};
-    command asked = {0};
+    command asked = {.is_from_kserve = kserve_is_caller(argc, argv)};
     if (!read_flags(&asked, NULL, argc, argv)) {
         return SETTINGS_EXIT_USAGE;
     }

@@ -73,6 +73,15 @@ bool settings_read_variables(settings *loaded, char *const *envp);
 // The value of TENSORD_CONFIG, or NULL.
 const char *settings_config_variable(char *const *envp);
 
+typedef struct {
+    const char *name;
+    bool (*take)(settings *loaded, const char *value, const char *flag);
+} kserve_flag;
+
+// KServe's flags count only on a command line of its making, because --workers means something else there.
+bool kserve_is_caller(int argc, char *const *argv);
+const kserve_flag *kserve_find_flag(const char *flag);
+
 void settings_print_help(void);
 bool settings_print_config(const settings *loaded);
 
