@@ -12,13 +12,18 @@
 // For the loop, the log, the token file and a lingering close.
 #define SPARE_DESCRIPTORS 24
 #define ACCEPTS_IN_A_ROW 64
+// A Unix socket's buffer never grows, and by default holds less than one block of a reply.
+#define UNIX_SEND_BUFFER (512 << 10)
 
 // False when there is no connection to take, with errno set.
 static bool accept_one(http_server *http, int listener) {
-    struct sockaddr_storage peer;
+    struct sockaddr_storage peer = {0};
     socklen_t size = sizeof peer;
     int socket = accept4(listener, (struct sockaddr *)&peer, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (socket >= 0) {
+        if (peer.ss_family == AF_UNIX) {
+            setsockopt(socket, SOL_SOCKET, SO_SNDBUF, &(int){UNIX_SEND_BUFFER}, sizeof(int));
+        }
         // It closes the socket if it fails.
         MHD_add_connection(http->daemon, socket, (struct sockaddr *)&peer, size);
         http_wake(http);
