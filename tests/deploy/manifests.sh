@@ -1,5 +1,5 @@
 #!/bin/bash
-# Validates config/kubernetes against an API server of its own, and config/compose.yaml. Nothing is deployed.
+# Validates config/'s Kubernetes files against an API server of its own, and its Compose files. Nothing is deployed.
 # shellcheck source=tests/integration/lib.sh
 source "$(dirname "$0")/../integration/lib.sh"
 unset "${!COMPOSE_@}" "${!ETCD_@}"
@@ -150,8 +150,67 @@ check_compose() {
     check_refused "a misspelt Compose key is refused" readonly compose_config broken.yaml
 }
 
+# check_sidecar ENGINE MEMORY_LIMIT GRACE MOUNT VARIABLE...: the daemon's flags are in `appended`.
+check_sidecar() {
+    check_room "${@:1:3}" "${@:5}"
+    check_equal "$1: the pipeline is mounted in the image's folder" "$4" \
+        "$(grep -o 'TENSORD_PIPELINES=[^ ]*' "$root/Dockerfile" | cut -d = -f 2)/classify.json"
+    check "$1: the daemon loads it" env "${@:5}" "$tensord" --check --pipelines pipelines "${appended[@]}"
+}
+
+# check_sidecar_pod ENGINE FILE
+check_sidecar_pod() {
+    local variables
+    dry_run --filename "$2" --output json >pod.json 2>warnings
+    check_equal "$1: the pod is admitted, with no warning" "$? $(<warnings)" '0 '
+    jq '.spec | .initContainers + .containers | .[] | select(.image == "tensord")' pod.json >container.json
+    mapfile -t variables < <(jq -r '.env[] | "\(.name)=\(.value)"' container.json)
+    check_sidecar "$1" "$(jq -r .resources.limits.memory container.json)" \
+        "$(jq .spec.terminationGracePeriodSeconds pod.json)" \
+        "$(jq -r '.volumeMounts[] | select(.subPath == "classify.json").mountPath' container.json)" "${variables[@]}"
+}
+
+check_sidecar_compose() {
+    local variables
+    MODELS=$scratch compose_config "$sidecar/compose.yaml" >compose.json 2>warnings
+    check_equal "the Compose file with a model server is accepted, with no warning" "$? $(<warnings)" '0 '
+    jq .services.tensord compose.json >service.json
+    check "it mounts the pipeline" cmp "$(jq -r '.volumes[0].source' service.json)" "$sidecar/classify.json"
+    check "it builds the Dockerfile" test -f "$(jq -r '.build | "\(.context)/\(.dockerfile)"' service.json)"
+    mapfile -t variables < <(jq -r '.environment | to_entries[] | "\(.key)=\(.value)"' service.json)
+    check_sidecar "Compose with a model server" "$(jq -r .deploy.resources.limits.memory service.json)" \
+        "$(jq -r .stop_grace_period service.json)" "$(jq -r '.volumes[0].target' service.json)" "${variables[@]}"
+}
+
+check_kserve() {
+    local file=$sidecar/inference-service.yaml
+    local appended=(--model_name classify --predictor_host classify-predictor.checked --http_port 8080)
+    kube patch --local --filename "$file" --type merge --patch '{}' --output json |
+        jq '{apiVersion: "v1", kind: "Pod", metadata, spec: .spec.transformer}' >transformer.json
+    check_sidecar_pod KServe transformer.json
+    check_json "KServe: the probes ask at KServe's port" container.json 'all(.readinessProbe, .livenessProbe; .httpGet.port == 8080)'
+    if [[ -z ${KSERVE_CRD:-} ]]; then
+        skip "the InferenceService fits KServe's schema" "KSERVE_CRD names no file"
+        return
+    fi
+    check "KServe's schema is installed" kube create --filename "$KSERVE_CRD"
+    check "the InferenceService fits it" eventually dry_run --filename "$file"
+    sed s/storageUri/storageUrl/ "$file" >broken.yaml
+    check_refused "a misspelt InferenceService is refused" 'unknown field' dry_run --filename broken.yaml
+}
+
+check_sidecars() {
+    local sidecar=$root/config/sidecar appended=()
+    cp -r "$root/config/pipelines" pipelines
+    cp "$sidecar/classify.json" pipelines
+    check_sidecar_compose
+    check_sidecar_pod Sidecar "$sidecar/pod.yaml"
+    check_kserve
+}
+
 start_api_server
 check "a namespace has the restricted Pod Security level" make_restricted_namespace
 check_kubernetes
 check_compose
+check_sidecars
 finish
