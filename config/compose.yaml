@@ -12,7 +12,7 @@ x-locked-down: &locked-down
 services:
   haproxy:
     <<: *locked-down
-    image: haproxy:2.6
+    image: haproxy:3.0
     # Loopback only, as the replicas ask for no token.
     ports: ["127.0.0.1:8000:8000"]
     volumes: ["./haproxy.cfg:/usr/local/etc/haproxy/haproxy.cfg:ro"]
