@@ -49,7 +49,7 @@ request /v2/models/classify/infer -H 'Host: classify.default.example.com' -H 'Co
     -d '{"inputs":[{"name":"image","datatype":"BYTES","shape":[1],"data":["'"$(base64 -w 0 green.png)"'"]}]}'
 check_equal "a photo gets its classes" "$(jq -c '.outputs[]? | select(.name == "classes").data' reply.body)" '[1,2,0]'
 kill "$predictor" && wait "$predictor"
-request /v2/models/classify/ready
-check "without the predictor, the model is not ready" test "$status" -ge 400
+post classify @green.png
+check_error "without the predictor, a caller is told to retry" 503 overloaded
 
 finish

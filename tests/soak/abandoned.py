@@ -1,7 +1,7 @@
 """Clients that leave. What they cost shows in the other replies and in the checks at the end."""
 
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 from cases import Random
 
@@ -31,7 +31,9 @@ def left_queued(client: Client, random: Random) -> str:
         ahead = [stack.enter_context(client.another()) for _ in range(MAX_QUEUE)]
         for part in (request[:-1], request[-1:]):
             for member in (*ahead, client):
-                member.send(part)
+                # One may be cut as silent while another's upload waits. A Unix socket tells that at once.
+                with suppress(BrokenPipeError):
+                    member.send(part)
         time.sleep(random.uniform(0, 0.003))
         return leave(client, random)
 
