@@ -52,6 +52,9 @@ static bool start(process *self, td_error *error) {
     if (config->upstream && !start_upstream(self, error)) {
         return false;
     }
+    if (config->shared_memory) {
+        regions_start(config->shared_memory, config->max_memory);
+    }
     daemon->http = (http_server){
         .loop = &self->loop, .settings = config, .jobs = &daemon->jobs, .handler = api_handler(daemon)};
     http_address address;
@@ -93,6 +96,7 @@ static void stop(process *self) {
     uv_loop_close(&self->loop);
     reloader_free(&daemon->folder);
     scheduler_stop(&daemon->jobs);
+    regions_stop();
     tokens_free(&daemon->tokens);
     metrics_free(&daemon->metrics);
 }

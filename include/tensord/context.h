@@ -20,6 +20,7 @@
 
 typedef struct td_context td_context;
 typedef struct td_buffer td_buffer;
+typedef struct td_shared td_shared;
 
 // Works on items [begin, end). It runs on any thread, within 256 KiB of stack.
 typedef void td_piece_fn(void *argument, size_t begin, size_t end);
@@ -51,6 +52,8 @@ struct td_context {
     // Live buffers, newest first, and the number of buffers made so far.
     td_buffer *buffers;
     uint64_t serial;
+    // NULL unless the job has tensors in shared memory.
+    td_shared *shared;
 };
 
 // Whether this CPU runs the AVX2 kernels. `simd` above may be true only if it does.

@@ -175,6 +175,13 @@ typedef enum {
     // The result named `values`, or else the first, holds elements of the tensor arguments that share a dtype
     // or may have any. It stays untyped if they all are. With TD_ANYTHING, each result follows its own value.
     TD_MOVES = 16,
+    // No address, size, loop or check depends on the elements of its first argument, or of those that share a
+    // dtype. They may then lie in shared memory, and change while it runs.
+    TD_READS_IN_PLACE = 32,
+    // The only tensor that it makes is its one result. Nothing depends on what it reads back from that, and
+    // it
+    // stores nothing there but its arguments' elements, even for a moment. That may then be shared memory.
+    TD_WRITES_IN_PLACE = 64,
 } td_op_flag;
 
 typedef struct td_op td_op;

@@ -41,8 +41,13 @@ TD_CHECKED bool bind_tensors(td_context *context, const td_op *op, td_argument *
 // Whether the result at this index is untyped, as TD_MOVES and TD_GIVES_UNTYPED describe.
 bool bind_stays_untyped(const td_node *node, size_t result);
 
-// Reads a literal as `dtype`, or converts a tensor to it. Errors call it `name`.
+// Reads a literal as `dtype`, or converts a tensor to it. Errors call it `name`. A tensor in shared memory is
+// copied.
 TD_CHECKED bool bind_read_as(td_context *context, const char *name, const td_value *value, td_dtype dtype,
+                             td_tensor *tensor);
+
+// The same, but a tensor of that dtype stays where it is, even in shared memory.
+TD_CHECKED bool bind_view_as(td_context *context, const char *name, const td_value *value, td_dtype dtype,
                              td_tensor *tensor);
 
 // The dtype that an untyped tensor takes among those allowed.

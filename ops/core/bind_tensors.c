@@ -1,5 +1,6 @@
 #include "ops/core/bind.h"
 #include "tensord/image_files.h"
+#include "tensord/shared.h"
 
 #include <string.h>
 
@@ -40,12 +41,26 @@ bool bind_read_as(td_context *context, const char *name, const td_value *value, 
     if (value->literal) {
         return value->literal->read(context, value->literal, name, dtype, tensor);
     }
-    if (value->tensor.dtype == dtype) {
-        *tensor = value->tensor;
+    td_tensor copy;
+    const td_tensor *given = td_is_shared(context, &value->tensor) ? &copy : &value->tensor;
+    if (given == &copy && !td_tensor_copy(context, &value->tensor, &copy)) {
+        return false;
+    }
+    if (given->dtype == dtype) {
+        *tensor = *given;
         return true;
     }
-    return value->untyped ? td_tensor_convert_untyped(context, name, &value->tensor, dtype, tensor)
-                          : td_tensor_convert(context, name, &value->tensor, dtype, tensor);
+    return value->untyped ? td_tensor_convert_untyped(context, name, given, dtype, tensor)
+                          : td_tensor_convert(context, name, given, dtype, tensor);
+}
+
+bool bind_view_as(td_context *context, const char *name, const td_value *value, td_dtype dtype,
+                  td_tensor *tensor) {
+    if (value->word || value->literal || value->tensor.dtype != dtype) {
+        return bind_read_as(context, name, value, dtype, tensor);
+    }
+    *tensor = value->tensor;
+    return true;
 }
 
 bool td_value_read(td_context *context, const td_value *value, td_tensor *tensor) {
@@ -164,8 +179,16 @@ static bool read_image_files(td_context *context, operand given, td_tensor *file
            td_image_files_read(context, given.name, files, files);
 }
 
-static bool read_tensor(td_context *context, const td_parameter *parameter, operand given, td_dtype shared,
-                        td_tensor *tensor) {
+static bool read_operand(td_context *context, const td_op *op, const td_parameter *parameter, operand given,
+                         td_dtype dtype, td_tensor *tensor) {
+    bool stays_in_place = (op->flags & TD_READS_IN_PLACE) &&
+                          (parameter == op->parameters || parameter->typing == TD_SHARED_DTYPE);
+    return stays_in_place ? bind_view_as(context, given.name, given.value, dtype, tensor)
+                          : bind_read_as(context, given.name, given.value, dtype, tensor);
+}
+
+static bool read_tensor(td_context *context, const td_op *op, const td_parameter *parameter, operand given,
+                        td_dtype shared, td_tensor *tensor) {
     const td_value *value = given.value;
     if (parameter->takes_images && (td_value_files(value) || bind_holds_text(value))) {
         return read_image_files(context, given, tensor);
@@ -174,7 +197,7 @@ static bool read_tensor(td_context *context, const td_parameter *parameter, oper
         return td_image_files_from_bytes(context, &value->tensor, tensor);
     }
     if (parameter->typing == TD_SHARED_DTYPE) {
-        return bind_read_as(context, given.name, value, shared, tensor);
+        return read_operand(context, op, parameter, given, shared, tensor);
     }
     if (parameter->typing == TD_FOLLOWS_DTYPE) {
         return read_follower(context, given, shared, tensor);
@@ -187,8 +210,8 @@ static bool read_tensor(td_context *context, const td_parameter *parameter, oper
                       (value->tensor.count > 0 || value->tensor.dtype == TD_STRING);
     td_dtype own = value->word ? TD_STRING : value->tensor.dtype;
     return (!must_match || check_allowed(context, given, allowed)) &&
-           bind_read_as(context, given.name, value, is_index ? TD_INT64 : bind_nearest_allowed(own, allowed),
-                        tensor);
+           read_operand(context, op, parameter, given,
+                        is_index ? TD_INT64 : bind_nearest_allowed(own, allowed), tensor);
 }
 
 static bool straighten_list(td_context *context, const td_parameter *parameter, td_tensor *tensor) {
@@ -196,17 +219,17 @@ static bool straighten_list(td_context *context, const td_parameter *parameter, 
            td_tensor_describe(context, tensor->dtype, 1, (const int64_t[]){(int64_t)tensor->count}, tensor);
 }
 
-static bool read_argument(td_context *context, const td_parameter *parameter, td_dtype shared,
-                          td_argument *argument) {
+static bool read_argument(td_context *context, const td_op *op, const td_parameter *parameter,
+                          td_dtype shared, td_argument *argument) {
     if (parameter->kind == TD_TENSOR) {
-        return !argument->present || (read_tensor(context, parameter, operand_at(parameter, argument, 0),
+        return !argument->present || (read_tensor(context, op, parameter, operand_at(parameter, argument, 0),
                                                   shared, &argument->tensor) &&
                                       straighten_list(context, parameter, &argument->tensor));
     }
     for (size_t i = 0; i < argument->values.count; i++) {
         td_value *value = &argument->values.items[i];
         td_tensor tensor;
-        if (!read_tensor(context, parameter, operand_at(parameter, argument, i), shared, &tensor)) {
+        if (!read_tensor(context, op, parameter, operand_at(parameter, argument, i), shared, &tensor)) {
             return false;
         }
         value->tensor = tensor;
@@ -230,7 +253,7 @@ bool bind_tensors(td_context *context, const td_op *op, td_argument *arguments) 
         return false;
     }
     for (size_t i = 0; op->parameters[i].name; i++) {
-        if (!read_argument(context, &op->parameters[i], shared, &arguments[i])) {
+        if (!read_argument(context, op, &op->parameters[i], shared, &arguments[i])) {
             point_to_cast(&context->error, op, shared);
             return false;
         }

@@ -1,5 +1,6 @@
 // Calling an op: bind, run, and keep the results alone.
 #include "ops/core/bind.h"
+#include "tensord/shared.h"
 
 size_t td_op_parameter_count(const td_op *op) {
     size_t count = 0;
@@ -55,10 +56,21 @@ bool bind_keep_results(td_context *context, const td_node *node, const td_values
     return true;
 }
 
+static bool run_op(td_context *context, const td_node *node, td_tensor *tensors) {
+    td_shared *shared = context->shared;
+    if (!shared || !shared->room || !(node->op->flags & TD_WRITES_IN_PLACE)) {
+        return node->op->run(context, node, tensors);
+    }
+    shared->is_room_open = true;
+    bool done = node->op->run(context, node, tensors);
+    shared->is_room_open = false;
+    return done;
+}
+
 static bool run_bound(td_context *context, td_node *node, const td_values *names, td_values *results) {
     node->result_count = node->op->name_results ? names->count : td_op_result_count(node->op);
     td_tensor *tensors = td_allocate_zeroed(context, node->result_count, sizeof *tensors);
-    return tensors && node->op->run(context, node, tensors) &&
+    return tensors && run_op(context, node, tensors) &&
            bind_keep_results(context, node, names, tensors, results);
 }
 

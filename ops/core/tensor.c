@@ -1,4 +1,4 @@
-#include "tensord/tensor.h"
+#include "tensord/shared.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -42,9 +42,23 @@ bool td_tensor_describe(td_context *context, td_dtype dtype, int rank, const int
     return true;
 }
 
+static bool take_room(td_shared *shared, td_tensor *tensor) {
+    if (!shared || !shared->is_room_open || tensor->dtype == TD_STRING ||
+        td_tensor_bytes(tensor) > shared->room_size) {
+        return false;
+    }
+    shared->is_room_open = false;
+    tensor->data = shared->room;
+    tensor->buffer = NULL;
+    return true;
+}
+
 bool td_tensor_new(td_context *context, td_dtype dtype, int rank, const int64_t *shape, td_tensor *tensor) {
     if (!td_tensor_describe(context, dtype, rank, shape, tensor)) {
         return false;
+    }
+    if (take_room(context->shared, tensor)) {
+        return td_expect_work(context, td_tensor_bytes(tensor));
     }
     tensor->data = td_allocate(context, tensor->count, td_dtype_size(dtype));
     tensor->buffer = td_buffer_of(tensor->data);
@@ -63,6 +77,12 @@ bool td_tensor_from(td_context *context, td_dtype dtype, int rank, const int64_t
         memcpy(tensor->data, data, td_tensor_bytes(tensor));
     }
     return true;
+}
+
+bool td_tensor_copy(td_context *context, const td_tensor *tensor, td_tensor *copy) {
+    const void *from = tensor->data;
+    return td_tensor_new(context, tensor->dtype, tensor->rank, tensor->shape, copy) &&
+           td_copy(context, copy->data, from, td_tensor_bytes(copy));
 }
 
 td_shape_text td_list_text(int count, const int64_t *items) {

@@ -129,17 +129,17 @@ static bool prepare_clip(td_context *context, const td_argument *arguments, td_m
     ROW(add, 2, SAME, (ON_WRAPPING(a + b), ON_FLOATS(NAN_OF_A_OR(a + b))), NULL,                             \
         .summary = "Adds element by element. Integers wrap.",                                                \
         TAKES_A_AND_B(TD_NUMBERS, "The first term.", "The second term."),                                    \
-        GIVES("a + b."), .flags = TD_ARITHMETIC,                                                             \
+        GIVES("a + b."), .flags = TD_ARITHMETIC | TD_READS_IN_PLACE,                                         \
         EXAMPLE("{\"a\":[[1,2],[3,4]],\"b\":[10,20]}", "int64", "[2,2]", "[[11,22],[13,24]]"))               \
     ROW(sub, 2, SAME, (ON_WRAPPING(a - b), ON_FLOATS(a - b)), NULL,                                          \
         .summary = "Subtracts element by element. Integers wrap.",                                           \
         TAKES_A_AND_B(TD_NUMBERS, "What to subtract from.", "What to subtract."),                            \
-        GIVES("a - b."), .flags = TD_ARITHMETIC,                                                             \
+        GIVES("a - b."), .flags = TD_ARITHMETIC | TD_READS_IN_PLACE,                                         \
         EXAMPLE("{\"a\":[[1,2],[3,4]],\"b\":[1,2]}", "int64", "[2,2]", "[[0,0],[2,2]]"))                     \
     ROW(mul, 2, SAME, (ON_WRAPPING(1U * a * b), ON_FLOATS(NAN_OF_A_OR(a * b))), NULL,                        \
         .summary = "Multiplies element by element. Integers wrap.",                                          \
         TAKES_A_AND_B(TD_NUMBERS, "The first factor.", "The second factor."),                                \
-        GIVES("a * b."), .flags = TD_ARITHMETIC,                                                             \
+        GIVES("a * b."), .flags = TD_ARITHMETIC | TD_READS_IN_PLACE,                                         \
         EXAMPLE("{\"a\":[1,2,3],\"b\":0.5}", "float64", "[3]", "[0.5,1.0,1.5]"))                             \
     ROW(div, 2, SAME, (ON_INTEGERS(QUOTIENT), ON_FLOATS(a / b)), prepare_div,                                \
         .summary = "Divides element by element. Integer division truncates, and by zero is an error.",       \

@@ -194,7 +194,7 @@ static bool fit_tensor(td_context *context, const graph_signature *signature, co
         return true;
     }
     td_value fitted = {.untyped = !signature->dtypes && td_value_is_untyped(value)};
-    if (!bind_read_as(context, name, value, dtype, &fitted.tensor) ||
+    if (!bind_view_as(context, name, value, dtype, &fitted.tensor) ||
         (changes_rank && !td_tensor_describe(context, dtype, rank, &length, &fitted.tensor))) {
         return false;
     }

@@ -2,6 +2,7 @@
 #include "tensord/image_files.h"
 
 #include "ops/image/codec/formats.h"
+#include "tensord/shared.h"
 
 #include <nettle/base64.h>
 #include <strings.h>
@@ -142,6 +143,14 @@ bool td_image_files_are_bytes(const td_tensor *tensor) {
 }
 
 bool td_image_files_from_bytes(td_context *context, const td_tensor *bytes, td_tensor *files) {
+    td_tensor copy;
+    if (td_is_shared(context, bytes)) {
+        if (!td_tensor_copy(context, bytes, &copy)) {
+            return false;
+        }
+        td_retain(copy.buffer);
+        bytes = &copy;
+    }
     size_t size = (size_t)bytes->shape[bytes->rank - 1];
     td_string *records = td_strings_new(context, bytes->rank - 1, bytes->shape, files);
     for (size_t i = 0; records && i < files->count && !td_is_cancelled(context); i++) {

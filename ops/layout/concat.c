@@ -174,7 +174,7 @@ const td_op td_op_concat = {
                      .typing = TD_SHARED_DTYPE, .dtypes = TD_ALL_DTYPES),
         TD_PARAMETER("axis", TD_INTEGER, "The axis to join along.")),
     .results = TD_Y("x0, then x1 and so on."),
-    .flags = TD_MOVES,
+    .flags = TD_MOVES | TD_READS_IN_PLACE | TD_WRITES_IN_PLACE,
     .example_request = "{\"x0\":[[1,2],[3,4]],\"x1\":[[5],[6]],\"axis\":1}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2,3],\"data\":[[1,2,5],[3,4,6]]}}",
     .run = run,

@@ -35,7 +35,7 @@ const td_op td_op_space_to_depth = {
         TD_PARAMETER("x", TD_TENSOR, "A tensor of shape [N,C,H,W].", .dtypes = TD_ALL_DTYPES),
         TD_PARAMETER("blocksize", TD_INTEGER, "The side b of a block. It must divide H and W.")),
     .results = TD_Y("The same elements, in shape [N,C*b*b,H/b,W/b]."),
-    .flags = TD_MOVES,
+    .flags = TD_MOVES | TD_READS_IN_PLACE | TD_WRITES_IN_PLACE,
     .example_request = "{\"x\":[[[[1,2,3,4],[5,6,7,8]]]],\"blocksize\":2}",
     .example_reply =
         "{\"y\":{\"dtype\":\"int64\",\"shape\":[1,4,1,2],\"data\":[[[[1,3]],[[2,4]],[[5,7]],[[6,8]]]]}}",
@@ -51,7 +51,7 @@ const td_op td_op_depth_to_space = {
         TD_PARAMETER("mode", TD_WORD, "DCR undoes space_to_depth, and CRD is PyTorch's pixel_shuffle.",
                      .fallback = "\"DCR\"", .words = (const char *const[]){"DCR", "CRD", NULL})),
     .results = TD_Y("The same elements, in shape [N,C/(b*b),H*b,W*b]."),
-    .flags = TD_MOVES,
+    .flags = TD_MOVES | TD_READS_IN_PLACE | TD_WRITES_IN_PLACE,
     .example_request = "{\"x\":[[[[1,3]],[[2,4]],[[5,7]],[[6,8]]]],\"blocksize\":2}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[1,1,2,4],\"data\":[[[[1,2,3,4],[5,6,7,8]]]]}}",
     .run = depth_to_space,

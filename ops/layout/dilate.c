@@ -213,7 +213,7 @@ const td_op td_op_dilate = {
         TD_PARAMETER("dilation_value", TD_TENSOR, "The number in the gaps. The dtype of x must hold it.",
                      .typing = TD_FOLLOWS_DTYPE, .fallback = "0")),
     .results = TD_Y("An axis of size n becomes (n-1)*s+1, and 0 stays 0."),
-    .flags = TD_MOVES,
+    .flags = TD_MOVES | TD_READS_IN_PLACE | TD_WRITES_IN_PLACE,
     .example_request = "{\"x\":[[1,2],[3,4]],\"strides\":[2,2]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[3,3],\"data\":[[1,0,2],[0,0,0],[3,0,4]]}}",
     .run = run,

@@ -126,7 +126,7 @@ const td_op td_op_pad = {
                      "that element, or the elements at the other end.",
                      .fallback = "\"constant\"", .words = MODES)),
     .results = TD_Y("Each axis is longer by the sum of its two pads."),
-    .flags = TD_MOVES,
+    .flags = TD_MOVES | TD_READS_IN_PLACE | TD_WRITES_IN_PLACE,
     .example_request = "{\"x\":[[1,2],[3,4]],\"pads\":[0,1,1,0]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[3,3],\"data\":[[0,1,2],[0,3,4],[0,0,0]]}}",
     .run = run,

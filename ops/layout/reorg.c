@@ -32,7 +32,7 @@ const td_op td_op_reorg = {
         TD_PARAMETER("stride", TD_INTEGER, "The stride s. It must divide H and W, and s*s must divide C.",
                      .fallback = "1")),
     .results = TD_Y("The same elements, in shape [N,C*s*s,H/s,W/s]."),
-    .flags = TD_MOVES,
+    .flags = TD_MOVES | TD_READS_IN_PLACE | TD_WRITES_IN_PLACE,
     .example_request =
         "{\"x\":{\"shape\":[1,4,2,2],\"data\":[0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15]},\"stride\":2}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[1,16,1,1],\"data\":[[[[0]],[[2]],[[8]],[[10]],"

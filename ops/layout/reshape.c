@@ -66,7 +66,7 @@ const td_op td_op_reshape = {
         TD_PARAMETER("allowzero", TD_BOOLEAN, "Whether 0 in shape is a size of 0 instead.",
                      .fallback = "false")),
     .results = TD_Y("The same elements, in the same row-major order."),
-    .flags = TD_MOVES,
+    .flags = TD_MOVES | TD_READS_IN_PLACE,
     .example_request = "{\"x\":[1,2,3,4,5,6],\"shape\":[2,-1]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2,3],\"data\":[[1,2,3],[4,5,6]]}}",
     .run = run,

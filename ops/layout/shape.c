@@ -22,6 +22,7 @@ const td_op td_op_shape = {
         TD_PARAMETER("end", TD_INTEGER, "The axis to stop before, clamped likewise. Without it, the rank.",
                      .optional = true)),
     .results = TD_Y("The sizes, as int64 of rank 1.", .dtypes = TD_SET(TD_INT64)),
+    .flags = TD_READS_IN_PLACE,
     .example_request = "{\"x\":[[1,2,3],[4,5,6]]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2],\"data\":[2,3]}}",
     .run = run,

@@ -123,7 +123,7 @@ const td_op td_op_slice = {
         TD_PARAMETER("steps", TD_LIST, "The step of each range, which is not 0. Without it, 1.",
                      .optional = true)),
     .results = TD_Y("The chosen elements, with the rank of x."),
-    .flags = TD_MOVES,
+    .flags = TD_MOVES | TD_READS_IN_PLACE,
     .example_request = "{\"x\":[[1,2,3],[4,5,6]],\"starts\":[-1],\"ends\":[-4],\"axes\":[1],\"steps\":[-2]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2,2],\"data\":[[3,1],[6,4]]}}",
     .run = run,

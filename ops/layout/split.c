@@ -124,7 +124,7 @@ const td_op td_op_split = {
                      "The number of parts. Without split they are equal, or smaller at the end.",
                      .optional = true)),
     .results = TD_RESULTS(TD_RESULT("y0", "The parts, as y0, y1 and so on.")),
-    .flags = TD_MOVES,
+    .flags = TD_MOVES | TD_READS_IN_PLACE,
     .example_request = "{\"x\":[1,2,3],\"split\":[1,2]}",
     .example_reply = "{\"y0\":{\"dtype\":\"int64\",\"shape\":[1],\"data\":[1]},"
                      "\"y1\":{\"dtype\":\"int64\",\"shape\":[2],\"data\":[2,3]}}",

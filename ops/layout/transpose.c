@@ -43,7 +43,7 @@ const td_op td_op_transpose = {
                                    "Every axis of x once, in the new order. Without it, they are reversed.",
                                    .optional = true)),
     .results = TD_Y("Its axis i is axis perm[i] of x."),
-    .flags = TD_MOVES,
+    .flags = TD_MOVES | TD_READS_IN_PLACE | TD_WRITES_IN_PLACE,
     .example_request = "{\"x\":[[1,2,3],[4,5,6]],\"perm\":[1,0]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[3,2],\"data\":[[1,4],[2,5],[3,6]]}}",
     .run = run,

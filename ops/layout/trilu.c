@@ -75,7 +75,7 @@ const td_op td_op_trilu = {
         TD_PARAMETER("upper", TD_BOOLEAN, "Whether the part above that diagonal stays, or the part below.",
                      .fallback = "true")),
     .results = TD_Y("The triangles, in x's shape. The zero of strings is the empty string."),
-    .flags = TD_MOVES,
+    .flags = TD_MOVES | TD_READS_IN_PLACE,
     .example_request = "{\"x\":[[1,2,3],[4,5,6]]}",
     .example_reply = "{\"y\":{\"dtype\":\"int64\",\"shape\":[2,3],\"data\":[[1,2,3],[0,5,6]]}}",
     .run = run,

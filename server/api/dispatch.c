@@ -72,8 +72,8 @@ static void fail_inference_route(request *incoming) {
                      length, version, INFERENCE_VERSION);
     } else {
         request_fail(incoming, TD_NOT_FOUND,
-                     "there is no route \"%.200s\"; GET /v2 lists the extensions that are served, and shared "
-                     "memory, statistics and model loading are not among them",
+                     "there is no route \"%.200s\"; GET /v2 lists the extensions that are served, and CUDA "
+                     "shared memory, statistics and model loading are not among them",
                      incoming->path);
     }
 }

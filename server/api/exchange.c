@@ -94,5 +94,6 @@ void exchange_add_timing(request *answered) {
 
 void exchange_end(exchange *ended) {
     free(ended->header_copies);
+    regions_let_go(&ended->regions);
     catalogue_release(ended->snapshot);
 }

@@ -14,6 +14,7 @@ typedef struct {
     call_request call;
     model_calls models;
     char *header_copies;
+    region_holds regions;
     call_times times;
     char server_timing[160];
 } exchange;

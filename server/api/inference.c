@@ -116,14 +116,17 @@ static void answer_tree(request *incoming, json_t *tree) {
 
 void answer_infer(server *daemon, request *incoming, const td_op *op) {
     exchange_of(incoming)->call.protocol = CALL_INFERENCE;
+    exchange_of(incoming)->call.regions =
+        daemon->settings.shared_memory ? &exchange_of(incoming)->regions : NULL;
     answer_run_op(daemon, incoming, op);
 }
 
 void answer_server_metadata(server *daemon, request *incoming, const td_op *op) {
-    (void)daemon, (void)op;
-    request_answer(incoming, 200, MEDIA_JSON,
-                   "{\"name\":\"" PLATFORM "\",\"version\":\"" TENSORD_VERSION "\",\"extensions\":"
-                   "[\"binary_tensor_data\",\"model_configuration\",\"parameters\"]}\n");
+    (void)op;
+    const char *shared_memory = daemon->settings.shared_memory ? "system_shared_memory" : NULL;
+    answer_tree(incoming,
+                json_pack("{ss ss s[ssss*]}", "name", PLATFORM, "version", TENSORD_VERSION, "extensions",
+                          "binary_tensor_data", "model_configuration", "parameters", shared_memory));
 }
 
 // The protocol's text names the key "live" here, and KServe's client reads "ready".

@@ -49,6 +49,12 @@ static json_t *path_item(const char *path, const td_op *op, bool needs_token) {
     if (!op && strstr(path, OP_MARK)) {
         item = with_member(item, "parameters", json_pack("[o]", openapi_reference("parameters", "op")));
     }
+    if (strstr(path, REGION_MARK)) {
+        item =
+            with_member(item, "parameters",
+                        json_pack("[{ss ss sb ss s{ss}}]", "name", "region", "in", "path", "required", true,
+                                  "description", "The name of a region.", "schema", "type", "string"));
+    }
     for (const route *row = routes; row->method; row++) {
         if (strcmp(row->path, path) != 0) {
             continue;

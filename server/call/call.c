@@ -317,6 +317,7 @@ bool call_run(td_context *context, const call_request *request, reply *out, call
     if ((call.run || run_stage(&call, decode, &times->decode_ns)) && go_on(&call, times)) {
         return true;
     }
+    regions_blame(context, request->regions);
     td_scope_discard(context, call.scope);
     *out = (reply){0};
     return false;

@@ -4,6 +4,7 @@
 #define SERVER_CALL_CALL_H
 
 #include "server/formats/reply.h"
+#include "server/regions/regions.h"
 #include "tensord/op.h"
 
 #define INFERENCE_LENGTH_HEADER "Inference-Header-Content-Length"
@@ -49,6 +50,8 @@ typedef struct {
     size_t max_memory;
     // What the call has asked of the model server, which alone changes. NULL where it may ask nothing.
     struct model_calls *models;
+    // It collects the regions of shared memory that the request names. NULL where it may name none.
+    region_holds *regions;
 } call_request;
 
 typedef struct {

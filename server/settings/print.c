@@ -22,9 +22,9 @@ static void print_flag(const char *flag, const char *value, const char *help, co
 
 void settings_print_help(void) {
     static const char *const placeholders[] = {
-        [SETTING_COUNT] = "N",      [SETTING_SIZE] = "SIZE",     [SETTING_TIME] = "TIME",
-        [SETTING_HOST] = "ADDRESS", [SETTING_ORIGIN] = "ORIGIN", [SETTING_PATH] = "PATH",
-        [SETTING_URL] = "URL"};
+        [SETTING_COUNT] = "N",      [SETTING_SIZE] = "SIZE",        [SETTING_TIME] = "TIME",
+        [SETTING_HOST] = "ADDRESS", [SETTING_ORIGIN] = "ORIGIN",    [SETTING_PATH] = "PATH",
+        [SETTING_URL] = "URL",      [SETTING_KEY_PREFIX] = "PREFIX"};
     printf("Usage: tensord [FLAG]...\nServes tensor ops over HTTP.\n\n");
     for (const setting *row = setting_table; row->name; row++) {
         print_flag(setting_spell(row->name, SETTING_AS_FLAG).text,

@@ -22,6 +22,8 @@ typedef struct {
     // NULL for none. The URL holds no credentials, so it may be shown.
     const char *upstream, *upstream_token_file, *upstream_ca;
     upstream_format upstream_format;
+    // The prefix of the keys that may be registered. NULL for none.
+    const char *shared_memory;
     simd_mode simd;
     log_level log_level;
     log_format log_format;

@@ -50,6 +50,8 @@ const setting setting_table[] = {
     {"upstream_token_file", AT(upstream_token_file), SETTING_PATH,
      .help = "bearer token to send to it; SIGHUP rereads it"},
     {"upstream_ca", AT(upstream_ca), SETTING_PATH, .help = "PEM certificates to trust, not the system's"},
+    {"shared_memory", AT(shared_memory), SETTING_KEY_PREFIX,
+     .help = "allows shared memory whose keys start so, such as /tensord-"},
     {"simd", AT(simd), SETTING_WORD, "auto", "off takes the portable kernels", .words = simd_names},
     {"log_level", AT(log_level), SETTING_WORD, "info", "info logs each request", .words = log_level_names},
     {"log_format", AT(log_format), SETTING_WORD, "text", "json is one object a line",

@@ -17,6 +17,7 @@ typedef enum {
     SETTING_HOST,
     SETTING_ORIGIN,
     SETTING_URL,
+    SETTING_KEY_PREFIX,
     SETTING_PATH,
 } setting_kind;
 

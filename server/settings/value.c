@@ -167,6 +167,13 @@ static bool assign_text(char **field, const setting *row, const char *text, cons
     if (row->kind == SETTING_URL && !check_base_url(text, source)) {
         return false;
     }
+    size_t slash = text[0] == '/';
+    if (row->kind == SETTING_KEY_PREFIX && !is_made_of(text + slash, length - slash, ".-_")) {
+        return settings_fail(
+            "%s must be the start of a key, such as /tensord-, with only letters, digits and "
+            ".-_ after the slash, not \"%s\"",
+            source, text);
+    }
     free(*field);
     *field = strndup(text + bracket, length);
     return *field || settings_fail("out of memory");

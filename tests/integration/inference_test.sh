@@ -164,7 +164,7 @@ done <<'END'
 400|malformed_body|declares shape [3]|"datatype":"INT8","shape":[3],"data":[1,2]
 400|malformed_body|Array.from|"datatype":"INT8","shape":[1],"data":{"0":3}
 400|malformed_body|300|"datatype":"INT8","shape":[1],"data":[300]
-400|invalid_argument|shared memory|"parameters":{"shared_memory_region":"r"}
+400|invalid_argument|shared memory|"datatype":"INT8","shape":[1],"parameters":{"shared_memory_region":"r"}
 400|invalid_argument|shared memory||"outputs":[{"name":"y","parameters":{"shared_memory_byte_size":8}}]
 400|invalid_argument|classification||"outputs":[{"name":"y","parameters":{"classification":2}}]
 400|invalid_argument|unknown result "z"||"outputs":[{"name":"z"}]

@@ -73,6 +73,10 @@ class Client:
         self._connection.request("GET", path)
         return read_reply(self._connection.getresponse())
 
+    def request(self, path: str, body: bytes) -> Reply:
+        self._connection.request("POST", path, body)
+        return read_reply(self._connection.getresponse())
+
     def post(
         self, op: str, body: bytes, query: Query | None = None, headers: Mapping[str, str] | None = None
     ) -> Reply:

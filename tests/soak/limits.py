@@ -1,5 +1,7 @@
 """The daemon's settings: tight enough for a dozen clients to reach each of them."""
 
+from regions import PREFIX
+
 MEBIBYTE = 2**20
 MAX_MEMORY = 256 * MEBIBYTE
 MAX_BODY = 32 * MEBIBYTE
@@ -12,6 +14,7 @@ PATIENCE_SECONDS = 30
 FLAGS = [
     "--host=127.0.0.1",
     "--workers=8",
+    f"--shared-memory={PREFIX}",
     f"--max-memory={MAX_MEMORY}",
     f"--max-body={MAX_BODY}",
     "--memory-wait=2s",

@@ -8,7 +8,7 @@ import numpy as np
 from cases import Random
 from daemon import Daemon
 
-from soak import abandoned, bad, good, images, slow
+from soak import abandoned, bad, good, images, shared, slow
 from soak.client import Client, OverloadedError
 from soak.crowd import Crowd
 
@@ -21,6 +21,7 @@ MOST_FAILURES_SHOWN = 20
 GROUPS: list[tuple[Sequence[Kind], int, float]] = [
     (good.KINDS, 3, 0.1),
     (images.KINDS, 1, 0.1),
+    (shared.KINDS, 1, 0.1),
     (bad.KINDS, 1, 0.05),
     (bad.HUGE_KINDS, 1, 0.5),
     (abandoned.KINDS, 1, 0.4),

@@ -8,6 +8,7 @@ server/api
 server/call
 server/catalogue
 server/upstream
+server/regions
 server/http
 server/jobs
 server/formats

@@ -40,11 +40,5 @@ bool inference_skip_parameter(json_cursor *cursor, json_text key) {
         return td_invalid(cursor->context, "the classification extension is not supported; leave the "
                                            "parameter out to get the scores themselves");
     }
-    if (json_starts_with(key.data, key.data + key.size, "shared_memory_")) {
-        return td_invalid(cursor->context,
-                          "the shared memory extension (%.*s) is not supported; send and ask for tensors as "
-                          "binary data",
-                          JSON_SHOWN(key));
-    }
     return inference_skip(cursor, NULL);
 }

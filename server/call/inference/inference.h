@@ -3,6 +3,7 @@
 #define SERVER_CALL_INFERENCE_INFERENCE_H
 
 #include "server/call/call.h"
+#include "server/call/inference/shared.h"
 #include "server/formats/format.h"
 #include "tensord/graph.h"
 
@@ -22,6 +23,7 @@ typedef struct {
     uint8_t *forms;
     // For the outputs that choose none.
     inference_form usual_form;
+    shared_call shared;
 } inference_call;
 
 // Adds the request's inputs to the decoder's values. `call` starts zeroed.

@@ -21,6 +21,7 @@ typedef struct {
     json_array data;
     bool is_binary;
     uint64_t binary_size;
+    shared_parameters shared;
 } input_object;
 
 static bool read_datatype(json_cursor *cursor, void *state) {
@@ -61,6 +62,9 @@ static bool read_binary_size(json_cursor *cursor, void *state) {
 }
 
 static bool read_parameter(json_cursor *cursor, json_text key, void *input) {
+    if (shared_is_parameter(key)) {
+        return shared_read_parameter(cursor, key, &((input_object *)input)->shared);
+    }
     if (!json_text_is(key, "binary_data_size")) {
         return inference_skip_parameter(cursor, key);
     }
@@ -120,8 +124,27 @@ static bool pass_over(inference_reader *reader, const input_object *input) {
     return true;
 }
 
+static bool take_shared(inference_reader *reader, const input_object *input, td_dtype dtype,
+                        td_tensor *tensor) {
+    td_context *context = reader->in->context;
+    if (input->has_data || input->is_binary) {
+        return td_invalid(context,
+                          "%.64s is in shared memory, so it takes neither \"data\" nor binary_data_size",
+                          input->name);
+    }
+    if (!td_tensor_describe(context, dtype, input->declared.rank, input->declared.shape, tensor) ||
+        !shared_read_input(context, &reader->call->shared, &input->shared, tensor)) {
+        td_error_prefix(&context->error, "%.64s", input->name);
+        return false;
+    }
+    return true;
+}
+
 static bool convert(inference_reader *reader, input_object *input, td_dtype dtype, td_value *value) {
     td_context *context = reader->in->context;
+    if (shared_is_asked(&input->shared)) {
+        return take_shared(reader, input, dtype, &value->tensor);
+    }
     if (input->has_data == input->is_binary) {
         return td_fail(context, TD_MALFORMED_BODY,
                        "%.64s needs either \"data\" or the parameter \"binary_data_size\", but has %s",

@@ -4,10 +4,14 @@
 typedef struct {
     const char *name;
     inference_form form;
+    shared_parameters shared;
 } output_object;
 
 static bool read_parameter(json_cursor *cursor, json_text key, void *state) {
     output_object *output = state;
+    if (shared_is_parameter(key)) {
+        return shared_read_parameter(cursor, key, &output->shared);
+    }
     return json_text_is(key, "binary_data") ? inference_read_form(cursor, &output->form)
                                             : inference_skip_parameter(cursor, key);
 }
@@ -27,6 +31,11 @@ bool inference_read_output(json_cursor *cursor, void *reader) {
     output_object output = {0};
     if (!json_read_fields(cursor, "an output", fields, &output) ||
         !td_values_add(context, &call->outputs, output.name)) {
+        return false;
+    }
+    if (shared_is_asked(&output.shared) &&
+        !shared_add_output(context, &call->shared, &output.shared, call->outputs.count - 1)) {
+        td_error_prefix(&context->error, "the output %.64s", output.name);
         return false;
     }
     if (!call->forms) {

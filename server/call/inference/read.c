@@ -89,5 +89,7 @@ bool inference_decode(decoder *in, const call_request *request, inference_call *
     if (header && !inference_read_json_size(in->context, header, reader.body.size, &reader.binary_at)) {
         return false;
     }
-    return header && reader.binary_at == 0 ? read_bare_tensor(&reader) : read_json(&reader);
+    call->shared.holds = request->regions;
+    return header && reader.binary_at == 0 ? read_bare_tensor(&reader)
+                                           : read_json(&reader) && shared_prepare(in->context, &call->shared);
 }

@@ -26,7 +26,8 @@ static size_text text_of_size(size_t size) {
 // An empty tensor is no exception, since Triton's C++ client aborts on a form that it did not ask for.
 static bool is_binary(const writer *to, size_t index) {
     inference_form form = to->call->forms ? to->call->forms[index] : INFERENCE_UNSAID;
-    return (form == INFERENCE_UNSAID ? to->call->usual_form : form) == INFERENCE_AS_BINARY;
+    return !shared_output(&to->call->shared, index) &&
+           (form == INFERENCE_UNSAID ? to->call->usual_form : form) == INFERENCE_AS_BINARY;
 }
 
 static bool put(const writer *to, const char *text) {
@@ -40,22 +41,42 @@ static bool put_string(const writer *to, const char *before, const char *text) {
 static bool check_text_size(const writer *to) {
     size_t least_size = 0;
     for (size_t i = 0; i < to->results->count; i++) {
-        if (!is_binary(to, i) && !json_count_least_size(to->context, &to->results->items[i].tensor, JSON_FLAT,
-                                                        to->request->max_memory, &least_size)) {
+        if (!is_binary(to, i) && !shared_output(&to->call->shared, i) &&
+            !json_count_least_size(to->context, &to->results->items[i].tensor, JSON_FLAT,
+                                   to->request->max_memory, &least_size)) {
             return false;
         }
     }
     return true;
 }
 
+static bool measure(const writer *to, const td_tensor *tensor, size_t *size) {
+    *size = td_tensor_bytes(tensor);
+    return tensor->dtype != TD_STRING ||
+           inference_bytes_size(to->context, tensor, to->request->max_memory, size);
+}
+
 static bool put_binary_size(const writer *to, const td_tensor *tensor) {
-    size_t size = td_tensor_bytes(tensor);
-    if (tensor->dtype == TD_STRING &&
-        !inference_bytes_size(to->context, tensor, to->request->max_memory, &size)) {
+    size_t size;
+    return measure(to, tensor, &size) && put(to, ",\"parameters\":{\"binary_data_size\":") &&
+           put(to, text_of_size(size).text) && put(to, "}}");
+}
+
+static bool put_shared_place(const writer *to, const td_value *result, const shared_span *span) {
+    size_t size;
+    if (!measure(to, &result->tensor, &size)) {
         return false;
     }
-    return put(to, ",\"parameters\":{\"binary_data_size\":") && put(to, text_of_size(size).text) &&
-           put(to, "}}");
+    if (size > span->size) {
+        return td_invalid(
+            to->context,
+            "the output %.64s is %s %s and takes %zu bytes, but its shared_memory_byte_size is %zu",
+            result->name, td_dtype_protocol_name(result->tensor.dtype),
+            td_tensor_shape_text(&result->tensor).text, size, span->size);
+    }
+    return put_string(to, ",\"parameters\":{\"shared_memory_region\":", span->region->name) &&
+           put(to, ",\"shared_memory_offset\":") && put(to, text_of_size(span->offset).text) &&
+           put(to, ",\"shared_memory_byte_size\":") && put(to, text_of_size(size).text) && put(to, "}}");
 }
 
 static bool put_binary(const writer *to, const td_tensor *tensor) {
@@ -70,6 +91,10 @@ static bool put_output(const writer *to, size_t index) {
         !put_string(to, ",\"datatype\":", td_dtype_protocol_name(tensor->dtype)) || !put(to, ",\"shape\":") ||
         !json_print_shape(to->context, tensor, to->out)) {
         return false;
+    }
+    const shared_span *span = shared_output(&to->call->shared, index);
+    if (span) {
+        return put_shared_place(to, result, span);
     }
     if (is_binary(to, index)) {
         return put_binary_size(to, tensor);
@@ -110,7 +135,9 @@ static bool put_binary_data(const writer *to) {
 bool inference_encode(td_context *context, const call_request *request, const inference_call *call,
                       const td_values *results, reply *out) {
     writer to = {context, request, call, results, out};
-    bool written = check_text_size(&to) && put_json(&to) && put_binary_data(&to);
+    bool written = shared_detach_results(context, &call->shared, results) && check_text_size(&to) &&
+                   put_json(&to) && put_binary_data(&to) &&
+                   shared_write_results(context, &call->shared, results);
     td_release(context, td_buffer_of(call->id));
     td_release(context, td_buffer_of(call->forms));
     return written;

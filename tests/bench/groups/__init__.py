@@ -5,7 +5,18 @@ Each is a module whose `measure(program, runs)` yields Markdown, a paragraph or 
 
 from collections.abc import Callable, Iterator, Mapping
 
-from bench.groups import constants, images, inference, limits, mtx, overload, scaling, steps, sweep
+from bench.groups import (
+    constants,
+    images,
+    inference,
+    limits,
+    mtx,
+    overload,
+    scaling,
+    shared_memory,
+    steps,
+    sweep,
+)
 
 NAMED_GROUPS: Mapping[str, Callable[[str, int], Iterator[str]]] = {
     "constants": constants.measure,
@@ -15,6 +26,7 @@ NAMED_GROUPS: Mapping[str, Callable[[str, int], Iterator[str]]] = {
     "mtx": mtx.measure,
     "overload": overload.measure,
     "scaling": scaling.measure,
+    "shared_memory": shared_memory.measure,
     "steps": steps.measure,
     **sweep.GROUPS,
 }
