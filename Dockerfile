@@ -8,6 +8,7 @@ RUN make -j"$(nproc)" CFLAGS=-O2 LDFLAGS=-s
 # ldd names the dynamic loader too. Each library keeps its path, so the loader needs no cache to find it.
 RUN install -D build/tensord /image/usr/bin/tensord \
     && install -D -m 644 -t /image/usr/share/tensord/pipelines config/pipelines/*.json \
+    && install -D -m 644 -t /image/etc/ssl/certs /etc/ssl/certs/ca-certificates.crt \
     && ldd build/tensord | grep -o '/[^ ]*' | xargs cp --parents --dereference --target-directory /image
 
 FROM scratch

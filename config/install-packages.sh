@@ -15,7 +15,7 @@ packages_of() {
     build)
         echo make gcc g++ pkg-config libmicrohttpd-dev libgnutls28-dev libuv1-dev libjansson-dev zlib1g-dev \
             libdeflate-dev nettle-dev libunistring-dev libfast-float-dev libdragonbox-dev libdivide-dev libsleef-dev libnanopb-dev \
-            libjpeg-dev libpng-dev libwebp-dev libcurl4-gnutls-dev
+            libjpeg-dev libpng-dev libwebp-dev libcurl4-gnutls-dev ca-certificates
         ;;
     test) echo libcmocka-dev curl jq openssl ;;
     check)

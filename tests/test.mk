@@ -11,8 +11,11 @@ test:
 
 # UNIT_TESTS may be defined after this file is read.
 .SECONDEXPANSION:
-test-programs: $(BUILD)/tensord $$(call chosen,$$(UNIT_TESTS))
+test-programs: $(BUILD)/tensord $(BUILD)/mock_model_server $$(call chosen,$$(UNIT_TESTS))
 	@:
+
+$(BUILD)/mock_model_server: $(BUILD)/obj/tests/integration/mock_model_server.o
+	@$(LINK) -o $@ $^
 
 docs: $(BUILD)/tensord
 	@TENSORD=$(abspath $<) tests/integration/write_op_reference.sh

@@ -13,6 +13,8 @@ typedef struct {
     const char *op_label;
     call_request call;
     model_calls models;
+    // For a request that asks whether models are ready.
+    struct model_probe *probe;
     char *header_copies;
     region_holds regions;
     call_times times;

@@ -137,12 +137,6 @@ void answer_server_ready(server *daemon, request *incoming, const td_op *op) {
     }
 }
 
-void answer_model_ready(server *daemon, request *incoming, const td_op *op) {
-    if (check_serving(daemon, incoming)) {
-        answer_tree(incoming, json_pack("{ss sb}", "name", op->name, "ready", true));
-    }
-}
-
 void answer_model_metadata(server *daemon, request *incoming, const td_op *op) {
     (void)daemon;
     answer_tree(incoming, json_pack("{ss s[s] ss so so}", "name", op->name, "versions", INFERENCE_VERSION,

@@ -14,18 +14,21 @@ static void on_outcome(upstream_call *call) {
 }
 
 // The headers need no copies, since the call is dropped when the client leaves.
-static bool send_call(struct job *job) {
-    request *waiting = job->owner;
-    upstream_call *call = &exchange_of(waiting)->models.current->transfer;
+bool model_wait_send(request *waiting, upstream_call *call) {
     call->trace = (upstream_trace){waiting->id, request_header(waiting, "traceparent"),
                                    request_header(waiting, "tracestate")};
-    call->done = on_outcome;
     call->owner = waiting;
     return upstream_send(server_of(waiting)->upstream, call);
 }
 
+static bool send_call(struct job *job) {
+    upstream_call *call = &exchange_of(job->owner)->models.current->transfer;
+    call->done = on_outcome;
+    return model_wait_send(job->owner, call);
+}
+
 static void drop_call(struct job *job) {
-    upstream_drop(server_of(job->owner)->upstream, &exchange_of(job->owner)->models.current->transfer);
+    upstream_drop(&exchange_of(job->owner)->models.current->transfer);
 }
 
 static void release_calls(struct job *job) {

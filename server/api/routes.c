@@ -29,7 +29,7 @@ const route routes[] = {
     {"GET", "/v2/models/{op}/versions/1/config", answer_model_config, false,
      "Gives an op's model configuration; 1 is the only version."},
     {"GET", "/v2/models/{op}/ready", answer_model_ready, false,
-     "200 while the op is served, 503 once the daemon drains."},
+     "200 while the op is served and the models that it calls are ready, else 503."},
     {"GET", "/v2/models/{op}/versions/1/ready", answer_model_ready, false,
      "200 while the op is served; 1 is the only version."},
     {"GET", SHARED_MEMORY_PATH "/status", answer_region_status, false,

@@ -84,15 +84,18 @@ void http_stop_accepting(http_server *http) {
     listener_close(http);
 }
 
-static size_t fit_to_descriptors(size_t wanted) {
+// Each client may have a call to the model server under way, which takes a second descriptor.
+static size_t fit_to_descriptors(const settings *config) {
+    size_t wanted = config->max_connections;
+    size_t each = config->upstream ? 2 : 1;
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) != 0) {
         return wanted;
     }
-    struct rlimit raised = {TD_MAX(files.rlim_cur, TD_MIN(files.rlim_max, wanted + SPARE_DESCRIPTORS)),
+    struct rlimit raised = {TD_MAX(files.rlim_cur, TD_MIN(files.rlim_max, wanted * each + SPARE_DESCRIPTORS)),
                             files.rlim_max};
     size_t limit = setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : files.rlim_cur;
-    size_t room = limit > SPARE_DESCRIPTORS ? limit - SPARE_DESCRIPTORS : 1;
+    size_t room = limit > SPARE_DESCRIPTORS + each ? (limit - SPARE_DESCRIPTORS) / each : 1;
     if (room < wanted) {
         log_message(LOG_LEVEL_WARN,
                     "the limit of %zu open files allows %zu connections, fewer than max_connections (%zu)",
@@ -184,7 +187,7 @@ bool listener_open(http_server *http, http_address *address, td_error *error) {
     if (!open_port(http, address, error) || (http->settings->socket && !open_socket_file(http, error))) {
         return false;
     }
-    http->max_connections = fit_to_descriptors(http->settings->max_connections);
+    http->max_connections = fit_to_descriptors(http->settings);
     listener_resume(http);
     return true;
 }

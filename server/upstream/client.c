@@ -3,15 +3,13 @@
 
 #include "server/version.h"
 
-#include <gnutls/x509.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define MAX_KEPT_CONNECTIONS 512L
 #define CONNECT_TIMEOUT_MS 10000L
 
-static bool set_shared_options(const upstream *client, CURL *handle) {
-    const char *authorities = client->config->upstream_ca;
+static bool set_shared_options(CURL *handle) {
     // An empty proxy overrules the environment. Redirects, cookies and .netrc are off unless asked for.
     return !curl_easy_setopt(handle, CURLOPT_PROXY, "") &&
            !curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https") &&
@@ -24,8 +22,10 @@ static bool set_shared_options(const upstream *client, CURL *handle) {
            !curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L) &&
            // Without it, dropping a call waits for the thread that is resolving the host's name.
            !curl_easy_setopt(handle, CURLOPT_QUICK_EXIT, 1L) &&
-           (!authorities || (!curl_easy_setopt(handle, CURLOPT_CAINFO, authorities) &&
-                             !curl_easy_setopt(handle, CURLOPT_CAPATH, NULL)));
+           // trust_check verifies the certificate in libcurl's place, after a full handshake.
+           !curl_easy_setopt(handle, CURLOPT_SSL_VERIFYPEER, 0L) &&
+           !curl_easy_setopt(handle, CURLOPT_SSL_SESSIONID_CACHE, 0L) &&
+           !curl_easy_setopt(handle, CURLOPT_CAINFO, NULL) && !curl_easy_setopt(handle, CURLOPT_CAPATH, NULL);
 }
 
 CURL *handle_take(upstream *client) {
@@ -33,7 +33,7 @@ CURL *handle_take(upstream *client) {
         return client->idle_handles[--client->idle_count];
     }
     CURL *handle = curl_easy_init();
-    if (handle && !set_shared_options(client, handle)) {
+    if (handle && !set_shared_options(handle)) {
         curl_easy_cleanup(handle);
         return NULL;
     }
@@ -53,6 +53,7 @@ static bool read_base_url(upstream *client, td_error *error) {
     CURLUcode fault =
         url ? curl_url_set(url, CURLUPART_URL, client->config->upstream, 0) : CURLUE_OUT_OF_MEMORY;
     fault = fault ? fault : curl_url_get(url, CURLUPART_URL, &client->base_url, 0);
+    fault = fault ? fault : curl_url_get(url, CURLUPART_HOST, &client->host, 0);
     curl_url_cleanup(url);
     if (fault) {
         td_error_set(error, TD_INVALID_ARGUMENT, "upstream is no URL: %s", curl_url_strerror(fault));
@@ -61,21 +62,12 @@ static bool read_base_url(upstream *client, td_error *error) {
     for (char *end = strchr(client->base_url, '\0'); end[-1] == '/';) {
         *--end = '\0';
     }
+    if (client->host[0] == '[') {
+        size_t length = strlen(client->host) - 2;
+        memmove(client->host, client->host + 1, length);
+        client->host[length] = '\0';
+    }
     return true;
-}
-
-// libcurl would read the file only at the first call.
-static bool check_authorities(const char *path, td_error *error) {
-    gnutls_x509_trust_list_t list;
-    int count = gnutls_x509_trust_list_init(&list, 0);
-    if (count == 0) {
-        count = gnutls_x509_trust_list_add_trust_file(list, path, NULL, GNUTLS_X509_FMT_PEM, 0, 0);
-        gnutls_x509_trust_list_deinit(list, true);
-    }
-    if (count <= 0) {
-        td_error_set(error, TD_INVALID_ARGUMENT, "upstream_ca: cannot read a PEM certificate from %s", path);
-    }
-    return count > 0;
 }
 
 upstream *upstream_start(uv_loop_t *loop, const settings *config, td_error *error) {
@@ -89,7 +81,7 @@ upstream *upstream_start(uv_loop_t *loop, const settings *config, td_error *erro
     uv_timer_init(loop, &client->timer);
     client->timer.data = client;
     if (!client->multi || !read_base_url(client, error) ||
-        (config->upstream_ca && !check_authorities(config->upstream_ca, error))) {
+        (strncmp(client->base_url, "http:", strlen("http:")) != 0 && !trust_load(client, error))) {
         td_error_set(error, TD_INTERNAL, "upstream: libcurl did not start");
         upstream_stop(client);
         return NULL;
@@ -123,7 +115,11 @@ void upstream_stop(upstream *client) {
     }
     curl_multi_cleanup(client->multi);
     curl_free(client->base_url);
+    curl_free(client->host);
     curl_global_cleanup();
+    if (client->authorities) {
+        gnutls_certificate_free_credentials(client->authorities);
+    }
     free(client->token);
     uv_close((uv_handle_t *)&client->timer, free_client);
 }

@@ -5,6 +5,7 @@
 #include "server/upstream/upstream.h"
 
 #include <curl/curl.h>
+#include <gnutls/gnutls.h>
 
 #define MAX_IDLE_HANDLES 64
 
@@ -15,6 +16,10 @@ struct upstream {
     uv_timer_t timer;
     // With no final slash.
     char *base_url;
+    // As a certificate names it.
+    char *host;
+    // NULL for plain http.
+    gnutls_certificate_credentials_t authorities;
     // NULL for none.
     char *token;
     CURL *idle_handles[MAX_IDLE_HANDLES];
@@ -27,6 +32,11 @@ void sockets_attach(upstream *client);
 // A handle with the options that all calls share, or NULL.
 CURL *handle_take(upstream *client);
 void handle_give_back(upstream *client, CURL *handle);
+
+TD_CHECKED bool trust_load(upstream *client, td_error *error);
+
+// For a handle that is connected, before it sends a byte of its request.
+TD_CHECKED bool trust_check(const upstream *client, CURL *handle, td_error *error);
 
 // Calls `done` for each call that has ended.
 void transfers_collect(upstream *client);

@@ -12,6 +12,7 @@
 #define LARGE_SEND_BUFFER ((size_t)64 << 10)
 // libcurl's handle, the connection and the request's headers.
 #define HANDLE_BYTES ((size_t)16 << 10)
+#define TLS_SESSION_BYTES ((size_t)64 << 10)
 // Content-Length is believed up to here. Further room is taken as the bytes come.
 #define FIRST_ROOM ((size_t)4 << 20)
 #define MAX_PASSED_HEADER 512
@@ -27,6 +28,14 @@ typedef struct upstream_transfer {
     // What is sent next.
     size_t part, offset;
 } transfer;
+
+// NOLINTNEXTLINE(readability-non-const-parameter): libcurl sets the signature.
+static int check_peer(void *data, char *address, char *own_address, int port, int own_port) {
+    (void)address, (void)own_address, (void)port, (void)own_port;
+    transfer *self = data;
+    bool may_send = !self->client->authorities || trust_check(self->client, self->handle, &self->call->error);
+    return may_send ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT;
+}
 
 static size_t send_bytes(char *out, size_t unit, size_t room, void *data) {
     (void)unit;
@@ -162,6 +171,8 @@ static void set_options(transfer *self) {
     CURL *handle = self->handle;
     const reply *request = self->call->request;
     curl_easy_setopt(handle, CURLOPT_PRIVATE, self);
+    curl_easy_setopt(handle, CURLOPT_PREREQFUNCTION, check_peer);
+    curl_easy_setopt(handle, CURLOPT_PREREQDATA, self);
     curl_easy_setopt(handle, CURLOPT_HTTPHEADER, self->headers);
     curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, (long)RECEIVE_BUFFER);
     curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, receive_bytes);
@@ -196,7 +207,8 @@ static void end_transfer(transfer *self) {
 static bool begin_transfer(transfer *self) {
     upstream_call *call = self->call;
     if (call->request) {
-        size_t bytes = HANDLE_BYTES + RECEIVE_BUFFER + send_buffer_size(call->request);
+        size_t bytes = HANDLE_BYTES + RECEIVE_BUFFER + send_buffer_size(call->request) +
+                       (self->client->authorities ? TLS_SESSION_BYTES : 0);
         if (!account_charge(call->memory, bytes, &call->error)) {
             return false;
         }
@@ -239,9 +251,8 @@ static void explain_failure(CURL *handle, CURLcode result, td_error *error) {
                                                               : curl_easy_strerror(result));
         break;
     case CURLE_PEER_FAILED_VERIFICATION:
-        td_error_set(
-            error, TD_UPSTREAM_FAILED,
-            "the model server's certificate is not trusted, or is for another host; see upstream_ca");
+        td_error_set(error, TD_UPSTREAM_FAILED,
+                     "the model server's certificate is for another host, or is not valid");
         break;
     case CURLE_SSL_CONNECT_ERROR:
         td_error_set(error, TD_UPSTREAM_FAILED, "the TLS handshake with the model server failed");
@@ -292,8 +303,7 @@ void transfers_collect(upstream *client) {
     }
 }
 
-void upstream_drop(upstream *client, upstream_call *call) {
-    (void)client;
+void upstream_drop(upstream_call *call) {
     end_transfer(call->transfer);
     upstream_reply_release(call->memory, &call->reply);
 }

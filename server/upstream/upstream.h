@@ -59,7 +59,7 @@ void upstream_stop(upstream *client);
 TD_CHECKED bool upstream_send(upstream *client, upstream_call *call);
 
 // Ends a call that is under way, without `done`, and frees what it has received.
-void upstream_drop(upstream *client, upstream_call *call);
+void upstream_drop(upstream_call *call);
 
 void upstream_reply_release(account *memory, upstream_reply *received);
 

@@ -7,7 +7,7 @@ chmod a+rx .
 files=$IMAGE_FOLDER/root
 
 size=$(tar -c -C "$files" . | wc -c)
-check "its $size bytes are under 20 MB" test "$size" -lt 20000000
+check "its $size bytes are under 30 MB" test "$size" -lt 30000000
 
 check_equal "it exposes its port" "$(image_config '.ExposedPorts | keys[]')" 8000/tcp
 
@@ -32,8 +32,9 @@ check_match "its root is read-only" "$(awk '$5 == "/" { print $6 }' "$process/mo
 loader=$(find "$files" -name 'ld-linux*' -printf '/%P')
 libraries=$(run_beside "$daemon" "$loader" --list /usr/bin/tensord | grep -o '/[^ ]*')
 shipped=$(cd "$root/config" && printf '/usr/share/tensord/%s\n' pipelines/*.json)
-check_equal "it holds the daemon, its libraries and the pipelines, and nothing else" \
-    "$(find "$files" ! -type d -printf '/%P\n' | sort)" "$(printf '%s\n' /usr/bin/tensord "$libraries" "$shipped" | sort)"
+check_equal "it holds the daemon, its libraries, the certificates and the pipelines, and nothing else" \
+    "$(find "$files" ! -type d -printf '/%P\n' | sort)" \
+    "$(printf '%s\n' /usr/bin/tensord /etc/ssl/certs/ca-certificates.crt "$libraries" "$shipped" | sort)"
 
 for file in $shipped; do
     name=$(basename "$file" .json)
