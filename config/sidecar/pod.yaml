@@ -45,6 +45,7 @@ spec:
         # Only this pod may call it, so the probes run inside the container.
         - {name: TENSORD_HOST, value: 127.0.0.1}
         - {name: TENSORD_SOCKET, value: /run/tensord/tensord.sock}
+        - {name: TENSORD_SHARED_MEMORY, value: /tensord-}
         - {name: TENSORD_UPSTREAM, value: "http://127.0.0.1:8001"}
         - {name: TENSORD_MAX_MEMORY, value: 1G}
         - {name: TENSORD_LOG_FORMAT, value: json}
