@@ -7,7 +7,7 @@ check_document() {
     check_equal "$1" "$(jq -c "$2" openapi.json)" "$3"
 }
 
-start_daemon
+start_daemon --shared-memory /tensord-openapi-
 request /v1/ops
 cp reply.body ops.json
 request /openapi.json
@@ -38,7 +38,8 @@ check_contains "binary bodies are listed" "$(jq -c "$dilate.requestBody.content 
     application/x-npy application/x-npz application/octet-stream
 check_document "with no token file it has no security" '[.. | .security?, .securitySchemes? | values]' '[]'
 
-for path in $(jq -r '.paths | with_entries(select(.value.get)) | keys[] | sub("{op}"; "dilate")' openapi.json); do
+for path in $(jq -r '.paths | with_entries(select(.value.get)) | keys[] | sub("{op}"; "dilate")' openapi.json |
+    grep -vF '{region}'); do
     request "$path"
     check_equal "GET $path is served" "$status" 200
 done

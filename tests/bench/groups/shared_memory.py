@@ -42,7 +42,7 @@ def compare(daemon: Daemon, op: str, query: Query, x: np.ndarray, runs: int) -> 
             outcomes = [client.send(on_socket), client.send(shared)]
             for outcome in outcomes:
                 outcome.reply.checked()
-            np.testing.assert_array_equal(target, expected)
+            assert np.array_equal(target, expected), f"{op} left a wrong result in the region"
             times.append([outcome.milliseconds for outcome in outcomes])
     tcp, memory = map(statistics.median, zip(*times[1:], strict=True))
     return [op, figure(tcp), figure(memory), report.ratio(tcp, memory)]

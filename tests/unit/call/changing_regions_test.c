@@ -19,30 +19,47 @@ typedef struct {
     int file;
     bool shrinks;
     test_random random;
+    // For the changes that the job's host makes, and the host that it stands in front of.
+    test_random host_random;
+    const td_host *host;
     atomic_bool has_begun, must_stop;
     size_t used;
     uint8_t inputs[INPUT_BYTES];
 } client;
 
+static client the_client = {.random = {15}, .host_random = {16}};
+
 // Zeros and moved elements change counts, orders and indices, yet mostly pass an op's checks.
-static void *meddle(void *argument) {
+static void change(const client *self, test_random *random) {
     static const uint8_t zeros[INPUT_BYTES];
+    int64_t choice = random_between(random, 0, 15);
+    size_t at = (size_t)random_between(random, 0, (int64_t)self->used) / 8 * 8;
+    size_t size = (size_t)random_between(random, 0, (int64_t)(self->used - at)) / 8 * 8;
+    uint64_t noise = random_bits(random);
+    if (choice == 0 && self->shrinks) {
+        (void)!ftruncate(self->file, (off_t)at);
+    } else if (choice == 1) {
+        (void)!pwrite(self->file, &noise, sizeof noise, (off_t)at);
+    } else {
+        (void)!pwrite(self->file, choice < 9 ? zeros : self->inputs + (choice < 11 ? 0 : at), size,
+                      (off_t)at);
+    }
+}
+
+static void *meddle(void *argument) {
     client *self = argument;
     for (self->has_begun = true; !self->must_stop;) {
-        int64_t choice = random_between(&self->random, 0, 15);
-        size_t at = (size_t)random_between(&self->random, 0, (int64_t)self->used) / 8 * 8;
-        size_t size = (size_t)random_between(&self->random, 0, (int64_t)(self->used - at)) / 8 * 8;
-        uint64_t noise = random_bits(&self->random);
-        if (choice == 0 && self->shrinks) {
-            (void)!ftruncate(self->file, (off_t)at);
-        } else if (choice == 1) {
-            (void)!pwrite(self->file, &noise, sizeof noise, (off_t)at);
-        } else {
-            (void)!pwrite(self->file, choice < 6 ? zeros : self->inputs + (choice < 8 ? 0 : at), size,
-                          (off_t)at);
-        }
+        change(self, &self->random);
     }
     return NULL;
+}
+
+// A busy machine may not run the thread in time. An op allocates between its passes, so this always hits.
+static void *change_and_allocate(td_context *context, size_t size) {
+    if (context->shared && !the_client.must_stop) {
+        change(&the_client, &the_client.host_random);
+    }
+    return the_client.host->allocate(context, size);
 }
 
 static json_t *span_of(size_t offset, size_t size) {
@@ -119,6 +136,10 @@ static bool run_once(client *self, const td_op *op, const json_t *request, bool 
         sched_yield();
     }
     reply out;
+    self->host = job->host;
+    td_host host = *job->host;
+    host.allocate = change_and_allocate;
+    job->host = &host;
     bool done = call_with_regions(job, op, body, &out);
     self->must_stop = true;
     pthread_join(thread, NULL);
@@ -151,17 +172,17 @@ static void run_rounds(client *self, const td_op *op, json_t *request) {
 }
 
 static void a_client_spoils_only_its_own_answer(void **state) {
-    static client self = {.random = {15}};
+    client *self = &the_client;
     static const size_t choices[] = {SIZE_MAX, 2, 1, 0};
     size_t op_count = 0, scaled_count = 0;
     for (const td_op *const *op = td_ops; *op; op++, op_count++) {
         bool runs = false;
         for (size_t i = 0; !runs && i < TD_COUNT(choices); i++) {
-            json_t *request = request_for(*state, &self, *op, choices[i]);
-            runs = run_once(&self, *op, request, false);
+            json_t *request = request_for(*state, self, *op, choices[i]);
+            runs = run_once(self, *op, request, false);
             if (runs) {
-                scaled_count += self.used > SCALED_BYTES / 16;
-                run_rounds(&self, *op, request);
+                scaled_count += self->used > SCALED_BYTES / 16;
+                run_rounds(self, *op, request);
             }
             json_decref(request);
         }
