@@ -105,10 +105,8 @@ static void launch(scheduler *jobs, lane *from, struct job *first) {
 static void run_again(scheduler *jobs, struct job *job) {
     size_t needed = job->account.wanted;
     size_t expected = job->outgrew_lane ? needed : 2 * needed;
-    if (job->outgrew_lane) {
-        job->account.is_small = false;
-        queues_announce_long(jobs, job);
-    }
+    job->account.is_small = false;
+    queues_announce_long(jobs, job);
     if (admission_try(jobs, job, needed, expected)) {
         queues_enqueue(jobs, job);
     } else {
@@ -117,8 +115,9 @@ static void run_again(scheduler *jobs, struct job *job) {
 }
 
 static void after_job(scheduler *jobs, struct job *job) {
-    bool lacked_memory =
-        !job->account.is_small && job->context.error.code == TD_OVERLOADED && job->account.wanted > 0;
+    // A small job is cheap for its client to send again, unless it has paused for something.
+    bool may_wait = !job->account.is_small || job->has_paused;
+    bool lacked_memory = may_wait && job->context.error.code == TD_OVERLOADED && job->account.wanted > 0;
     if ((job->outgrew_lane || lacked_memory) && job->refusal == NOT_REFUSED) {
         run_again(jobs, job);
         return;

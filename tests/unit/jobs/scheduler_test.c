@@ -335,6 +335,25 @@ static void room_is_kept_for_what_a_paused_job_receives(void **state) {
     wait_until(late, JOB_PAUSED);
 }
 
+static bool allocate_a_little(struct job *job) {
+    return td_allocate(&job->context, 1, OWN_PAGES_FROM) != NULL;
+}
+
+static void a_small_job_that_has_paused_waits_for_memory(void **state) {
+    (void)state;
+    waits.begun = waits.dropped = waits.is_refused = 0;
+    struct job *job = submit_pausing("");
+    wait_until(job, JOB_PAUSED);
+    account others = {.budget = &rig.jobs.memory, .is_small = true};
+    while (account_charge(&others, PAGES_UNIT, &(td_error){0})) {
+    }
+    job->run = allocate_a_little;
+    scheduler_resume(&rig.jobs, job, 0);
+    wait_until(job, JOB_SHORT_OF_MEMORY);
+    account_refund(&others, others.used);
+    assert_ends(job, TD_OK, "");
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void) {
@@ -352,6 +371,7 @@ int main(void) {
         TEST(paused_jobs_hold_no_worker_and_no_place_in_the_queue),
         TEST(a_job_that_is_cancelled_on_its_way_to_a_pause_begins_no_wait),
         TEST(room_is_kept_for_what_a_paused_job_receives),
+        TEST(a_small_job_that_has_paused_waits_for_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
