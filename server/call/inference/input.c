@@ -174,8 +174,9 @@ bool inference_read_input(json_cursor *cursor, void *reader) {
     };
     inference_reader *request = reader;
     decoder *in = request->in;
-    input_object input = {.name = "an input", .is_spare = in->picker != NULL};
-    if (!json_read_fields(cursor, "an input", fields, &input)) {
+    const char *what = cursor->is_response ? "an output" : "an input";
+    input_object input = {.name = what, .is_spare = in->picker != NULL};
+    if (!json_read_fields(cursor, what, fields, &input)) {
         return false;
     }
     td_dtype dtype;
