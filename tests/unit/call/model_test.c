@@ -168,6 +168,10 @@ static void replies_and_errors_of_each_shape(void **state) {
         {200, TD_UPSTREAM_FAILED, RESPONSE(OUTPUT("y", "INT8", "[1,2]") "," OUTPUT("y", "INT8", "[1,2]")),
          "twice"},
         {200, TD_UPSTREAM_FAILED, "{\"error\":\"late\"}", "late"},
+        {200, TD_UPSTREAM_FAILED,
+         RESPONSE("{\"name\":\"y\",\"datatype\":\"INT8\",\"shape\":[1],\"parameters\":{"
+                  "\"shared_memory_region\":\"r\",\"shared_memory_byte_size\":1}}"),
+         "cannot be used"},
         {200, TD_UPSTREAM_FAILED, "", "cannot be used"},
         {400, TD_UPSTREAM_FAILED, "{\"error\":\"bad `x`\\n\\u001b[0m \\u00e9\"}",
          "400: bad `x` [0m \xC3\xA9"},
