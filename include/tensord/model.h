@@ -39,16 +39,16 @@ TD_CHECKED td_run *td_run_start(td_context *context, const td_op *op, const td_v
 
 // Runs up to the next model's step and sets `question`. At the end its `model` is NULL instead, and the
 // results are appended as by td_op_call.
-TD_CHECKED bool td_run_advance(td_run *run, td_question *question, td_values *results);
+TD_CHECKED bool td_run_advance(td_run *self, td_question *question, td_values *results);
 
 // Lets go of the question's tensors, and of all else that only the paused step needed. It may be called
 // again.
-void td_run_drop_question(td_run *run);
+void td_run_drop_question(td_run *self);
 
 // Follows td_run_drop_question. It retains the tensors, one for each of the step's results.
-void td_run_answer(td_run *run, const td_tensor *outputs);
+void td_run_answer(td_run *self, const td_tensor *outputs);
 
 // Puts the paused step before the context's error.
-void td_run_blame(const td_run *run);
+void td_run_blame(const td_run *self);
 
 #endif
