@@ -22,6 +22,9 @@ struct upstream {
     gnutls_certificate_credentials_t authorities;
     // NULL for none.
     char *token;
+    // Name lookups whose calls were dropped, and when the count began.
+    size_t abandoned_lookups;
+    uint64_t counting_since_ms;
     CURL *idle_handles[MAX_IDLE_HANDLES];
     size_t idle_count;
 };

@@ -17,6 +17,9 @@
 #define FIRST_ROOM ((size_t)4 << 20)
 #define MAX_PASSED_HEADER 512
 #define READY_TIMEOUT_MS 5000L
+#define MAX_ABANDONED_LOOKUPS 64
+// How long the resolver waits for a silent name server, by default.
+#define LOOKUP_MS 10000
 
 typedef struct upstream_transfer {
     upstream *client;
@@ -27,7 +30,27 @@ typedef struct upstream_transfer {
     size_t charged;
     // What is sent next.
     size_t part, offset;
+    bool has_begun_lookup;
 } transfer;
+
+// A lookup's thread outlives a dropped call, so with a silent name server they would pile up without end.
+static int allow_lookup(void *resolver, void *reserved, void *data) {
+    (void)resolver, (void)reserved;
+    transfer *self = data;
+    upstream *client = self->client;
+    if (uv_now(client->loop) - client->counting_since_ms > LOOKUP_MS) {
+        client->counting_since_ms = uv_now(client->loop);
+        client->abandoned_lookups = 0;
+    }
+    self->has_begun_lookup = client->abandoned_lookups < MAX_ABANDONED_LOOKUPS;
+    return !self->has_begun_lookup;
+}
+
+static bool is_looking_up(const transfer *self) {
+    curl_off_t took_us = 0;
+    curl_easy_getinfo(self->handle, CURLINFO_NAMELOOKUP_TIME_T, &took_us);
+    return self->has_begun_lookup && took_us == 0;
+}
 
 // NOLINTNEXTLINE(readability-non-const-parameter): libcurl sets the signature.
 static int check_peer(void *data, char *address, char *own_address, int port, int own_port) {
@@ -171,6 +194,8 @@ static void set_options(transfer *self) {
     CURL *handle = self->handle;
     const reply *request = self->call->request;
     curl_easy_setopt(handle, CURLOPT_PRIVATE, self);
+    curl_easy_setopt(handle, CURLOPT_RESOLVER_START_FUNCTION, allow_lookup);
+    curl_easy_setopt(handle, CURLOPT_RESOLVER_START_DATA, self);
     curl_easy_setopt(handle, CURLOPT_PREREQFUNCTION, check_peer);
     curl_easy_setopt(handle, CURLOPT_PREREQDATA, self);
     curl_easy_setopt(handle, CURLOPT_HTTPHEADER, self->headers);
@@ -304,6 +329,7 @@ void transfers_collect(upstream *client) {
 }
 
 void upstream_drop(upstream_call *call) {
+    call->transfer->client->abandoned_lookups += is_looking_up(call->transfer);
     end_transfer(call->transfer);
     upstream_reply_release(call->memory, &call->reply);
 }
