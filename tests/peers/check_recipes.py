@@ -45,7 +45,7 @@ def fitted(photo, size):
     return scaled, [(size - side) // 2 for side in scaled]
 
 
-def assert_classifier_input(reply, photos, rules):
+def classifier_input(photos, rules):
     prepare = transforms.Compose(
         [
             transforms.Resize(rules["size"], transforms.InterpolationMode(rules["filter"])),
@@ -54,8 +54,11 @@ def assert_classifier_input(reply, photos, rules):
             transforms.Normalize(rules["mean"], rules["std"]),
         ]
     )
-    expected = np.stack([prepare(Image.fromarray(pixels)) for pixels in photos])
-    np.testing.assert_allclose(reply.array(), expected, 0, 1e-6, strict=True)
+    return np.stack([prepare(Image.fromarray(pixels)) for pixels in photos])
+
+
+def assert_classifier_input(reply, photos, rules):
+    np.testing.assert_allclose(reply.array(), classifier_input(photos, rules), 0, 1e-6, strict=True)
 
 
 def assert_yolo_input(reply, photos, size):
