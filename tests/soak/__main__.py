@@ -5,9 +5,11 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from dataclasses import replace
 
 from daemon import Daemon
 
+from soak import model
 from soak.crowd import Tally
 from soak.limits import FLAGS, MAX_MEMORY, MEBIBYTE, PATIENCE_SECONDS
 from soak.load import FAILED, KIND_NAMES, OVERLOADED, Load
@@ -68,6 +70,9 @@ def idle_checks(daemon: Daemon, start: Usage) -> Checks:
     deadline = time.monotonic() + PATIENCE_SECONDS
     while time.monotonic() < deadline and metrics_of(daemon)["memory_kept_bytes"]:
         time.sleep(SAMPLE_SECONDS)
+    kept = model.kept_connections(daemon)
+    yield kept <= model.MOST_KEPT_CONNECTIONS, f"connections kept for the model server: {kept}"
+    start = replace(start, descriptors=start.descriptors + kept)
     while time.monotonic() < deadline and not all(ok for ok, _ in usage_checks(start, usage_of(daemon))):
         time.sleep(SAMPLE_SECONDS)
     end = usage_of(daemon)
@@ -96,7 +101,8 @@ def checks(program: str, seconds: float, seed: int) -> Checks:
     try:
         with (
             tempfile.TemporaryDirectory() as folder,
-            Daemon(program, *FLAGS, f"--socket={folder}/socket") as daemon,
+            model.served() as model_flags,
+            Daemon(program, *FLAGS, *model_flags, f"--socket={folder}/socket") as daemon,
         ):
             start = usage_of(daemon)
             with Load(daemon, f"{folder}/socket", seed) as load:

@@ -8,7 +8,7 @@ import numpy as np
 from cases import Random
 from daemon import Daemon
 
-from soak import abandoned, bad, good, images, shared, slow
+from soak import abandoned, bad, good, images, model, shared, slow
 from soak.client import Client, OverloadedError
 from soak.crowd import Crowd
 
@@ -26,6 +26,7 @@ GROUPS: list[tuple[Sequence[Kind], int, float]] = [
     (bad.HUGE_KINDS, 1, 0.5),
     (abandoned.KINDS, 1, 0.4),
     (slow.KINDS, 4, 0.2),
+    (model.KINDS, 1, 0.05),
 ]
 KIND_NAMES = list(dict.fromkeys(kind.__name__ for kinds, _, _ in GROUPS for kind in kinds))
 
