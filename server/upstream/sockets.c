@@ -16,7 +16,7 @@ static void advance(upstream *client, curl_socket_t socket, int ready) {
     transfers_collect(client);
 }
 
-// libcurl moves one buffer for each event, so a large body takes turns with everything else.
+// libcurl moves a bounded number of buffers for each event, so a large body takes turns with everything else.
 static void on_ready(uv_poll_t *poll, int status, int events) {
     watcher *watching = poll->data;
     if (status < 0) {
@@ -30,6 +30,10 @@ static void on_ready(uv_poll_t *poll, int status, int events) {
 
 static void on_timeout(uv_timer_t *timer) {
     advance(timer->data, CURL_SOCKET_TIMEOUT, 0);
+    // libuv would run a timer that is due again at once, so a fast download would have the loop to itself.
+    if (uv_is_active((uv_handle_t *)timer) && uv_timer_get_due_in(timer) == 0) {
+        uv_timer_start(timer, on_timeout, 1, 0);
+    }
 }
 
 static watcher *new_watcher(upstream *client, curl_socket_t socket) {
