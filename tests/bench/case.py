@@ -1,7 +1,7 @@
 """What a benchmark case is: one request to tensord, and the peers' ways to the same results."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import numpy.typing as npt
@@ -16,11 +16,16 @@ Results = Array | tuple[Array, ...]
 
 @dataclass(frozen=True)
 class Variant:
-    """One way for a peer to do the job. `run` returns row-major arrays in the order of `Case.results`."""
+    """One way for a peer to do the job. `run` returns row-major arrays in the order of `Case.results`.
+
+    `judge` is for a peer that does the job by another method. It gets a result's name, the peer's array and
+    tensord's, and says what is wrong, or None.
+    """
 
     peer: str
     name: str
     run: Callable[[], Results]
+    judge: Callable[[str, np.ndarray, np.ndarray], str | None] | None = None
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,8 @@ class Case:
 
     `tolerance` is the relative error allowed in float results, for ops that peers round differently.
     `yardstick` starts the names of some variants, the fastest of which gets a ratio of its own.
+    A whole job counts tensord's `decode` too. `body` stands for the tensors, and `files` are served beside
+    the shipped pipelines.
     """
 
     op: str
@@ -39,6 +46,9 @@ class Case:
     variants: Iterable[Variant]
     tolerance: float = 0.0
     yardstick: str = ""
+    is_job: bool = False
+    body: bytes | None = None
+    files: Mapping[str, bytes] = field(default_factory=dict)
 
 
 # A generator, so that only one point of a sweep is in memory at a time.

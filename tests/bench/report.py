@@ -9,7 +9,8 @@ from bench.timing import FEWEST_RUNS, PATIENCE_SECONDS
 def legend(runs: int) -> str:
     return (
         f"- Times: milliseconds, the median of {runs} warm runs (cut short, to no fewer than "
-        f"{FEWEST_RUNS}, after {PATIENCE_SECONDS:g} s). tensord's is `compute` from `Server-Timing`.\n"
+        f"{FEWEST_RUNS}, after {PATIENCE_SECONDS:g} s). tensord's is `compute` from `Server-Timing`, "
+        "and for a whole job `decode` too.\n"
         "- Each peer is shown at its fastest variant. Every variant's results equal tensord's bit for bit, "
         'or to the relative error after "within".\n'
         "- memcpy: one thread reading and writing, in all, as many bytes as the op's inputs and results hold."
@@ -20,7 +21,7 @@ def summary_table(measurements: Sequence[Measurement]) -> str:
     """Each peer at its fastest variant."""
     peers = list(dict.fromkeys(timing.peer for row in measurements for timing in row.timings))
     yardsticks = list(dict.fromkeys(row.yardstick for row in measurements if row.yardstick))
-    header = ["case", "input", "tensord", *peers, "memcpy"]
+    header = ["case", "input", "tensord", *peers, "memcpy", "tensord's peak MiB"]
     header += [f"{rival} ÷ tensord" for rival in ("fastest peer", *yardsticks)]
     rows = (
         [
@@ -29,6 +30,7 @@ def summary_table(measurements: Sequence[Measurement]) -> str:
             figure(row.tensord),
             *(figure(row.fastest(peer)) for peer in peers),
             figure(row.memcpy),
+            f"{row.peak_mebibytes:.0f}",
             ratio(row.fastest(), row.tensord),
             *(ratio(row.fastest_named(yardstick), row.tensord) for yardstick in yardsticks),
         ]

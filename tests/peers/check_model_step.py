@@ -19,9 +19,8 @@ import tritonclient.http as triton
 from cases import NUMPY_DTYPES, assert_refused, assert_same, random_array
 from check_recipes import IMAGENET, classifier_input, fitted, yolo_finish
 from check_triton import input_of, output_of, refused
-from daemon import Daemon
+from daemon import SHIPPED_PIPELINES, Daemon
 from model_server import DATATYPE_NAMES, DATATYPES, JSON_LENGTH, Model, ModelServer
-from run import SHIPPED_PIPELINES
 
 LABELS = np.array([f"espèce {number}" for number in range(40)], object)
 SIDE, CELL, CLASSES = 256, 16, 6

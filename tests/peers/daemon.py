@@ -27,6 +27,7 @@ import safetensors
 Arrays = Mapping[str, np.ndarray]
 Query = Mapping[str, object]
 
+SHIPPED_PIPELINES = Path(__file__).parents[2] / "config" / "pipelines"
 START_SECONDS = 20
 REPLY_SECONDS = 120
 LISTENING = re.compile(r"listening on http://(\S+):(\d+)\s")

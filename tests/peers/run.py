@@ -11,10 +11,9 @@ from collections import Counter
 from pathlib import Path
 
 from cases import SkipError
-from daemon import Daemon
+from daemon import SHIPPED_PIPELINES, Daemon
 
 FAILURES_SHOWN = 5
-SHIPPED_PIPELINES = Path(__file__).parents[2] / "config" / "pipelines"
 
 
 def run_topic(topic: str, daemon: Daemon) -> Counter[str]:

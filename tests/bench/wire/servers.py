@@ -13,14 +13,13 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Self
 
-from peers.daemon import REPLY_SECONDS, START_SECONDS, Reply
+from peers.daemon import REPLY_SECONDS, SHIPPED_PIPELINES, START_SECONDS, Reply
 
 from bench import machine
 from bench.wire.cases import WireCase, small
 
 HOST = "127.0.0.1"
 HERE = Path(__file__).parent
-PIPELINES = HERE.parents[2] / "config" / "pipelines"
 POLL_SECONDS = 0.001
 # Freed blocks of up to 32 MiB, glibc's limit, stay in the heap. That spares the peer its page faults.
 KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**30)}
@@ -91,7 +90,7 @@ class Server:
 
 
 def tensord(program: str) -> Server:
-    return Server("tensord", [program, "--log-level", "warn", "--pipelines", str(PIPELINES)], {})
+    return Server("tensord", [program, "--log-level", "warn", "--pipelines", str(SHIPPED_PIPELINES)], {})
 
 
 def fastapi(workers: int) -> Server:
