@@ -30,7 +30,7 @@ typedef struct upstream_transfer {
     size_t charged;
     // What is sent next.
     size_t part, offset;
-    bool has_begun_lookup;
+    bool has_begun_lookup, was_rewound;
 } transfer;
 
 // A lookup's thread outlives a dropped call, so with a silent name server they would pile up without end.
@@ -81,11 +81,15 @@ static size_t send_bytes(char *out, size_t unit, size_t room, void *data) {
     return filled;
 }
 
-// libcurl starts over when a kept connection turns out to be closed.
+// libcurl starts over when a kept connection turns out to be closed, on up to five others. Once is enough for
+// a connection that timed out, and a request that crashes its server must not reach one replica after
+// another.
 static int rewind_request(void *data, curl_off_t offset, int origin) {
     transfer *self = data;
+    bool may_rewind = !self->was_rewound && offset == 0 && origin == SEEK_SET;
+    self->was_rewound = true;
     self->part = self->offset = 0;
-    return offset == 0 && origin == SEEK_SET ? CURL_SEEKFUNC_OK : CURL_SEEKFUNC_FAIL;
+    return may_rewind ? CURL_SEEKFUNC_OK : CURL_SEEKFUNC_FAIL;
 }
 
 static bool make_room(transfer *self, size_t needed) {
@@ -278,6 +282,10 @@ static void explain_failure(CURL *handle, CURLcode result, td_error *error) {
     case CURLE_PEER_FAILED_VERIFICATION:
         td_error_set(error, TD_UPSTREAM_FAILED,
                      "the model server's certificate is for another host, or is not valid");
+        break;
+    case CURLE_SEND_FAIL_REWIND:
+        td_error_set(error, TD_UPSTREAM_FAILED,
+                     "the model server's reply broke off (it closed two connections)");
         break;
     case CURLE_SSL_CONNECT_ERROR:
         td_error_set(error, TD_UPSTREAM_FAILED, "the TLS handshake with the model server failed");

@@ -124,6 +124,9 @@ static bool answer(const client *peer) {
         setsockopt(peer->socket, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger));
         return false;
     }
+    if (is_model(peer, "brief")) {
+        usleep(300000);
+    }
     // As a server whose keep-alive time runs out just as the request comes.
     if (is_model(peer, "stale")) {
         return peer->request_count == 1 && echo(peer);

@@ -38,7 +38,7 @@ huge|502|upstream_failed|1000000000000000 bytes, but max_body is 8388608
 endless|502|upstream_failed|but max_body is 8388608'
 
 mkdir pipelines
-for model in $(cut -d '|' -f 1 <<<"$faults") good cookie interim until_close chunks stale slow stalls early identity; do
+for model in $(cut -d '|' -f 1 <<<"$faults") good cookie interim until_close chunks stale brief slow stalls early identity; do
     echo '{"arguments":["x"],"steps":[{"name":"net","model":"'"$model"'","args":{"x":"$x"}}]}' >"pipelines/ask_$model.json"
 done
 echo '{"steps":[{"model":"a b?d#é","version":"1%2","args":{"x":1}}]}' >pipelines/odd_name.json
@@ -135,6 +135,18 @@ check "a kept connection that closes: the whole tensor goes again" cmp reply.bod
 check_equal "on one new connection, with no Expect" "$(grep -c ^connected mock.log) $(grep -ci ^expect mock.log)" '1 0'
 post_raw ask_early random.bin uint8 6000000
 check_error "a refusal before the upload ends" 502 upstream_failed 'answered 413: too much'
+
+# These calls overlap, so each has a connection of its own, which is kept afterwards.
+callers=()
+for _ in 1 2 3 4 5 6; do
+    curl -s -o /dev/null -d 1 "$url/v1/ops/ask_brief" &
+    callers+=($!)
+done
+wait "${callers[@]}"
+: >mock.log
+post ask_silent 1
+check_error "a server that closes every kept connection" 502 upstream_failed 'broke off'
+check "it gets the call twice and no more" mock_counts 'POST /base/v2/models/silent/infer HTTP/1.1' 2
 
 for model in slow stalls; do
     : >mock.log
