@@ -2,6 +2,7 @@
 #ifndef OPS_GRAPH_GRAPH_H
 #define OPS_GRAPH_GRAPH_H
 
+#include "ops/core/fusion.h"
 #include "ops/elementwise/chain.h"
 #include "tensord/model.h"
 
@@ -75,6 +76,9 @@ typedef struct {
     bool is_optional;
     // It and the next node are elementwise, and only that one's loop reads its result.
     bool is_chained;
+    // The rule by which it may run as one with a later node, or NULL. The nodes between pass its result on.
+    const td_fusion *fusion;
+    size_t steps_to_consumer;
 } graph_node;
 
 // A growing array of `type`.
@@ -120,6 +124,8 @@ typedef struct {
     td_tensor *results;
     named_size *sizes;
     td_chain chain;
+    // The nodes up to this one have run as one, and `results` holds its results. Else NULL.
+    const graph_node *fused_consumer;
 } graph_run;
 
 td_run_fn graph_refuse_model;
@@ -187,6 +193,18 @@ TD_CHECKED bool graph_fold(td_context *context, td_graph *graph);
 
 // Converts constants ahead to the dtypes that runs will ask for, and frees them of their reference counts.
 TD_CHECKED bool graph_share_constants(td_context *context, td_graph *graph);
+
+// It needs the last uses, and the nodes in their final order.
+void graph_find_fusions(td_graph *graph);
+
+// Sets `fused_consumer` if the producer's rule suits this run's arguments.
+TD_CHECKED bool graph_try_fusion(graph_run *run, const graph_node *producer);
+
+// Fills the slots of a node up to `fused_consumer`.
+void graph_finish_fused(graph_run *run, const graph_node *node);
+
+// Fills the run's `arguments` for an op's node.
+TD_CHECKED bool graph_bind_operands(graph_run *run, const graph_node *node);
 
 // Prepares a run with that many slots.
 TD_CHECKED bool graph_run_start(td_context *context, const td_graph *graph, size_t slot_count,

@@ -49,6 +49,7 @@ static td_id add_copy(const inlining *copy, const graph_node *node) {
 static bool copy_node(const inlining *copy, const graph_node *original) {
     graph_node node = *original;
     node.operands = copy_operands(copy, original);
+    node.fusion = NULL;
     node.first_named_size += copy->first_named_size;
     node.origin = (graph_origin){copy->label, copy->inner->op.name, &original->origin};
     td_id first = node.operands ? add_copy(copy, &node) : 0;

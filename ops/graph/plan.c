@@ -112,5 +112,6 @@ td_op *td_graph_plan(td_context *context, td_graph *graph, bool is_shared) {
     }
     graph_find_last_uses(graph);
     find_chains(graph);
+    graph_find_fusions(graph);
     return assign_slots(context, graph) && describe(context, graph) ? &graph->op : NULL;
 }

@@ -74,7 +74,7 @@ static bool check_present(graph_run *run, const graph_node *node) {
     return true;
 }
 
-static bool bind_operands(graph_run *run, const graph_node *node) {
+bool graph_bind_operands(graph_run *run, const graph_node *node) {
     for (size_t i = 0; i < node->parameter_count; i++) {
         const td_argument *bound = &node->arguments[i];
         memcpy(&run->arguments[i], bound,
@@ -101,7 +101,7 @@ static bool compute(graph_run *run, const graph_node *node, const td_node *bound
 
 static bool run_op(graph_run *run, const graph_node *node) {
     const td_node bound = {node->op, run->arguments, node->result_count};
-    if (!bind_operands(run, node) || !compute(run, node, &bound)) {
+    if (!graph_bind_operands(run, node) || !compute(run, node, &bound)) {
         bind_blame_op(&run->context->error, node->op, run->arguments);
         return false;
     }
@@ -138,6 +138,13 @@ bool graph_is_skipped(const graph_run *run, const graph_node *node) {
 }
 
 bool graph_run_node(graph_run *run, const graph_node *node) {
+    if (node->fusion && !graph_try_fusion(run, node)) {
+        return false;
+    }
+    if (run->fused_consumer) {
+        graph_finish_fused(run, node);
+        return true;
+    }
     if (graph_is_skipped(run, node)) {
         for (size_t i = 0; i < node->result_count; i++) {
             *graph_result_slot(run, node, i) = (td_value){0};
@@ -173,6 +180,7 @@ bool graph_run_start(td_context *context, const td_graph *graph, size_t slot_cou
     run->arguments = (td_argument *)(memory + slots);
     run->results = (td_tensor *)(memory + slots + arguments);
     run->sizes = memset(memory + slots + arguments + results, 0, sizes);
+    run->fused_consumer = NULL;
     td_chain_start(&run->chain);
     return true;
 }
