@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 
 from bench.case import Case
 from bench.cases import (
+    boxes,
     core,
     elementwise,
     functions,
@@ -11,15 +12,16 @@ from bench.cases import (
     layout,
     more_sparse,
     ordering,
+    photos,
     products,
     reduce,
     scan,
     search,
-    suppression,
     vision,
 )
 
 GROUPS: Mapping[str, Mapping[str, Callable[[], Case]]] = {
+    "jobs": {**photos.CASES, **boxes.CASES},
     "core": core.CASES,
     "catalogue": {
         **index.CASES,
@@ -28,7 +30,6 @@ GROUPS: Mapping[str, Mapping[str, Callable[[], Case]]] = {
         **search.CASES,
         **ordering.CASES,
         **products.CASES,
-        **suppression.CASES,
         **elementwise.CASES,
         **functions.CASES,
         **reduce.CASES,
