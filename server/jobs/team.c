@@ -1,6 +1,7 @@
 #include "server/jobs/team.h"
 
 #include <sched.h>
+#include <semaphore.h>
 #include <stdlib.h>
 #include <uv.h>
 
@@ -16,6 +17,63 @@ typedef struct team_task {
     // Changed under the lock. The task lives on its caller's stack until this is 0.
     atomic_uint helpers;
 } team_task;
+
+typedef struct team_helper {
+    SLIST_ENTRY(team_helper) link;
+    team *crew;
+    pthread_t thread;
+    sem_t woken;
+    // Where it may run again once it is awake, if its waker has narrowed that.
+    cpu_set_t allowed;
+    bool is_steered;
+} team_helper;
+
+// A kernel that spares idle CPUs wakes a thread on its waker's, and leaves it there for milliseconds. So that
+// CPU is ruled out until the helper runs. The waker's own mask is read each time, as it can change from
+// outside. A refusal costs only speed.
+static bool steer_away(team_helper *helper) {
+    int cpu = sched_getcpu();
+    if (cpu < 0 || sched_getaffinity(0, sizeof helper->allowed, &helper->allowed) != 0) {
+        return false;
+    }
+    cpu_set_t others = helper->allowed;
+    CPU_CLR((size_t)cpu, &others);
+    return CPU_COUNT(&others) > 0 && pthread_setaffinity_np(helper->thread, sizeof others, &others) == 0;
+}
+
+// Called with the lock held. NULL where all are awake.
+static team_helper *take_sleeper(team *crew) {
+    team_helper *helper = SLIST_FIRST(&crew->sleepers);
+    if (helper) {
+        SLIST_REMOVE_HEAD(&crew->sleepers, link);
+    }
+    return helper;
+}
+
+static bool wake_beside_caller(team *crew) {
+    pthread_mutex_lock(&crew->lock);
+    team_helper *helper = take_sleeper(crew);
+    pthread_mutex_unlock(&crew->lock);
+    if (helper) {
+        helper->is_steered = steer_away(helper);
+        sem_post(&helper->woken);
+    }
+    return helper != NULL;
+}
+
+// Called, and returns, with the lock held.
+static void sleep_until_woken(team *crew, team_helper *self) {
+    self->is_steered = false;
+    SLIST_INSERT_HEAD(&crew->sleepers, self, link);
+    pthread_mutex_unlock(&crew->lock);
+    // Only a signal makes it fail.
+    while (sem_wait(&self->woken) != 0) {
+    }
+    if (self->is_steered) {
+        sched_setaffinity(0, sizeof self->allowed, &self->allowed);
+    }
+    pthread_mutex_lock(&crew->lock);
+}
 
 static bool run_next_piece(team_task *task) {
     size_t piece = atomic_fetch_add_explicit(&task->next, 1, memory_order_relaxed);
@@ -56,7 +114,8 @@ static void help_with(team *crew, team_task *task) {
 }
 
 static void *help(void *argument) {
-    team *crew = argument;
+    team_helper *self = argument;
+    team *crew = self->crew;
     bool has_just_helped = false;
     pthread_mutex_lock(&crew->lock);
     while (!crew->stopping) {
@@ -69,7 +128,7 @@ static void *help(void *argument) {
             spin_while_equal(&crew->posted, posted);
             pthread_mutex_lock(&crew->lock);
         } else {
-            pthread_cond_wait(&crew->work_posted, &crew->lock);
+            sleep_until_woken(crew, self);
         }
         has_just_helped = task != NULL;
     }
@@ -77,15 +136,18 @@ static void *help(void *argument) {
     return NULL;
 }
 
+static bool start_helper(team *crew, team_helper *helper) {
+    helper->crew = crew;
+    return sem_init(&helper->woken, 0, 0) == 0 && pthread_create(&helper->thread, NULL, help, helper) == 0;
+}
+
 bool team_start(team *crew, size_t cores) {
-    *crew = (team){.lock = PTHREAD_MUTEX_INITIALIZER,
-                   .work_posted = PTHREAD_COND_INITIALIZER,
-                   .helper_left = PTHREAD_COND_INITIALIZER,
-                   .cores = cores};
+    *crew =
+        (team){.lock = PTHREAD_MUTEX_INITIALIZER, .helper_left = PTHREAD_COND_INITIALIZER, .cores = cores};
     TAILQ_INIT(&crew->tasks);
     crew->helpers = calloc(cores, sizeof *crew->helpers);
     while (crew->helpers && crew->helper_count + 1 < cores &&
-           pthread_create(&crew->helpers[crew->helper_count], NULL, help, crew) == 0) {
+           start_helper(crew, &crew->helpers[crew->helper_count])) {
         crew->helper_count++;
     }
     return crew->helpers && crew->helper_count + 1 == cores;
@@ -94,10 +156,13 @@ bool team_start(team *crew, size_t cores) {
 void team_stop(team *crew) {
     pthread_mutex_lock(&crew->lock);
     crew->stopping = true;
-    pthread_cond_broadcast(&crew->work_posted);
+    for (team_helper *helper; (helper = take_sleeper(crew));) {
+        sem_post(&helper->woken);
+    }
     pthread_mutex_unlock(&crew->lock);
     for (size_t i = 0; i < crew->helper_count; i++) {
-        pthread_join(crew->helpers[i], NULL);
+        pthread_join(crew->helpers[i].thread, NULL);
+        sem_destroy(&crew->helpers[i].woken);
     }
     free(crew->helpers);
 }
@@ -109,10 +174,12 @@ void team_enter(team *crew) {
 void team_leave(team *crew) {
     pthread_mutex_lock(&crew->lock);
     crew->busy--;
-    if (task_needing_help(crew)) {
-        pthread_cond_signal(&crew->work_posted);
-    }
+    team_helper *helper = task_needing_help(crew) ? take_sleeper(crew) : NULL;
     pthread_mutex_unlock(&crew->lock);
+    // It is not steered, since the caller's CPU is the one that has become free.
+    if (helper) {
+        sem_post(&helper->woken);
+    }
 }
 
 static void post(team *crew, team_task *task) {
@@ -121,8 +188,9 @@ static void post(team *crew, team_task *task) {
     pthread_mutex_unlock(&crew->lock);
     crew->posted++;
     size_t busy = crew->busy;
-    for (size_t woken = 0; busy + woken < crew->cores && woken + 1 < task->pieces; woken++) {
-        pthread_cond_signal(&crew->work_posted);
+    size_t woken = 0;
+    while (busy + woken < crew->cores && woken + 1 < task->pieces && wake_beside_caller(crew)) {
+        woken++;
     }
 }
 

@@ -10,10 +10,11 @@
 
 typedef struct {
     pthread_mutex_t lock;
-    pthread_cond_t work_posted;
     pthread_cond_t helper_left;
     TAILQ_HEAD(, team_task) tasks;
-    pthread_t *helpers;
+    struct team_helper *helpers;
+    // The last to fall asleep is first, since its caches are the warmest.
+    SLIST_HEAD(, team_helper) sleepers;
     size_t helper_count;
     size_t cores;
     // Jobs and helpers that are computing.

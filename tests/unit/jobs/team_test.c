@@ -64,8 +64,42 @@ static void an_idle_core_helps(void **state) {
     assert_int_equal(arrived, 2);
 }
 
+typedef struct {
+    atomic_int arrived;
+    cpu_set_t allowed[2];
+} meeting;
+
+static void meet_and_note_cpus(void *argument, size_t begin, size_t end) {
+    meeting *both = argument;
+    meet(&both->arrived, begin, end);
+    sched_getaffinity(0, sizeof both->allowed[begin], &both->allowed[begin]);
+}
+
+static void wait_for_a_sleeper(team *crew) {
+    for (bool is_asleep = false; !is_asleep; sched_yield()) {
+        pthread_mutex_lock(&crew->lock);
+        is_asleep = !SLIST_EMPTY(&crew->sleepers);
+        pthread_mutex_unlock(&crew->lock);
+    }
+}
+
+static void a_woken_helper_may_use_every_cpu_again(void **state) {
+    (void)state;
+    team crew;
+    meeting both = {0};
+    assert_true(team_start(&crew, 2));
+    wait_for_a_sleeper(&crew);
+    team_enter(&crew);
+    team_run(&crew, 2, meet_and_note_cpus, &both);
+    team_leave(&crew);
+    team_stop(&crew);
+    assert_true(CPU_COUNT(&both.allowed[0]) > 0);
+    assert_true(CPU_EQUAL(&both.allowed[0], &both.allowed[1]));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(jobs_side_by_side_get_each_piece_once),
-                                       cmocka_unit_test(an_idle_core_helps)};
+                                       cmocka_unit_test(an_idle_core_helps),
+                                       cmocka_unit_test(a_woken_helper_may_use_every_cpu_again)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
