@@ -9,5 +9,5 @@ BENCH_RUNS ?=
 bench:
 	@config/install-packages.sh build bench >&2
 	@+$(REMAKE) --silent all >&2
-	@python=$$(tests/peers/environment.sh) && PYTHONPATH=tests "$$python" -m bench --chart $(BUILD)/speed.svg \
-		$(if $(BENCH_RUNS),--runs '$(BENCH_RUNS)') $(BUILD)/tensord $(foreach pattern,$(BENCH),'$(pattern)')
+	@python=$$(tests/peers/environment.sh) && TENSOR_SAMPLES=$(SAMPLES) PYTHONPATH=tests "$$python" -m bench \
+		--chart $(BUILD)/speed.svg $(if $(BENCH_RUNS),--runs '$(BENCH_RUNS)') $(BUILD)/tensord $(foreach pattern,$(BENCH),'$(pattern)')

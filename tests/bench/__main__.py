@@ -11,7 +11,7 @@ import torch
 from peers.daemon import Daemon, RefusedError
 
 from bench import chart, machine, report
-from bench.cases import GROUPS
+from bench.cases import GROUPS, graphs
 from bench.groups import NAMED_GROUPS
 from bench.measure import Measurement, measure
 from bench.wire import compare as wire
@@ -20,7 +20,7 @@ from bench.wire.cases import CASES as WIRE_CASES
 Builders = Mapping[str, Callable[[], Any]]
 Row = TypeVar("Row")
 
-CORE, WIRE = "core", "wire"
+CORE, GRAPHS, WIRE = "core", "graphs", "wire"
 COMPARISONS: Mapping[str, Builders] = {**GROUPS, WIRE: WIRE_CASES}
 
 
@@ -34,7 +34,9 @@ def choose(patterns: Sequence[str]) -> dict[str, Builders]:
             for name in cases
             if fnmatchcase(group, pattern) or fnmatchcase(name, pattern)
         ]
-        if not matches:
+        if not graphs.CASES and fnmatchcase(GRAPHS, pattern):
+            chosen[GRAPHS] = {}
+        elif not matches:
             known = "".join(f"\n  {group}: {' '.join(cases)}" for group, cases in COMPARISONS.items())
             known += f"\n  only by their full names: {' '.join(NAMED_GROUPS)}"
             raise SystemExit(f"bench: no group or case is named '{pattern}'. Choose from:{known}")
@@ -74,8 +76,13 @@ def compare_kernels(chosen: dict[str, Builders], program: str, runs: int) -> dic
     print(report.legend(runs), flush=True)
     measured = {}
     for group, cases in chosen.items():
+        if not cases:
+            print(f"\n### {group}\n\n{graphs.SKIPPED}")
+            continue
         measurements = measured[group] = measure_group(measure, cases, program, runs)
         print(f"\n### {group}\n\n{report.summary_table(measurements)}")
+        if group == GRAPHS:
+            print(f"\n{report.geometric_mean(measurements)}")
         print(f"\n### {group}: every variant\n\n{report.variant_table(measurements)}", flush=True)
     return measured
 

@@ -1,5 +1,6 @@
 """Measurements as Markdown tables."""
 
+import statistics
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from bench.measure import Measurement
@@ -37,6 +38,12 @@ def summary_table(measurements: Sequence[Measurement]) -> str:
         for row in measurements
     )
     return table(header, rows, text_columns=2)
+
+
+def geometric_mean(measurements: Sequence[Measurement]) -> str:
+    ratios = [row.fastest() / row.tensord for row in measurements]
+    mean = statistics.geometric_mean(ratios)
+    return f"Geometric mean of the {len(ratios)} ratios: {mean:.2f}x. The lowest is {min(ratios):.2f}x."
 
 
 def variant_table(measurements: Sequence[Measurement]) -> str:

@@ -8,6 +8,7 @@ from bench.cases import (
     core,
     elementwise,
     functions,
+    graphs,
     index,
     layout,
     more_sparse,
@@ -23,6 +24,7 @@ from bench.cases import (
 GROUPS: Mapping[str, Mapping[str, Callable[[], Case]]] = {
     "jobs": {**photos.CASES, **boxes.CASES},
     "core": core.CASES,
+    "graphs": graphs.CASES,
     "catalogue": {
         **index.CASES,
         **more_sparse.CASES,
