@@ -150,15 +150,17 @@ void *account_allocate(account *owner, size_t size, td_error *error) {
 }
 
 static void *resize_pages(account *owner, void *memory, size_t bytes, size_t new_bytes, td_error *error) {
-    if (new_bytes <= bytes) {
-        pages_resize(memory, bytes, new_bytes);
-        account_refund(owner, bytes - new_bytes);
-        return memory;
-    }
-    if (!account_charge(owner, new_bytes - bytes, error)) {
+    if (new_bytes > bytes && !charge(owner, new_bytes - bytes, error)) {
         return NULL;
     }
-    return refund_if_refused(owner, pages_resize(memory, bytes, new_bytes), new_bytes - bytes, error);
+    void *resized = page_cache_resize(&owner->budget->cache, memory, bytes, new_bytes);
+    if (new_bytes <= bytes) {
+        account_refund(owner, bytes - new_bytes);
+        return resized;
+    }
+    // New pages are not resident until the caller writes to them.
+    make_way(owner->budget);
+    return refund_if_refused(owner, resized, new_bytes - bytes, error);
 }
 
 void *account_resize(account *owner, void *memory, size_t size, size_t new_size, td_error *error) {

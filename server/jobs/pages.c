@@ -1,10 +1,14 @@
 #include "server/jobs/pages.h"
 
+#include "tensord/context.h"
+
 #include <string.h>
 #include <sys/mman.h>
 #include <uv.h>
 
 #define HUGE_PAGE ((size_t)2 << 20)
+// A larger block is not copied to kept pages, since that may be the loop's time.
+#define MAX_COPIED ((size_t)512 << 10)
 
 static void unmap(void *start, size_t size) {
     if (size > 0) {
@@ -26,7 +30,7 @@ void *pages_map(size_t size) {
     return mapped + lead;
 }
 
-void *pages_resize(void *start, size_t size, size_t new_size) {
+static void *pages_resize(void *start, size_t size, size_t new_size) {
     if (new_size <= size) {
         unmap((char *)start + new_size, size - new_size);
         return start;
@@ -73,14 +77,99 @@ void *page_cache_take(page_cache *cache, size_t size) {
     return start;
 }
 
-void page_cache_keep(page_cache *cache, void *start, size_t size) {
-    pthread_mutex_lock(&cache->lock);
+static kept_pages *tail_of(page_cache *cache, const void *head) {
+    for (size_t at = 0; at < cache->count; at++) {
+        if (cache->kept[at].head == head) {
+            return &cache->kept[at];
+        }
+    }
+    return NULL;
+}
+
+static void add_to_front(page_cache *cache, kept_pages *block, size_t size) {
+    block->start = (char *)block->start - size;
+    block->size += size;
+    cache->bytes += size;
+}
+
+static void take_from_front(page_cache *cache, kept_pages *block, size_t size) {
+    block->start = (char *)block->start + size;
+    block->size -= size;
+    cache->bytes -= size;
+    if (block->size == 0) {
+        remove_at(cache, (size_t)(block - cache->kept));
+    }
+}
+
+static void keep(page_cache *cache, void *start, size_t size) {
+    kept_pages *tail = tail_of(cache, start);
+    if (tail && tail->size > size) {
+        // It keeps its age, or small jobs would hold a large block for ever.
+        add_to_front(cache, tail, size);
+        tail->head = NULL;
+        return;
+    }
+    size_t rest = tail ? remove_at(cache, (size_t)(tail - cache->kept)).size : 0;
     if (cache->count == PAGES_MAX_KEPT) {
         drop_oldest(cache);
     }
-    cache->kept[cache->count++] = (kept_pages){start, size, uv_hrtime()};
+    cache->kept[cache->count++] =
+        (kept_pages){.start = start, .size = size + rest, .kept_at_ns = uv_hrtime()};
     cache->bytes += size;
+}
+
+void page_cache_keep(page_cache *cache, void *start, size_t size) {
+    pthread_mutex_lock(&cache->lock);
+    keep(cache, start, size);
     pthread_mutex_unlock(&cache->lock);
+}
+
+// NULL where no kept block has `new_size`.
+static void *move_to_largest(page_cache *cache, void *start, size_t size, size_t new_size) {
+    kept_pages *largest = NULL;
+    for (kept_pages *block = cache->kept; block < cache->kept + cache->count; block++) {
+        if (!block->head && block->size >= (largest ? largest->size : new_size)) {
+            largest = block;
+        }
+    }
+    if (!largest) {
+        return NULL;
+    }
+    void *moved = largest->head = memcpy(largest->start, start, size);
+    take_from_front(cache, largest, new_size);
+    keep(cache, start, size);
+    return moved;
+}
+
+// Gives the size that the block has reached. Unless that is `new_size`, it has no tail afterwards.
+static size_t trade_with_tail(page_cache *cache, void *start, size_t size, size_t new_size) {
+    kept_pages *tail = tail_of(cache, start);
+    if (!tail) {
+        return size;
+    }
+    size_t reached = TD_MIN(new_size, size + tail->size);
+    if (reached < size) {
+        add_to_front(cache, tail, size - reached);
+    } else {
+        take_from_front(cache, tail, reached - size);
+    }
+    return reached;
+}
+
+void *page_cache_resize(page_cache *cache, void *start, size_t size, size_t new_size) {
+    pthread_mutex_lock(&cache->lock);
+    bool may_move = new_size > size && size <= MAX_COPIED && !tail_of(cache, start);
+    void *moved = may_move ? move_to_largest(cache, start, size, new_size) : NULL;
+    size_t reached = moved ? new_size : trade_with_tail(cache, start, size, new_size);
+    pthread_mutex_unlock(&cache->lock);
+    if (moved) {
+        return moved;
+    }
+    void *resized = pages_resize(start, reached, new_size);
+    if (!resized) {
+        pages_resize(start, reached, size);
+    }
+    return resized;
 }
 
 void page_cache_trim(page_cache *cache, size_t bytes, uint64_t before_ns) {

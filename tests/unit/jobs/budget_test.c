@@ -58,6 +58,51 @@ static void released_pages_are_reused(void **state) {
     assert_int_equal(memory.cache.bytes, 0);
 }
 
+static char *grow_by_steps(account *owner, size_t size) {
+    char *block = NULL;
+    for (size_t held = 0; held < size; held += MIB / 4) {
+        block = account_resize(owner, block, held, held + MIB / 4, &(td_error){0});
+        assert_non_null(block);
+        block[held] = 'g';
+    }
+    return block;
+}
+
+static void a_growing_block_reuses_kept_pages(void **state) {
+    (void)state;
+    budget memory;
+    budget_init(&memory, 64 * MIB);
+    account owner = {.budget = &memory};
+    char *pages = memset(account_allocate(&owner, 4 * MIB, &(td_error){0}), 'k', 4 * MIB);
+    account_release(&owner, pages, 4 * MIB);
+
+    assert_ptr_equal(grow_by_steps(&owner, 3 * MIB), pages);
+    assert_true(pages[0] == 'g' && pages[3 * MIB - 1] == 'k');
+    assert_ptr_equal(account_resize(&owner, pages, 3 * MIB, MIB, &(td_error){0}), pages);
+    assert_int_equal(memory.used, MIB);
+    account_release(&owner, pages, MIB);
+
+    // The block is whole again, and what outgrows it takes its pages along.
+    pages = grow_by_steps(&owner, 5 * MIB);
+    assert_true(pages[0] == 'g' && pages[4 * MIB - 1] == 'k' && pages[5 * MIB - 1] == 0);
+    account_release(&owner, pages, 5 * MIB);
+    budget_destroy(&memory);
+    assert_int_equal(memory.cache.bytes, 0);
+}
+
+static void a_small_use_does_not_renew_a_large_kept_block(void **state) {
+    (void)state;
+    budget memory;
+    budget_init(&memory, 64 * MIB);
+    account owner = {.budget = &memory};
+    account_release(&owner, account_allocate(&owner, 8 * MIB, &(td_error){0}), 8 * MIB);
+    uint64_t kept_at_ns = memory.cache.kept[0].kept_at_ns;
+    account_release(&owner, grow_by_steps(&owner, MIB), MIB);
+    page_cache_trim(&memory.cache, SIZE_MAX, kept_at_ns + 1);
+    assert_in_range(memory.cache.bytes, 0, MIB);
+    budget_destroy(&memory);
+}
+
 static void random_resizes_keep_the_bytes_and_the_limit(void **state) {
     (void)state;
     test_random random = {1};
@@ -155,6 +200,8 @@ int main(void) {
         cmocka_unit_test(never_fitting_differs_from_not_fitting_now),
         cmocka_unit_test(large_jobs_leave_a_slice_to_small_ones),
         cmocka_unit_test(released_pages_are_reused),
+        cmocka_unit_test(a_growing_block_reuses_kept_pages),
+        cmocka_unit_test(a_small_use_does_not_renew_a_large_kept_block),
         cmocka_unit_test(freed_small_blocks_count_as_kept_and_give_way),
         cmocka_unit_test(small_blocks_never_overlap_and_their_gaps_are_reused),
         cmocka_unit_test(random_resizes_keep_the_bytes_and_the_limit),
