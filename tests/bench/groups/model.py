@@ -1,8 +1,6 @@
 """What a `model` step costs: the rate behind a slow model, and the time that it adds with an instant one."""
 
 import json
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +11,7 @@ import numpy as np
 
 from bench import report
 from bench.report import figure
-from bench.wire import wrk
+from bench.wire import servers, wrk
 from bench.wire.cases import JSON, WireCase
 from bench.wire.servers import HOST, Server
 
@@ -63,17 +61,6 @@ def transformer(program: str, model_port: int, form: str) -> Iterator[Server]:
             yield server
 
 
-@contextmanager
-def slow_model() -> Iterator[int]:
-    """Gives its port."""
-    command = [sys.executable, "-m", "bench.slow_model", str(MODEL_MILLISECONDS)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        try:
-            yield int(process.stdout.readline())
-        finally:
-            process.terminate()
-
-
 def case(pipeline: str, clients: int, x: np.ndarray = X) -> WireCase:
     return WireCase(pipeline, f"/v1/ops/{pipeline}", JSON, json.dumps(x.tolist()).encode(), clients)
 
@@ -93,7 +80,10 @@ def check_result(server: Server, pipeline: str) -> None:
 
 
 def slow_row(program: str, form: str, rounds: int) -> list[str]:
-    with slow_model() as port, transformer(program, port, form) as server:
+    with (
+        servers.model("bench.slow_model", str(MODEL_MILLISECONDS)) as port,
+        transformer(program, port, form) as server,
+    ):
         loads = [checked_load(server, "with_model") for _ in range(rounds)]
     middle = sorted(loads, key=lambda load: load.requests_a_second)[rounds // 2]
     if middle.p50_milliseconds < MODEL_MILLISECONDS:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import astuple, dataclass
 from importlib.metadata import version
+from itertools import product
 
 from bench import report
-from bench.measure import difference
 from bench.report import figure
 from bench.wire import servers
-from bench.wire.cases import WireCase
+from bench.wire.cases import Judge, WireCase
 from bench.wire.servers import Server
 from bench.wire.wrk import Round, load
 
@@ -46,11 +46,11 @@ class Comparison:
 
 def compare(name: str, case: WireCase, program: str, runs: int) -> Comparison:
     with ExitStack() as stack:
-        sides = [
-            stack.enter_context(server)
-            for server in (servers.tensord(program), *map(servers.fastapi, PEER_WORKERS))
-        ]
-        check_replies(case, *sides)
+        port = stack.enter_context(servers.model("bench.wire.instant_model")) if case.calls_model else None
+        sides = [stack.enter_context(servers.tensord(program, case.files, port))]
+        for (library, judge), workers in product(case.libraries.items(), PEER_WORKERS):
+            sides.append(stack.enter_context(servers.fastapi(library, workers, port)))
+            check_reply(case, sides[0], sides[-1], judge)
         for server in sides:
             load(server, case, WARM_UP_SECONDS)
         turns = [[load(server, case, ROUND_SECONDS) for server in sides] for _ in range(rounds(runs))]
@@ -62,10 +62,10 @@ def rounds(runs: int) -> int:
     return min(runs, MOST_ROUNDS)
 
 
-def check_replies(case: WireCase, tensord: Server, *peers: Server) -> None:
-    ours = tensord.post(case).array()
-    for peer in peers:
-        if fault := difference(peer.post(case).array(), ours):
+def check_reply(case: WireCase, tensord: Server, peer: Server, judge: Judge) -> None:
+    ours, theirs = tensord.post(case).arrays(), peer.post(case).arrays()
+    for (name, expected), array in zip(ours.items(), theirs.values(), strict=True):
+        if fault := judge(name, array, expected):
             raise SystemExit(f"bench: {case.summary}: the result from {peer.name} {fault}")
 
 
@@ -77,7 +77,9 @@ def summarise(server: Server, samples: Sequence[Round]) -> Side:
 def legend(runs: int) -> str:
     return (
         f"- Peer: {', '.join(f'{package} {version(package)}' for package in PEER_PACKAGES)}, at the better "
-        f"of {' and '.join(map(str, PEER_WORKERS))} workers. Its results equal tensord's bit for bit.\n"
+        f"of {' and '.join(map(str, PEER_WORKERS))} workers. Its results on arrays equal tensord's "
+        "bit for bit. Photos are tried with four libraries, whose filters differ a little, and the "
+        "fastest counts.\n"
         f"- Load: one thread of wrk on loopback, which shares the CPUs with the server. The servers take "
         f"turns of {ROUND_SECONDS} s, {rounds(runs)} each, and each figure is the median.\n"
         "- Peak is the sum of `VmHWM` over a server's processes. Start is the time from its launch to its "

@@ -1,4 +1,4 @@
-"""The peer: the four jobs as a FastAPI service, with raw bodies, no models and no thread pool.
+"""The peer: the jobs on arrays as a FastAPI service, with raw bodies, no models and no thread pool.
 
 Results are new arrays, since a reply may still be on its way when the next request is served.
 servers.py tunes malloc, so that such an array takes pages that are already mapped.

@@ -2,14 +2,15 @@
 
 import http.client
 import os
+import shutil
 import signal
 import socket
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import closing, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
@@ -23,6 +24,7 @@ HERE = Path(__file__).parent
 POLL_SECONDS = 0.001
 # Freed blocks of up to 32 MiB, glibc's limit, stay in the heap. That spares the peer its page faults.
 KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**30)}
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "VIPS_CONCURRENCY": "1"}
 
 
 class Server:
@@ -89,18 +91,40 @@ class Server:
         raise SystemExit(f"bench: {self.name} did not start:\n{self.log()}")
 
 
-def tensord(program: str) -> Server:
-    return Server("tensord", [program, "--log-level", "warn", "--pipelines", str(SHIPPED_PIPELINES)], {})
+@contextmanager
+def model(module: str, *arguments: str) -> Iterator[int]:
+    """Runs a stand-in for a model server, and gives its port."""
+    command, environment = [sys.executable, "-m", module, *arguments], {**os.environ, **ONE_THREAD}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as process:
+        try:
+            yield int(process.stdout.readline())
+        finally:
+            process.terminate()
 
 
-def fastapi(workers: int) -> Server:
+@contextmanager
+def tensord(program: str, files: Mapping[str, bytes], model_port: int | None) -> Iterator[Server]:
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copytree(SHIPPED_PIPELINES, folder, dirs_exist_ok=True)
+        for name, content in files.items():
+            Path(folder, name).write_bytes(content)
+        command = [program, "--log-level", "warn", "--pipelines", folder]
+        if model_port:
+            command += ["--upstream", f"http://{HOST}:{model_port}"]
+        with Server("tensord", command, {}) as server:
+            yield server
+
+
+def fastapi(library: str, workers: int, model_port: int | None) -> Server:
+    module = "peer_app" if library == "NumPy" else "photo_app"
     command = [
-        *(sys.executable, "-m", "uvicorn", "peer_app:app", "--app-dir", str(HERE)),
+        *(sys.executable, "-m", "uvicorn", f"{module}:app", "--app-dir", str(HERE)),
         *("--workers", str(workers), "--loop", "uvloop", "--http", "httptools", "--ws", "none"),
         *("--log-level", "warning", "--no-access-log", "--no-proxy-headers", "--no-server-header"),
     ]
-    name = f"FastAPI, {workers} worker{'s' * (workers > 1)}"
-    return Server(name, command, {**KEEP_FREED_MEMORY, "OMP_NUM_THREADS": "1"})
+    name = f"FastAPI and {library}, {workers} worker{'s' * (workers > 1)}"
+    choices = {"PEER_LIBRARY": library, "PEER_MODEL_PORT": str(model_port)}
+    return Server(name, command, {**KEEP_FREED_MEMORY, **ONE_THREAD, **choices})
 
 
 def free_port() -> int:
