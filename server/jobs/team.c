@@ -1,8 +1,8 @@
 #include "server/jobs/team.h"
 
-#include <sched.h>
 #include <semaphore.h>
 #include <stdlib.h>
+#include <unistd.h>
 #include <uv.h>
 
 // An op's passes follow each other within microseconds, and waking a thread takes longer than that.
@@ -28,17 +28,24 @@ typedef struct team_helper {
     bool is_steered;
 } team_helper;
 
-// A kernel that spares idle CPUs wakes a thread on its waker's, and leaves it there for milliseconds. So that
-// CPU is ruled out until the helper runs. The waker's own mask is read each time, as it can change from
-// outside. A refusal costs only speed.
-static bool steer_away(team_helper *helper) {
-    int cpu = sched_getcpu();
-    if (cpu < 0 || sched_getaffinity(0, sizeof helper->allowed, &helper->allowed) != 0) {
+// The first thread's mask is read each time, because a container's CPUs can change.
+static bool find_other_cpus(const cpu_set_t *taken, cpu_set_t *allowed, cpu_set_t *others) {
+    if (sched_getaffinity(getpid(), sizeof *allowed, allowed) != 0) {
         return false;
     }
-    cpu_set_t others = helper->allowed;
-    CPU_CLR((size_t)cpu, &others);
-    return CPU_COUNT(&others) > 0 && pthread_setaffinity_np(helper->thread, sizeof others, &others) == 0;
+    CPU_AND(others, allowed, taken);
+    CPU_XOR(others, others, allowed);
+    return CPU_COUNT(others) > 0;
+}
+
+// A kernel that spares idle CPUs wakes a thread on its waker's, and leaves it there for milliseconds. So that
+// CPU is ruled out until the helper runs. A refusal costs only speed.
+static bool steer_away(team_helper *helper) {
+    cpu_set_t own, others;
+    CPU_ZERO(&own);
+    CPU_SET((size_t)sched_getcpu(), &own);
+    return find_other_cpus(&own, &helper->allowed, &others) &&
+           pthread_setaffinity_np(helper->thread, sizeof others, &others) == 0;
 }
 
 // Called with the lock held. NULL where all are awake.
@@ -167,12 +174,42 @@ void team_stop(team *crew) {
     free(crew->helpers);
 }
 
+// The CPU_ macros ignore a number that is out of range, as this is, and as is the -1 of a failed
+// sched_getcpu.
+#define NO_CPU SIZE_MAX
+
+static _Thread_local size_t claimed_cpu = NO_CPU;
+
+// `claimed` gets the other jobs' CPUs.
+static bool claim_this_cpu(team *crew, cpu_set_t *claimed) {
+    size_t cpu = (size_t)sched_getcpu();
+    pthread_mutex_lock(&crew->lock);
+    *claimed = crew->claimed;
+    CPU_SET(cpu, &crew->claimed);
+    pthread_mutex_unlock(&crew->lock);
+    bool is_free = !CPU_ISSET(cpu, claimed);
+    claimed_cpu = is_free ? cpu : NO_CPU;
+    return is_free;
+}
+
+static bool move_off(const cpu_set_t *claimed) {
+    cpu_set_t allowed, others;
+    return find_other_cpus(claimed, &allowed, &others) && sched_setaffinity(0, sizeof others, &others) == 0 &&
+           sched_setaffinity(0, sizeof allowed, &allowed) == 0;
+}
+
+// The same kernels wake a worker on a CPU where another job computes, so it moves on from there.
 void team_enter(team *crew) {
     crew->busy++;
+    cpu_set_t claimed;
+    if (!claim_this_cpu(crew, &claimed) && move_off(&claimed)) {
+        claim_this_cpu(crew, &claimed);
+    }
 }
 
 void team_leave(team *crew) {
     pthread_mutex_lock(&crew->lock);
+    CPU_CLR(claimed_cpu, &crew->claimed);
     crew->busy--;
     team_helper *helper = task_needing_help(crew) ? take_sleeper(crew) : NULL;
     pthread_mutex_unlock(&crew->lock);

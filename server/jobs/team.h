@@ -6,6 +6,7 @@
 #include "tensord/context.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <sys/queue.h>
 
 typedef struct {
@@ -19,6 +20,8 @@ typedef struct {
     size_t cores;
     // Jobs and helpers that are computing.
     atomic_size_t busy;
+    // Where the jobs that are computing began.
+    cpu_set_t claimed;
     // Counts the tasks posted, so that a helper can watch for the next without the lock.
     atomic_uint posted;
     bool stopping;

@@ -97,9 +97,43 @@ static void a_woken_helper_may_use_every_cpu_again(void **state) {
     assert_true(CPU_EQUAL(&both.allowed[0], &both.allowed[1]));
 }
 
+typedef struct {
+    team crew;
+    cpu_set_t at_start, in_job;
+} second_job;
+
+static void *enter_from_the_claimed_cpu(void *argument) {
+    second_job *job = argument;
+    sched_setaffinity(0, sizeof job->at_start, &job->at_start);
+    team_enter(&job->crew);
+    sched_getaffinity(0, sizeof job->in_job, &job->in_job);
+    team_leave(&job->crew);
+    return NULL;
+}
+
+// The second job is tied to the first one's CPU, so it has the whole mask only if it was moved and let go.
+static void a_job_leaves_the_cpu_of_another_and_stays_unpinned(void **state) {
+    (void)state;
+    cpu_set_t allowed;
+    assert_int_equal(sched_getaffinity(0, sizeof allowed, &allowed), 0);
+    second_job second;
+    assert_true(team_start(&second.crew, 2));
+    team_enter(&second.crew);
+    second.at_start = second.crew.claimed;
+    assert_int_equal(CPU_COUNT(&second.at_start), 1);
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, enter_from_the_claimed_cpu, &second), 0);
+    pthread_join(thread, NULL);
+    team_leave(&second.crew);
+    team_stop(&second.crew);
+    assert_true(CPU_EQUAL(&second.in_job, &allowed));
+    assert_int_equal(CPU_COUNT(&second.crew.claimed), 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(jobs_side_by_side_get_each_piece_once),
                                        cmocka_unit_test(an_idle_core_helps),
+                                       cmocka_unit_test(a_job_leaves_the_cpu_of_another_and_stays_unpinned),
                                        cmocka_unit_test(a_woken_helper_may_use_every_cpu_again)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
