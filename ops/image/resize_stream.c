@@ -9,6 +9,11 @@
 #define STRIP_TAPS 6
 #define BAND_TAPS 16
 #define BAND_BYTES (1 << 20)
+// A second core is worth waking for a window of this many pixels, unless a draft leaves it little but codes.
+#define SHARED_PIXELS (1 << 18)
+#define SHARED_REDUCTION 4
+// The upper part is the larger, since the lower one's decoder must pass over its codes too.
+#define UPPER_PERCENT 60
 
 // Rows [first, first + count), packed.
 typedef struct {
@@ -36,6 +41,11 @@ static size_t input_size(const resize_plan *plan) {
 
 static size_t output_size(const resize_plan *plan) {
     return plan->columns.count * plan->channels;
+}
+
+// The row after the last one that the stream needs.
+static size_t input_end(const resize_stream *stream) {
+    return stream->plan->rows.first[stream->end - 1] + stream->plan->rows.taps;
 }
 
 static bool open_store(td_context *context, row_store *store, size_t capacity, size_t size) {
@@ -231,7 +241,7 @@ static bool resize_band(td_context *context, void *argument, size_t band) {
     if (!open_stream(context, &stream, true)) {
         return false;
     }
-    size_t end = plan->rows.first[stream.end - 1] + plan->rows.taps;
+    size_t end = input_end(&stream);
     if (plan->passes != PASSES_ACROSS_FIRST) {
         return pass_down(context, &stream, (image_rows){job->window, 0, end, job->stride});
     }
@@ -266,7 +276,7 @@ static bool take_row(td_context *context, resize_stream *stream, const uint8_t *
     const resize_plan *plan = stream->plan;
     if (plan->passes == PASSES_ACROSS_FIRST) {
         memcpy(append_rows(&stream->block, 1), pixels, input_size(plan));
-        if (stream->block.count < LANES && row + 1 < plan->window.height) {
+        if (stream->block.count < LANES && row + 1 < input_end(stream)) {
             return true;
         }
         image_rows rows = stored_rows(&stream->block);
@@ -281,19 +291,70 @@ static bool take_row(td_context *context, resize_stream *stream, const uint8_t *
     return pass_down(context, stream, stored_rows(&stream->held));
 }
 
-static bool take_rows(td_context *context, void *stream, const image_rows *rows) {
-    for (size_t i = 0; i < rows->count; i++) {
-        if (!take_row(context, stream, rows->pixels + i * rows->stride, rows->first + i)) {
+// The output rows from `split` on go to whichever of two tasks claims them first. The upper one does so early
+// in its work, so the lower one gets them only if a core was idle, and a busy daemon decodes nothing twice.
+typedef struct {
+    const resize_plan *plan;
+    const image_header *header;
+    size_t reduction, split;
+    resize_target target;
+    atomic_bool is_claimed;
+} file_job;
+
+typedef struct {
+    resize_stream stream;
+    file_job *job;
+    // The first row that it decodes, and that at which it claims the lower part.
+    size_t top, claiming_row;
+    // The rest of the file, and any damage in it, is left to the lower task.
+    bool has_stopped;
+} file_part;
+
+static bool take_rows(td_context *context, void *argument, const image_rows *rows) {
+    file_part *part = argument;
+    resize_stream *stream = &part->stream;
+    for (size_t i = 0; i < rows->count && !part->has_stopped; i++) {
+        size_t row = part->top + rows->first + i;
+        if (row == part->claiming_row && atomic_exchange(&part->job->is_claimed, true)) {
+            stream->end = part->job->split;
+        }
+        if (!take_row(context, stream, rows->pixels + i * rows->stride, row)) {
             return false;
         }
+        part->has_stopped = stream->next == stream->end && stream->end < stream->plan->rows.count;
     }
-    return true;
+    return !part->has_stopped;
+}
+
+static bool resize_part(td_context *context, void *argument, size_t index) {
+    file_job *job = argument;
+    const resize_plan *plan = job->plan;
+    file_part part = {
+        {.plan = plan, .target = job->target, .end = plan->rows.count}, job, .claiming_row = SIZE_MAX};
+    if (index > 0) {
+        if (atomic_exchange(&job->is_claimed, true)) {
+            return true;
+        }
+        part.stream.next = job->split;
+        part.top = plan->rows.first[job->split];
+    } else if (job->split) {
+        part.claiming_row = plan->rows.first[job->split - 1] / 4;
+    }
+    image_request request = {.mode = IMAGE_RGB, .reduction = job->reduction, .window = plan->window};
+    request.window.top += part.top;
+    request.window.height -= part.top;
+    if (!open_stream(context, &part.stream, false)) {
+        return false;
+    }
+    part.stream.block.first = part.top;
+    return image_decode_rows(context, job->header, &request, take_rows, &part) || part.has_stopped;
 }
 
 bool resize_from_file(td_context *context, const resize_plan *plan, const image_header *header,
                       size_t reduction, resize_target target) {
-    resize_stream stream = {.plan = plan, .target = target, .end = plan->rows.count};
-    image_request request = {.mode = IMAGE_RGB, .reduction = reduction, .window = plan->window};
-    return open_stream(context, &stream, false) &&
-           image_decode_rows(context, header, &request, take_rows, &stream);
+    bool may_share = header->skips_rows && reduction <= SHARED_REDUCTION &&
+                     plan->window.height * plan->window.width >= SHARED_PIXELS;
+    file_job job = {plan,   header, reduction, may_share ? plan->rows.count * UPPER_PERCENT / 100 : 0,
+                    target, false};
+    return td_parallel_tasks(context, job.split ? 2 : 1, resize_part, &job);
 }

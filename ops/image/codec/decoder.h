@@ -24,6 +24,8 @@ typedef struct {
     bool has_alpha;
     // How often decoding goes over the image: the scans of a JPEG, and else 1.
     size_t passes;
+    // Rows above a window cost much less than those in it, and no memory.
+    bool skips_rows;
 } image_header;
 
 typedef struct {
@@ -46,8 +48,8 @@ typedef struct {
     size_t first, count, stride;
 } image_rows;
 
-// The rows come in order, on the decoding thread, and last until it returns. False stops the decoding, with
-// the error set.
+// The rows come in order, on the decoding thread, and last until it returns. False stops the decoding,
+// which then fails with the error as this has left it.
 typedef bool image_rows_fn(td_context *context, void *argument, const image_rows *rows);
 
 // Decodes no pixel. A file of no format that is read is refused by name.

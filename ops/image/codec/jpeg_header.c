@@ -59,6 +59,7 @@ static bool read_frame(td_context *context, size_t marker, td_string frame, imag
     if (marker > SOF2 && marker != SOF9 && marker != SOF10) {
         return td_fail(context, TD_UNSUPPORTED_FORMAT, "a lossless or hierarchical JPEG is not read");
     }
+    header->skips_rows = marker < SOF2;
     if (bits != 8) {
         return td_fail(context, TD_UNSUPPORTED_FORMAT, "the JPEG has %zu bits a sample, and only 8 are read",
                        bits);
@@ -93,6 +94,7 @@ bool image_read_jpeg_header(td_context *context, image_header *header) {
     header->passes = 0;
     for (size_t marker; next_marker(context, &walk.rest, &marker);) {
         if (marker == EOI) {
+            header->skips_rows &= header->passes == 1;
             header->turn = image_find_turn(walk.exif, walk.xmp);
             return (header->width && header->passes) ||
                    td_fail(context, TD_MALFORMED_BODY, "the JPEG is damaged: it holds no picture");

@@ -1,6 +1,6 @@
 // A JPEG's pixels. Only the window goes through the inverse DCT, but all codes are read, to find any damage.
 #include "ops/image/codec/formats.h"
-#include "ops/image/codec/jpeg_library.h"
+#include "ops/image/codec/jpeg_codes.h"
 
 #include <jerror.h>
 
@@ -143,6 +143,12 @@ static bool decode(td_context *context, j_common_ptr common, void *argument) {
     jpeg->out_color_space = colour_space(decoding);
     jpeg->scale_denom = (unsigned)decoding->request.reduction;
     jpeg_start_decompress(jpeg);
+    if (jpeg_codes_are_plain(jpeg)) {
+        size_t unread = source->library.bytes_in_buffer + source->rest.size;
+        source->rest = image_after(header->file, header->file.size - unread);
+        source->library.bytes_in_buffer = 0;
+        jpeg_codes_take_over(jpeg, &source->rest);
+    }
     return give_window(context, jpeg, decoding);
 }
 

@@ -1,5 +1,6 @@
 // resize_image and letterbox against plain loops over whole images.
 #include "ops/image/codec/decoder.h"
+#include "tests/unit/support/image_files.h"
 #include "tests/unit/support/numbers.h"
 
 #include <png.h>
@@ -299,6 +300,47 @@ static void a_turned_file_gives_what_its_pixels_give(void **state) {
     }
 }
 
+static bool run_forwards(td_context *context, size_t pieces, td_piece_fn *run, void *argument) {
+    (void)context;
+    run(argument, 0, pieces);
+    return true;
+}
+
+// The task for a file's lower part then claims it, as it does on an idle core.
+static bool run_backwards(td_context *context, size_t pieces, td_piece_fn *run, void *argument) {
+    (void)context;
+    while (pieces-- > 0) {
+        run(argument, pieces, pieces + 1);
+    }
+    return true;
+}
+
+static void a_large_jpeg_is_the_same_from_one_decoder_or_two(void **state) {
+    td_context *context = *state;
+    const td_host *usual = context->host;
+    td_host host = *usual;
+    context->host = &host;
+    test_random random = {11};
+    for (int round = 0; round < 16; round++) {
+        image_kind kind = {
+            TD_JPEG, 3, 2, 1 + round % 2, .has_restarts = round % 3 == 0, .orientation = 1 + round / 2};
+        td_string bytes = image_sample_of(context, kind, 600 + (size_t)round, 560).file;
+        request given = {round % FILTER_COUNT, round % 5 == 4, {random_between(&random, 20, 700), 90}, {0}};
+        td_values decoding = {0}, inputs = inputs_of(context, &given, string_of(context, bytes));
+        add_tensor(context, &decoding, "x", string_of(context, bytes));
+        td_tensor expected =
+            resized(context, &given, call_op(context, "decode_image", &decoding).items[0].tensor);
+        for (int shares = 0; shares < 2; shares++) {
+            host.parallel = shares ? run_backwards : run_forwards;
+            td_tensor actual = call_op(context, "resize_image", &inputs).items[0].tensor;
+            assert_tensors_equal(&actual, &expected);
+        }
+        memcpy((char *)bytes.data + bytes.size * (round % 2 ? 10 : 99) / 100, "\xff\xd9", 2);
+        assert_op_fails(context, "resize_image", &inputs, TD_MALFORMED_BODY, "damaged");
+    }
+    context->host = usual;
+}
+
 static void a_file_is_never_whole_in_memory(void **state) {
     td_context *context = *state;
     test_random random = {6};
@@ -460,6 +502,7 @@ int main(void) {
         cmocka_unit_test(shrinks_the_height_of_a_tall_image_first),
         context_test(resizes_each_image_of_a_batch),
         cmocka_unit_test(a_turned_file_gives_what_its_pixels_give),
+        context_test(a_large_jpeg_is_the_same_from_one_decoder_or_two),
         context_test(a_file_is_never_whole_in_memory),
         context_test(a_draft_is_never_smaller_than_the_result),
         cmocka_unit_test(letterbox_scales_and_pads),
