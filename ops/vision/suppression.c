@@ -1,11 +1,12 @@
-// The candidates of a contest wait in a heap, and all contests advance in rounds. A round draws the next best
-// candidates, and strikes those that overlap a box kept in an earlier round, which is most of the work and
-// runs side by side. The rest are then settled in order.
+// The candidates of a contest wait in a heap or in order, and all contests advance in rounds. A round draws
+// the next best candidates, and strikes those that overlap a box kept in an earlier round, which is most of
+// the work and runs side by side. The rest are then settled in order.
 #include "ops/vision/suppression.h"
 #include "ops/search/heap.h"
 #include "tensord/scalar.h"
 
 #include <math.h>
+#include <string.h>
 
 // The most and the fewest candidates that a contest draws in a round, if it has them.
 #define MOST_DRAWN 512
@@ -13,6 +14,8 @@
 // Drawing a candidate costs as much as this many pairs.
 #define DRAW_COST 128
 #define STRUCK (-1)
+// The stripes of a contest's maps are laid over this many of its boxes.
+#define SAMPLE 128
 
 // NaN exceeds no threshold, so with one it ranks last.
 static void set_ranking(const td_context *context, suppression *task, const td_argument *threshold) {
@@ -76,12 +79,77 @@ size_t suppression_find_candidates(const suppression *task, size_t start, size_t
     return count;
 }
 
+static const void *box_of(const suppression *task, const contest *one, ranked candidate) {
+    return (const char *)task->boxes.data +
+           (one->first_box + (size_t)candidate.index) * 4 * td_dtype_size(task->boxes.dtype);
+}
+
+static size_t map_count(size_t capacity) {
+    return capacity < OVERLAP_MAPPED ? 0 : td_piece_count(capacity, OVERLAP_MAPPED);
+}
+
+// Any stripes give the same result. Those that spread the boxes evenly give it soonest.
+static void lay_stripes(const suppression *task, contest *one) {
+    float extent[] = {INFINITY, INFINITY, -INFINITY, -INFINITY};
+    for (size_t i = 0; i < SAMPLE; i++) {
+        task->loops->cover(&task->rule, box_of(task, one, one->candidates[i * one->count / SAMPLE]), extent);
+    }
+    for (int axis = 0; axis < 2; axis++) {
+        float length = extent[axis + 2] - extent[axis];
+        one->kept.origin[axis] = extent[axis];
+        one->kept.density[axis] = isnormal(length) && length > 0 ? OVERLAP_STRIPES / length : 0;
+    }
+}
+
+// A large contest that no limit can end draws all of its candidates, and one sort is quicker than the heap.
+static bool is_sorted(const contest *one) {
+    return one->kept.maps && one->kept.capacity == one->count;
+}
+
+// Puts the best last, by one stable pass for each byte in which keys differ. Candidates start in the order of
+// their indices, so the first copy reverses them.
+static void sort_candidates(const suppression *task, contest *one, ranked *spare) {
+    ranked *from = spare, *to = one->candidates;
+    int64_t least = INT64_MAX, greatest = INT64_MIN;
+    for (size_t i = 0; i < one->count; i++) {
+        from[i] = to[one->count - 1 - i];
+        least = TD_MIN(least, from[i].key);
+        greatest = TD_MAX(greatest, from[i].key);
+    }
+    uint64_t base = (uint64_t)least, range = (uint64_t)greatest - base;
+    for (int shift = 0; shift < 64 && range >> shift && *task->cancel == TD_OK; shift += 8) {
+        size_t places[UINT8_MAX + 2] = {0};
+        for (size_t i = 0; i < one->count; i++) {
+            places[1 + (uint8_t)(((uint64_t)from[i].key - base) >> shift)]++;
+        }
+        for (size_t digit = 1; digit <= UINT8_MAX; digit++) {
+            places[digit] += places[digit - 1];
+        }
+        for (size_t i = 0; i < one->count && *task->cancel == TD_OK; i++) {
+            to[places[(uint8_t)(((uint64_t)from[i].key - base) >> shift)]++] = from[i];
+        }
+        ranked *sorted = to;
+        to = from;
+        from = sorted;
+    }
+    memmove(one->candidates, from, one->count * sizeof *from);
+}
+
 static void enter_piece(void *argument, size_t begin, size_t end) {
     const suppression *task = argument;
     for (size_t i = begin; i < end; i++) {
         contest *one = task->open[i];
         one->waiting = one->count;
-        for (size_t at = one->waiting / 2; at-- > 0 && *task->cancel == TD_OK;) {
+        if (is_sorted(one)) {
+            // The maps are larger than the candidates, and not yet in use.
+            _Static_assert(sizeof(overlap_map) >= OVERLAP_MAPPED * sizeof(ranked),
+                           "maps hold the spare list");
+            sort_candidates(task, one, (ranked *)one->kept.maps);
+        }
+        if (one->kept.maps) {
+            lay_stripes(task, one);
+        }
+        for (size_t at = is_sorted(one) ? 0 : one->waiting / 2; at-- > 0 && *task->cancel == TD_OK;) {
             heap_sift(BEST_FIRST, one->candidates, one->waiting, at, one->candidates[at]);
         }
     }
@@ -89,28 +157,27 @@ static void enter_piece(void *argument, size_t begin, size_t end) {
 
 // Gives each contest that has candidates its share of the memory, and lists it as open.
 static bool open_contests(td_context *context, suppression *task) {
-    size_t width = td_dtype_size(task->boxes.dtype), places = 0, largest = 1;
+    size_t width = td_dtype_size(task->boxes.dtype), places = 0, all_maps = 0, largest = 1;
     for (size_t number = 0; number < task->contest_count; number++) {
         places += TD_MIN(task->contests[number].count, task->limit);
+        all_maps += map_count(TD_MIN(task->contests[number].count, task->limit));
         largest = TD_MAX(largest, task->contests[number].count);
     }
     char *fields = td_allocate(context, places, OVERLAP_FIELDS * width);
-    task->open = fields ? td_allocate(context, task->contest_count, sizeof *task->open) : NULL;
+    overlap_map *maps = fields ? td_allocate(context, all_maps, sizeof *maps) : NULL;
+    task->open = maps ? td_allocate(context, task->contest_count, sizeof *task->open) : NULL;
     for (size_t number = 0; task->open && number < task->contest_count; number++) {
         contest *one = &task->contests[number];
         if (one->count > 0) {
-            one->kept = (kept_boxes){fields, 0, TD_MIN(one->count, task->limit)};
+            one->kept = (kept_boxes){fields, .capacity = TD_MIN(one->count, task->limit)};
+            one->kept.maps = map_count(one->kept.capacity) ? maps : NULL;
+            maps += map_count(one->kept.capacity);
             fields += one->kept.capacity * OVERLAP_FIELDS * width;
             task->open[task->open_count++] = one;
         }
     }
     return task->open &&
            td_parallel(context, task->open_count, SUPPRESSION_PIECE / largest, enter_piece, task);
-}
-
-static const void *box_of(const suppression *task, const contest *one, ranked candidate) {
-    return (const char *)task->boxes.data +
-           (one->first_box + (size_t)candidate.index) * 4 * td_dtype_size(task->boxes.dtype);
 }
 
 static void settle_drawn(const suppression *task, contest *one) {
@@ -129,6 +196,10 @@ static void settle_drawn(const suppression *task, contest *one) {
 static void draw(contest *one) {
     size_t room = one->kept.capacity - one->kept.count;
     one->drawn = room ? TD_MIN(one->waiting, TD_MIN(MOST_DRAWN, FEWEST_DRAWN + room)) : 0;
+    if (is_sorted(one)) {
+        one->waiting -= one->drawn;
+        return;
+    }
     for (size_t left = one->drawn; left > 0; left--) {
         ranked best = one->candidates[0];
         one->waiting--;

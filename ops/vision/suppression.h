@@ -21,9 +21,9 @@ enum { X, SCORES, MAX_OUTPUT, IOU_THRESHOLD, SCORE_THRESHOLD, CENTER_POINT_BOX, 
         TD_PARAMETER("center_point_box", TD_BOOLEAN, "Whether a box is its centre and then its two sizes.",  \
                      .fallback = "false")
 
-// An op sets the first three fields, and zeroes the others.
+// An op sets the first three fields, and zeroes the others. It lists candidates by rising index.
 typedef struct {
-    // The heap of those that wait, then those that are drawn, best last. The kept ones gather at the end.
+    // Those that wait, then those that are drawn, best last. The kept ones gather at the end.
     ranked *candidates;
     size_t count;
     // The number of the box for which a candidate's index 0 stands.

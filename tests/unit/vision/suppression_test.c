@@ -107,9 +107,8 @@ static request random_request(td_context *context, test_random *random, const in
     return given;
 }
 
-static void check(test_random *random, int64_t batches, int64_t classes, int64_t count) {
-    td_context *context = random_context(random);
-    request given = random_request(context, random, (int64_t[]){batches, classes, count});
+static void check_request(td_context *context, request given) {
+    int64_t batches = given.scores.shape[0], classes = given.scores.shape[1], count = given.scores.shape[2];
     candidate *list = td_allocate(context, count, sizeof *list);
     int64_t *rows = td_allocate(context, given.scores.count, 3 * sizeof *rows), *end = rows;
     assert_true(list && rows);
@@ -120,7 +119,35 @@ static void check(test_random *random, int64_t batches, int64_t classes, int64_t
     td_values inputs = inputs_of(context, &given);
     td_tensor actual = result_in_both_builds(context, OP, &inputs);
     assert_tensors_equal(&actual, &expected);
+}
+
+static void check(test_random *random, int64_t batches, int64_t classes, int64_t count) {
+    td_context *context = random_context(random);
+    check_request(context, random_request(context, random, (int64_t[]){batches, classes, count}));
     test_context_free(context);
+}
+
+// Many are kept, so they fill several maps. Some lie far outside the stripes, and scales are powers of two.
+static void passes_over_distant_boxes_only(void **state) {
+    (void)state;
+    test_random random = {7};
+    for (int round = 0; round < 18; round++) {
+        td_context *context = random_context(&random);
+        request given = random_request(context, &random, (int64_t[]){1, 1, 1500});
+        given.iou_threshold = round % 9 / 8.0;
+        given.boxes =
+            random_numbers(context, &random, round % 2 ? TD_FLOAT32 : TD_FLOAT64, 3, given.boxes.shape);
+        double scale = ldexp(1, round % 3 * 40 - 40);
+        for (size_t i = 0; i < given.boxes.count / 2; i++) {
+            int64_t reach = round % 4 == 0 && i % 97 == 0 ? 100000 : 60 + 10 * round;
+            int64_t place = random_between(&random, -reach, reach), size = random_between(&random, 0, 40);
+            set_float(&given.boxes, i / 2 * 4 + i % 2, (double)place * scale);
+            set_float(&given.boxes, i / 2 * 4 + i % 2 + 2,
+                      (double)(given.is_centred ? size : place + size) * scale);
+        }
+        check_request(context, given);
+        test_context_free(context);
+    }
 }
 
 static void matches_a_plain_loop(void **state) {
@@ -241,6 +268,7 @@ static void fails_cleanly_when_cancelled_or_out_of_memory(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(matches_a_plain_loop),
+        cmocka_unit_test(passes_over_distant_boxes_only),
         cmocka_unit_test(goes_through_many_rounds_and_contests),
         cmocka_unit_test(batched_nms_matches_a_plain_loop),
         context_test(fails_cleanly_when_cancelled_or_out_of_memory),
