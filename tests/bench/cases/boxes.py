@@ -52,9 +52,9 @@ def yolo_boxes(classes: int, anchors: int, candidates: int) -> Case:
     chosen = random.choice(anchors, candidates, replace=False)
     scores[chosen, 7 * owners[chosen] % classes] = np.linspace(0.3, 0.95, candidates)
     output = np.concatenate([boxes, scores], 1).T[None].astype(np.float32, order="C")
-    tensors = {"output": output, "image_size": np.array([PHOTO])}
+    tensors, query = {"output": output}, {"image_size": list(PHOTO)}
     summary, results = f"[1,{4 + classes},{anchors}], {candidates} candidates", ("boxes", "scores", "classes")
-    return Case("yolo_boxes", summary, tensors, {}, results, yolo_variants(output[0]), 1e-3, is_job=True)
+    return Case("yolo_boxes", summary, tensors, query, results, yolo_variants(output[0]), 1e-3, is_job=True)
 
 
 def yolo_variants(rows: np.ndarray) -> Iterator[Variant]:
