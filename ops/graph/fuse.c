@@ -5,7 +5,10 @@
 
 #include <string.h>
 
-static const td_fusion *const rules[] = {NULL};
+extern const td_fusion td_fuse_resize_extreme, td_fuse_matmul_top_k, td_fuse_decode_resize;
+
+static const td_fusion *const rules[] = {&td_fuse_resize_extreme, &td_fuse_matmul_top_k,
+                                         &td_fuse_decode_resize, NULL};
 
 extern const td_op td_op_identity, td_op_reshape, td_op_squeeze, td_op_unsqueeze;
 
@@ -63,6 +66,53 @@ void graph_find_fusions(td_graph *graph) {
     }
 }
 
+static void list_constants(const td_graph *graph, const graph_node *node, td_argument *arguments) {
+    for (size_t i = 0; i < node->parameter_count; i++) {
+        arguments[i] = node->arguments[i];
+        arguments[i].present = node->op->parameters[i].kind != TD_TENSOR;
+    }
+    for (const graph_operand *operand = node->operands; operand < node->operands + node->operand_count;
+         operand++) {
+        const td_value *constant = graph->values.items[operand->value].constant;
+        td_argument *argument = &arguments[operand->parameter];
+        argument->present = operand->is_bound;
+        if (node->op->parameters[operand->parameter].kind == TD_TENSOR && constant && constant->tensor.data &&
+            !td_value_is_untyped(constant)) {
+            argument->present = true;
+            argument->tensor = constant->tensor;
+        }
+    }
+}
+
+// A rule also works unprepared, so a graph is still served where there is no room for that.
+static bool prepare(td_context *context, const td_graph *graph, graph_node *node) {
+    td_scope scope = td_scope_open(context);
+    td_argument *arguments = td_allocate(context, node->parameter_count, sizeof *arguments);
+    if (!arguments) {
+        return false;
+    }
+    list_constants(graph, node, arguments);
+    node->prepared = node->fusion->prepare(context, arguments);
+    td_free(context, arguments);
+    if (!node->prepared) {
+        td_scope_close(context, scope);
+    }
+    if (context->error.code == TD_TOO_LARGE) {
+        context->error.code = TD_OK;
+    }
+    return context->error.code == TD_OK;
+}
+
+bool graph_prepare_fusions(td_context *context, td_graph *graph) {
+    for (size_t at = 0; at < graph->nodes.count; at++) {
+        graph_node *node = &graph->nodes.items[at];
+        if (node->fusion && node->fusion->prepare && !node->prepared && !prepare(context, graph, node)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool bind(graph_run *trial, const graph_node *node, td_node *bound) {
     td_argument *arguments = td_allocate(trial->context, node->parameter_count, sizeof *arguments);
     *bound = (td_node){node->op, arguments, node->result_count};
@@ -102,7 +152,7 @@ static bool run_as_one(const graph_run *run, const graph_node *producer) {
     td_value value = {0};
     void *state;
     if (!bind(&trial, producer, &first) ||
-        !producer->fusion->describe(context, &first, &state, &value.tensor)) {
+        !producer->fusion->describe(context, &first, producer->prepared, &state, &value.tensor)) {
         return false;
     }
     value.tensor.data = &no_elements;

@@ -79,6 +79,8 @@ typedef struct {
     // The rule by which it may run as one with a later node, or NULL. The nodes between pass its result on.
     const td_fusion *fusion;
     size_t steps_to_consumer;
+    // What the rule made of its constants, or NULL. A copy in another graph keeps it.
+    const void *prepared;
 } graph_node;
 
 // A growing array of `type`.
@@ -196,6 +198,7 @@ TD_CHECKED bool graph_share_constants(td_context *context, td_graph *graph);
 
 // It needs the last uses, and the nodes in their final order.
 void graph_find_fusions(td_graph *graph);
+TD_CHECKED bool graph_prepare_fusions(td_context *context, td_graph *graph);
 
 // Sets `fused_consumer` if the producer's rule suits this run's arguments.
 TD_CHECKED bool graph_try_fusion(graph_run *run, const graph_node *producer);

@@ -113,5 +113,8 @@ td_op *td_graph_plan(td_context *context, td_graph *graph, bool is_shared) {
     graph_find_last_uses(graph);
     find_chains(graph);
     graph_find_fusions(graph);
+    if (is_shared && !graph_prepare_fusions(context, graph)) {
+        return NULL;
+    }
     return assign_slots(context, graph) && describe(context, graph) ? &graph->op : NULL;
 }

@@ -1,6 +1,6 @@
 // argmax and argmin.
+#include "ops/search/arg_extreme.h"
 #include "ops/core/descriptor.h"
-#include "ops/search/slices.h"
 
 // Slices are searched together, a row at a time, where this many lie side by side or they are this short.
 #define MIN_COLUMNS 16
@@ -96,27 +96,31 @@ static bool search_all(td_context *context, extreme_search *search) {
 }
 
 // The op's data says whether it seeks the smallest element.
-static bool run(td_context *context, const td_node *node, td_tensor *results) {
+bool td_extreme_prepare(td_context *context, const td_node *node, slices *all, td_tensor *y) {
     const td_tensor *x = &node->arguments[X].tensor;
     ranking order = {.smallest_is_best = *(const bool *)node->op->data,
                      .nan_is_best = true,
                      .last_is_best = node->arguments[SELECT_LAST_INDEX].integer};
-    extreme_search search = {0};
-    if (!slices_of(context, x, node->arguments[AXIS].integer, order, &search.all)) {
+    if (!slices_of(context, x, node->arguments[AXIS].integer, order, all)) {
         return false;
     }
-    if (search.all.around.length == 0) {
-        return td_invalid(context, "axis %d of `x` %s is empty, so it has no extreme", search.all.axis,
+    if (all->around.length == 0) {
+        return td_invalid(context, "axis %d of `x` %s is empty, so it has no extreme", all->axis,
                           td_tensor_shape_text(x).text);
     }
     int64_t shape[TD_MAX_RANK];
     int rank = 0;
     for (int axis = 0; axis < x->rank; axis++) {
-        if (axis != search.all.axis || node->arguments[KEEPDIMS].integer) {
-            shape[rank++] = axis == search.all.axis ? 1 : x->shape[axis];
+        if (axis != all->axis || node->arguments[KEEPDIMS].integer) {
+            shape[rank++] = axis == all->axis ? 1 : x->shape[axis];
         }
     }
-    if (!td_tensor_new(context, TD_INT64, rank, shape, results)) {
+    return td_tensor_new(context, TD_INT64, rank, shape, y);
+}
+
+static bool run(td_context *context, const td_node *node, td_tensor *results) {
+    extreme_search search = {0};
+    if (!td_extreme_prepare(context, node, &search.all, results)) {
         return false;
     }
     search.indices = results->data;

@@ -127,21 +127,49 @@ static bool write_result(td_context *context, const resize_plan *plan, const td_
            td_write_padded(context, &margins, &inside, y);
 }
 
+static bool describe(td_context *context, const td_node *node, resize_plan *plan, uint64_t *outside,
+                     td_tensor *y) {
+    const td_tensor *x = &node->arguments[RESIZE_X].tensor;
+    if (!td_resize_plan(context, node->arguments, plan) ||
+        !td_fill_read(context, &node->arguments[RESIZE_EXTRAPOLATION_VALUE], outside)) {
+        return false;
+    }
+    if (plan->mode != RESIZE_NEAREST && x->dtype == TD_STRING) {
+        return td_invalid(context, "`x` is string, which only `mode` nearest takes");
+    }
+    for (int axis = 0; axis < x->rank; axis++) {
+        y->shape[axis] = plan->axes[axis].new_length;
+    }
+    return td_tensor_describe(context, x->dtype, x->rank, y->shape, y);
+}
+
+bool td_resize_as_one_pass(td_context *context, const td_node *node, resize_pass *pass, td_tensor *y) {
+    const td_tensor *x = &node->arguments[RESIZE_X].tensor;
+    resize_plan plan;
+    uint64_t outside;
+    if (x->rank < 2 || x->count == 0 || x->dtype != td_working_float(x->dtype) ||
+        !describe(context, node, &plan, &outside, y) || y->count == 0) {
+        return false;
+    }
+    int rows = x->rank - 2;
+    bool pending[TD_MAX_RANK];
+    for (int axis = 0; axis < x->rank; axis++) {
+        pending[axis] = td_resize_changes(&plan.axes[axis]);
+        if ((pending[axis] && axis < rows) || plan.axes[axis].inside != plan.axes[axis].new_length) {
+            return false;
+        }
+    }
+    *pass = (resize_pass){context, x->dtype, (size_t)x->shape[rows], .width = (size_t)x->shape[rows + 1]};
+    return starts_plane(&plan, pending, x, rows) &&
+           td_resize_weights(context, &plan, rows, 1, x->dtype, &pass->rows) &&
+           td_resize_weights(context, &plan, rows + 1, 1, x->dtype, &pass->columns);
+}
+
 static bool run(td_context *context, const td_node *node, td_tensor *y) {
     const td_tensor *x = &node->arguments[RESIZE_X].tensor;
     resize_plan plan;
     uint64_t outside;
-    if (!td_resize_plan(context, node->arguments, &plan) ||
-        !td_fill_read(context, &node->arguments[RESIZE_EXTRAPOLATION_VALUE], &outside)) {
-        return false;
-    }
-    if (plan.mode != RESIZE_NEAREST && x->dtype == TD_STRING) {
-        return td_invalid(context, "`x` is string, which only `mode` nearest takes");
-    }
-    for (int axis = 0; axis < x->rank; axis++) {
-        y->shape[axis] = plan.axes[axis].new_length;
-    }
-    if (!td_tensor_describe(context, x->dtype, x->rank, y->shape, y)) {
+    if (!describe(context, node, &plan, &outside, y)) {
         return false;
     }
     if (y->count == 0) {

@@ -30,4 +30,9 @@ void td_resize_tile(const resize_pass *pass, const void *plane, resize_tile tile
 TD_CHECKED bool td_resize_planes(td_context *context, const resize_pass *pass, const td_tensor *x,
                                  td_tensor *y);
 
+// Describes the result of a node of `resize`, and the pass over the last two axes that makes it. False
+// without an error where the op would do more than that one pass, or nothing.
+TD_CHECKED bool td_resize_as_one_pass(td_context *context, const td_node *node, resize_pass *pass,
+                                      td_tensor *y);
+
 #endif

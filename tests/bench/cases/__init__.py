@@ -8,6 +8,7 @@ from bench.cases import (
     core,
     elementwise,
     functions,
+    fused,
     graphs,
     index,
     layout,
@@ -22,7 +23,7 @@ from bench.cases import (
 )
 
 GROUPS: Mapping[str, Mapping[str, Callable[[], Case]]] = {
-    "jobs": {**photos.CASES, **boxes.CASES},
+    "jobs": {**photos.CASES, **boxes.CASES, **fused.CASES},
     "core": core.CASES,
     "graphs": graphs.CASES,
     "catalogue": {
