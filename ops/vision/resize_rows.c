@@ -4,7 +4,7 @@
 #include "ops/vision/working.h"
 
 // About the number of products in a piece.
-#define PIECE_WORK ((size_t)1 << 19)
+#define PIECE_WORK ((size_t)1 << 17)
 
 // Neighbouring rows of the result share source rows, so the last few are kept, resized along the columns.
 typedef struct {
