@@ -12,7 +12,6 @@
 #define ROUND_ROWS 64
 // From this length on, a run is faster to fill or copy than to gather.
 #define LONG_RUN 8
-#define BLOCK_BYTES (MAP_BLOCK * sizeof(uint64_t))
 
 typedef struct {
     size_t size;
@@ -41,14 +40,13 @@ typedef struct {
 } block_plan;
 
 typedef struct {
-    _Alignas(TD_ALIGNMENT) char data[BLOCK_BYTES];
+    _Alignas(TD_ALIGNMENT) char data[BROADCAST_BLOCK_BYTES];
     const char *from;
     size_t count;
 } stage;
 
 typedef struct {
-    // The loops before the last write to these by turns.
-    _Alignas(TD_ALIGNMENT) char between[2][BLOCK_BYTES];
+    broadcast_between between;
     stage stages[BROADCAST_SOURCES];
 } workspace;
 
@@ -144,16 +142,16 @@ static const void *spell_out(const block_plan *plan, const source *operand, cons
     return block->data;
 }
 
-static void run_loops(const block_plan *plan, char *y, const void **runs, size_t count, workspace *space) {
-    const broadcast_series *series = plan->series;
+void td_broadcast_block(const td_context *context, const broadcast_series *series, void *y, const void **runs,
+                        size_t count, broadcast_between *between) {
     for (int at = 0; at < series->loop_count; at++) {
         const broadcast_loop *loop = &series->loops[at];
-        char *to = at == series->loop_count - 1 ? y : space->between[at % 2];
+        void *to = at == series->loop_count - 1 ? y : between->blocks[at % 2];
         const void *from[MAP_OPERANDS + 1];
         for (int i = 0; i < MAP_OPERANDS; i++) {
             from[i] = runs[loop->operands[i]];
         }
-        broadcast_run_loop(plan->context, loop, to, from, count);
+        broadcast_run_loop(context, loop, to, from, count);
         runs[BROADCAST_PREVIOUS] = to;
     }
 }
@@ -178,7 +176,8 @@ static void run_block(const block_plan *plan, size_t number, workspace *space) {
         const char *from = operand->data + (offsets[i] + row * cut->strides[i]) * operand->width;
         runs[i] = operand->repeats ? spell_out(plan, operand, from, count, &space->stages[i]) : from;
     }
-    run_loops(plan, (char *)series->y.data + first * td_dtype_size(series->y.dtype), runs, count, space);
+    char *y = (char *)series->y.data + first * td_dtype_size(series->y.dtype);
+    td_broadcast_block(plan->context, series, y, runs, count, &space->between);
 }
 
 static void run_blocks(void *argument, size_t begin, size_t end) {

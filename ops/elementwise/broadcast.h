@@ -10,6 +10,7 @@
 #define BROADCAST_LOOPS 16
 // In place of a source: what the loop before has made.
 #define BROADCAST_PREVIOUS BROADCAST_SOURCES
+#define BROADCAST_BLOCK_BYTES (MAP_BLOCK * sizeof(uint64_t))
 
 typedef struct {
     // NULL converts from `first_dtype` to `dtype`.
@@ -39,8 +40,24 @@ typedef struct {
     td_tensor sources[BROADCAST_SOURCES];
     // What the last loop makes. It is not empty, and every source broadcasts to it.
     td_tensor y;
+    // Where sources are sliced or transposed, these take the place of their shapes: for each source, its
+    // stride in elements along each axis of `y`, the last axis first.
+    bool has_strides;
+    int64_t strides[BROADCAST_SOURCES][TD_MAX_RANK];
 } broadcast_series;
 
 TD_CHECKED bool td_broadcast(td_context *context, const broadcast_series *series);
+
+// The same for a series that has strides. Its `y` has more than one element.
+TD_CHECKED bool td_broadcast_tiles(td_context *context, const broadcast_series *series);
+
+// The loops before the last write to these by turns.
+typedef struct {
+    _Alignas(TD_ALIGNMENT) char blocks[2][BROADCAST_BLOCK_BYTES];
+} broadcast_between;
+
+// Takes one block through all loops. `runs` has each source's elements, and room for BROADCAST_PREVIOUS.
+void td_broadcast_block(const td_context *context, const broadcast_series *series, void *y, const void **runs,
+                        size_t count, broadcast_between *between);
 
 #endif

@@ -3,6 +3,7 @@
 #include "ops/core/axes.h"
 #include "ops/elementwise/equal_strings.h"
 #include "ops/kernels/move.h"
+#include "tensord/shared.h"
 
 #include <inttypes.h>
 
@@ -10,6 +11,8 @@ extern const td_op td_op_equal;
 
 // Up to this many elements, planning blocks and fusing loops would cost more than they save.
 #define FEW_ELEMENTS 256
+// A smaller copy stays in the cache anyway, so a move gains nothing by joining a chain.
+#define FEWEST_MOVED 8192
 
 static bool refuse_shapes(td_context *context, const td_operand *a, const td_operand *b, int back) {
     return td_invalid(context,
@@ -45,8 +48,26 @@ static bool broadcast_shapes(td_context *context, const td_map *map, td_tensor *
     return true;
 }
 
+// A chain with no loops only moves its one source.
+static bool copy_source(td_context *context, const td_chain *chain) {
+    td_tensor moved = chain->y;
+    moved.data = chain->sources[0].data;
+    int64_t strides[TD_MAX_RANK];
+    for (int back = 0; back < moved.rank; back++) {
+        strides[moved.rank - 1 - back] = chain->strides[0][back];
+    }
+    return td_view_copy(context, &moved, strides, chain->y.data);
+}
+
+static bool compute(td_context *context, const td_chain *chain) {
+    if (!chain->has_strides) {
+        return td_broadcast(context, chain);
+    }
+    return chain->loop_count > 0 ? td_broadcast_tiles(context, chain) : copy_source(context, chain);
+}
+
 bool td_chain_finish(td_context *context, td_chain *chain) {
-    bool computed = chain->loop_count == 0 || td_broadcast(context, chain);
+    bool computed = td_chain_is_empty(chain) || compute(context, chain);
     for (int i = 0; i < chain->source_count; i++) {
         td_release(context, chain->sources[i].buffer);
     }
@@ -63,7 +84,7 @@ static bool can_continue(const td_chain *chain, const td_map *map, const td_tens
 // Every result has its memory from the start, so one that is too large fails in its own op.
 static bool place_result(td_context *context, td_chain *chain, const td_map *map, td_dtype dtype,
                          td_tensor *y) {
-    if (chain->loop_count == 0) {
+    if (td_chain_is_empty(chain)) {
         return td_tensor_new(context, dtype, y->rank, y->shape, y);
     }
     if (!td_tensor_describe(context, dtype, y->rank, y->shape, y)) {
@@ -111,17 +132,30 @@ TD_INLINE bool try_at_once(const td_context *context, const td_map *map, const b
     return true;
 }
 
+static void find_strides(td_chain *chain, int source) {
+    int64_t stride = 1;
+    for (int back = 0; back < TD_MAX_RANK; back++) {
+        int64_t size = td_size_from_end(&chain->sources[source], back);
+        chain->strides[source][back] = size == 1 ? 0 : stride;
+        stride *= size;
+    }
+}
+
+static int add_source(td_chain *chain, const td_tensor *source) {
+    chain->sources[chain->source_count] = *source;
+    td_retain(source->buffer);
+    if (chain->has_strides) {
+        find_strides(chain, chain->source_count);
+    }
+    return chain->source_count++;
+}
+
 static void append_loop(td_chain *chain, const td_map *map, broadcast_loop loop, const td_tensor *y) {
-    const void *previous = chain->loop_count > 0 ? chain->y.data : NULL;
+    const void *previous = td_chain_is_empty(chain) ? NULL : chain->y.data;
+    int previous_run = chain->loop_count > 0 ? BROADCAST_PREVIOUS : 0;
     for (int i = 0; i < map->arity; i++) {
         const td_tensor *operand = map->operands[i].tensor;
-        if (operand->data == previous) {
-            loop.operands[i] = BROADCAST_PREVIOUS;
-            continue;
-        }
-        loop.operands[i] = chain->source_count;
-        chain->sources[chain->source_count++] = *operand;
-        td_retain(operand->buffer);
+        loop.operands[i] = operand->data == previous ? previous_run : add_source(chain, operand);
     }
     chain->loops[chain->loop_count++] = loop;
     chain->y = *y;
@@ -137,7 +171,7 @@ static bool add_loop(td_context *context, td_chain *chain, const td_map *map, ma
         return true;
     }
     broadcast_loop loop = {run, map->operands[0].tensor->dtype, dtype, {0}, map->attributes};
-    bool is_small = chain->loop_count == 0 && y->count <= FEW_ELEMENTS;
+    bool is_small = td_chain_is_empty(chain) && y->count <= FEW_ELEMENTS;
     if (!is_small || !try_at_once(context, map, &loop, y)) {
         append_loop(chain, map, loop, y);
     }
@@ -175,7 +209,7 @@ static bool cast_operands(td_context *context, td_chain *chain, td_map *map) {
             continue;
         }
         td_tensor *cast = &map->substitutes[i];
-        bool joins_chain = chain->loop_count == 0 || operand->data == chain->y.data;
+        bool joins_chain = td_chain_is_empty(chain) || operand->data == chain->y.data;
         if (!(joins_chain ? add_cast_of(context, chain, operand, map->compute_in, cast)
                           : td_cast(context, operand, map->compute_in, cast))) {
             return false;
@@ -274,6 +308,66 @@ bool td_chain_add(td_context *context, td_chain *chain, const td_node *node, td_
     }
     return map.arity > 0 ? add_map(context, chain, node->op, &map, y)
                          : add_series(context, chain, node, &map, y);
+}
+
+static bool start_with_view(td_context *context, td_chain *chain, const td_view *view, td_tensor *y) {
+    const td_tensor *moved = &view->tensor;
+    if (!td_tensor_new(context, moved->dtype, moved->rank, moved->shape, y)) {
+        return false;
+    }
+    chain->has_strides = true;
+    add_source(chain, moved);
+    for (int axis = 0; axis < moved->rank; axis++) {
+        chain->strides[0][moved->rank - 1 - axis] = view->strides[axis];
+    }
+    chain->y = *y;
+    return true;
+}
+
+// Transposing what the loops make is the same as transposing all that they read.
+static void transpose_sources(td_chain *chain, const td_view *view) {
+    int last = view->tensor.rank - 1;
+    for (int i = 0; i < chain->source_count; i++) {
+        if (!chain->has_strides) {
+            find_strides(chain, i);
+        }
+        int64_t before[TD_MAX_RANK];
+        memcpy(before, chain->strides[i], sizeof before);
+        for (int axis = 0; axis <= last; axis++) {
+            chain->strides[i][last - axis] = before[last - view->axes[axis]];
+        }
+    }
+    chain->has_strides = true;
+    chain->y = view->tensor;
+}
+
+// Transposing several whole sources would cost more than transposing the result.
+static bool has_one_whole_source(const td_chain *chain) {
+    int whole = 0;
+    for (int i = 0; i < chain->source_count; i++) {
+        whole += chain->sources[i].count == chain->y.count;
+    }
+    return whole <= 1;
+}
+
+bool td_chain_add_move(td_context *context, td_chain *chain, const td_node *node, td_view_fn *look,
+                       td_tensor *y) {
+    const td_tensor *x = &node->arguments[0].tensor;
+    td_view view;
+    // The loops are not audited for elements that change under them, so the op copies shared memory itself.
+    bool joins = x->count >= FEWEST_MOVED && !td_is_shared(context, x) && has_one_whole_source(chain);
+    if (joins && !look(context, node, &view)) {
+        return false;
+    }
+    if (!joins || view.tensor.count < FEWEST_MOVED || td_view_is_contiguous(&view)) {
+        return td_chain_finish(context, chain) && node->op->run(context, node, y);
+    }
+    if (td_chain_is_empty(chain)) {
+        return start_with_view(context, chain, &view, y);
+    }
+    transpose_sources(chain, &view);
+    *y = chain->y;
+    return true;
 }
 
 bool td_run_map(td_context *context, const td_node *node, td_tensor *results) {

@@ -74,8 +74,10 @@ typedef struct {
     graph_origin origin;
     // Where an operand is absent it does not run, and its results are absent.
     bool is_optional;
-    // It and the next node are elementwise, and only that one's loop reads its result.
+    // It and the next node can run as one pass, and only that one's loop reads its result.
     bool is_chained;
+    // For a slice or a transposition that is part of such a pass. Else NULL.
+    td_view_fn *view;
     // The rule by which it may run as one with a later node, or NULL. The nodes between pass its result on.
     const td_fusion *fusion;
     size_t steps_to_consumer;

@@ -68,9 +68,24 @@ static bool assign_slots(td_context *context, td_graph *graph) {
     return true;
 }
 
+extern const td_op td_op_slice, td_op_transpose;
+
 // A node that may be skipped could leave a pass unfinished.
-static bool can_chain(const graph_node *node) {
-    return node->kind == NODE_OP && !node->is_optional && td_is_elementwise(node->op);
+static bool can_continue_chain(const graph_node *node) {
+    return node->kind == NODE_OP && !node->is_optional && !node->fusion &&
+           (td_is_elementwise(node->op) || node->op == &td_op_transpose);
+}
+
+static bool can_start_chain(const graph_node *node) {
+    return can_continue_chain(node) ||
+           (node->kind == NODE_OP && !node->is_optional && !node->fusion && node->op == &td_op_slice);
+}
+
+static td_view_fn *view_of(const td_op *op) {
+    if (op == &td_op_slice) {
+        return td_slice_view;
+    }
+    return op == &td_op_transpose ? td_transpose_view : NULL;
 }
 
 // The binder reads the elements of other arguments, to convert them.
@@ -89,9 +104,10 @@ static bool only_loop_reads(const graph_node *node, td_id value) {
 static void find_chains(td_graph *graph) {
     for (size_t at = 0; at < graph->nodes.count; at++) {
         graph_node *node = &graph->nodes.items[at];
-        node->is_chained = at + 1 < graph->nodes.count && can_chain(node) && can_chain(node + 1) &&
+        node->is_chained = at + 1 < graph->nodes.count && can_start_chain(node) && can_continue_chain(node + 1) &&
                            graph->values.items[node->first_result].last_use == at + 2 &&
                            only_loop_reads(node + 1, node->first_result);
+        node->view = node->is_chained || (at > 0 && node[-1].is_chained) ? view_of(node->op) : NULL;
     }
 }
 
@@ -111,8 +127,8 @@ td_op *td_graph_plan(td_context *context, td_graph *graph, bool is_shared) {
         return NULL;
     }
     graph_find_last_uses(graph);
-    find_chains(graph);
     graph_find_fusions(graph);
+    find_chains(graph);
     if (is_shared && !graph_prepare_fusions(context, graph)) {
         return NULL;
     }

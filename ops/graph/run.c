@@ -90,13 +90,14 @@ bool graph_bind_operands(graph_run *run, const graph_node *node) {
 
 static bool compute(graph_run *run, const graph_node *node, const td_node *bound) {
     memset(run->results, 0, node->result_count * sizeof *run->results);
-    if (!td_is_elementwise(node->op)) {
+    if (!node->view && !td_is_elementwise(node->op)) {
         return node->op->run(run->context, bound, run->results);
     }
     // The next node's binder may convert an untyped result, and so needs its elements.
     bool goes_on = node->is_chained && !bind_stays_untyped(bound, 0);
-    return td_chain_add(run->context, &run->chain, bound, run->results) &&
-           (goes_on || td_chain_finish(run->context, &run->chain));
+    bool added = node->view ? td_chain_add_move(run->context, &run->chain, bound, node->view, run->results)
+                            : td_chain_add(run->context, &run->chain, bound, run->results);
+    return added && (goes_on || td_chain_finish(run->context, &run->chain));
 }
 
 static bool run_op(graph_run *run, const graph_node *node) {

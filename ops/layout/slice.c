@@ -2,6 +2,9 @@
 #include "ops/core/descriptor.h"
 #include "ops/layout/bounds.h"
 #include "ops/layout/strided.h"
+#include "ops/layout/view.h"
+
+#include <string.h>
 
 enum { X, STARTS, ENDS, AXES, STEPS };
 
@@ -56,57 +59,46 @@ static bool read_ranges(td_context *context, const td_argument *arguments, range
     return true;
 }
 
-static bool copy_ranges(td_context *context, const td_tensor *x, const range *ranges, td_tensor *y) {
-    td_strided copy = {.width = td_dtype_size(x->dtype), .to = y->data, .rank = x->rank};
-    int64_t strides[TD_MAX_RANK], first = 0;
-    td_row_major_strides(x->rank, x->shape, strides);
-    for (int axis = 0; axis < copy.rank; axis++) {
-        copy.axes[axis].size = ranges[axis].size;
-        copy.axes[axis].from_stride = ranges[axis].step * strides[axis];
-        first += ranges[axis].start * strides[axis];
-    }
-    copy.from = (const char *)x->data + (size_t)first * copy.width;
-    td_strided_pack(&copy);
-    return td_strided_copy(context, &copy);
-}
-
-// Whether the chosen elements follow each other in x, and the offset of the first. There is at least one.
-static bool find_stretch(const td_tensor *x, const range *ranges, size_t *first) {
-    bool takes_all = false;
-    for (int axis = 0; axis < x->rank; axis++) {
-        range taken = ranges[axis];
-        if ((takes_all && taken.size != x->shape[axis]) || (taken.size > 1 && taken.step != 1)) {
-            return false;
-        }
-        takes_all |= taken.size > 1;
-        *first = *first * (size_t)x->shape[axis] + (size_t)taken.start;
-    }
-    return true;
-}
-
-static bool run(td_context *context, const td_node *node, td_tensor *results) {
+bool td_slice_view(td_context *context, const td_node *node, td_view *view) {
     const td_tensor *x = &node->arguments[X].tensor;
-    td_tensor *y = &results[0];
+    td_tensor *y = &view->tensor;
     range ranges[TD_MAX_RANK] = {0};
     if (!read_ranges(context, node->arguments, ranges)) {
         return false;
     }
-    int64_t shape[TD_MAX_RANK];
     for (int axis = 0; axis < x->rank; axis++) {
-        shape[axis] = ranges[axis].size;
+        view->axes[axis] = axis;
+        y->shape[axis] = ranges[axis].size;
     }
-    if (!td_tensor_describe(context, x->dtype, x->rank, shape, y)) {
+    if (!td_tensor_describe(context, x->dtype, x->rank, y->shape, y)) {
+        return false;
+    }
+    int64_t first = 0;
+    if (y->count > 0) {
+        td_row_major_strides(x->rank, x->shape, view->strides);
+        for (int axis = 0; axis < x->rank; axis++) {
+            first += ranges[axis].start * view->strides[axis];
+            view->strides[axis] *= ranges[axis].step;
+        }
+    }
+    y->data = (char *)x->data + (size_t)first * td_dtype_size(x->dtype);
+    y->buffer = x->buffer;
+    return true;
+}
+
+static bool run(td_context *context, const td_node *node, td_tensor *y) {
+    const td_tensor *x = &node->arguments[X].tensor;
+    td_view view;
+    if (!td_slice_view(context, node, &view)) {
         return false;
     }
     // A view holds on to all of x, so a small part is copied.
-    size_t first = 0;
-    if (2 * y->count >= x->count && (x->count == 0 || find_stretch(x, ranges, &first))) {
-        y->data = (char *)x->data + first * td_dtype_size(x->dtype);
-        y->buffer = x->buffer;
+    if (2 * view.tensor.count >= x->count && (x->count == 0 || td_view_is_contiguous(&view))) {
+        memcpy(y, &view.tensor, td_tensor_used_size(&view.tensor));
         return true;
     }
-    return td_tensor_new(context, x->dtype, x->rank, shape, y) &&
-           (y->count == 0 || copy_ranges(context, x, ranges, y));
+    return td_tensor_new(context, x->dtype, x->rank, view.tensor.shape, y) &&
+           (y->count == 0 || td_view_copy(context, &view.tensor, view.strides, y->data));
 }
 
 const td_op td_op_slice = {

@@ -1,37 +1,42 @@
 #include "ops/core/axes.h"
 #include "ops/core/descriptor.h"
+#include "ops/layout/strided.h"
+#include "ops/layout/view.h"
 
 enum { X, PERM };
 
-// No element moves where only axes of size 1 change places.
-static bool keeps_order(const td_tensor *x, const td_axes *perm) {
-    int last = -1;
-    for (int i = 0; i < perm->count; i++) {
-        if (x->shape[perm->items[i]] == 1) {
-            continue;
-        }
-        if (perm->items[i] < last) {
-            return false;
-        }
-        last = perm->items[i];
-    }
-    return true;
-}
-
-static bool run(td_context *context, const td_node *node, td_tensor *results) {
+bool td_transpose_view(td_context *context, const td_node *node, td_view *view) {
     const td_tensor *x = &node->arguments[X].tensor;
     td_axes perm;
     if (!td_permutation_resolve(context, "perm", &node->arguments[PERM], x->rank, &perm)) {
         return false;
     }
-    if (!keeps_order(x, &perm)) {
-        return td_tensor_permute(context, x, perm.items, results);
+    int64_t strides[TD_MAX_RANK] = {0};
+    if (x->count > 0) {
+        td_row_major_strides(x->rank, x->shape, strides);
     }
-    results[0] = *x;
+    view->tensor = *x;
     for (int i = 0; i < perm.count; i++) {
-        results[0].shape[i] = x->shape[perm.items[i]];
+        view->axes[i] = perm.items[i];
+        view->tensor.shape[i] = x->shape[perm.items[i]];
+        view->strides[i] = strides[perm.items[i]];
     }
     return true;
+}
+
+static bool run(td_context *context, const td_node *node, td_tensor *y) {
+    td_view view;
+    if (!td_transpose_view(context, node, &view)) {
+        return false;
+    }
+    const td_tensor *moved = &view.tensor;
+    // No element moves where only axes of size 1 change places.
+    if (moved->count == 0 || td_view_is_contiguous(&view)) {
+        *y = *moved;
+        return true;
+    }
+    return td_tensor_new(context, moved->dtype, moved->rank, moved->shape, y) &&
+           td_view_copy(context, moved, view.strides, y->data);
 }
 
 const td_op td_op_transpose = {

@@ -1,4 +1,4 @@
-// Pipelines of elementwise steps against the same ops, called one by one.
+// Pipelines of elementwise steps, slices and transpositions against the same ops, called one by one.
 #include "tensord/graph.h"
 #include "tests/unit/support/numbers.h"
 #include "tests/unit/support/shapes.h"
@@ -17,7 +17,7 @@ typedef struct {
     // The numbers of the arguments and results so far, under their references, and of the step's inputs.
     td_link numbers[4 * MOST_STEPS];
     size_t number_count;
-    td_link step_inputs[4];
+    td_link step_inputs[5];
     size_t step_count;
     td_values inputs;
     // The first argument and each step's result, under their references.
@@ -175,6 +175,44 @@ static void add_power_step(trial *test) {
     end_step(test, "pow");
 }
 
+static void pass_list(trial *test, const char *parameter, int64_t length, const int64_t *items) {
+    td_value list = {0};
+    assert_true(td_tensor_from(test->context, TD_INT64, 1, &length, items, &list.tensor));
+    pass(test, parameter, list);
+}
+
+// Now and then the permutation is one axis short.
+static void add_transpose_step(trial *test) {
+    int rank = last_made(test).tensor.rank;
+    int64_t perm[TD_MAX_RANK] = {0};
+    for (int axis = 0; axis < rank; axis++) {
+        int64_t other = random_between(test->random, 0, axis);
+        perm[axis] = perm[other];
+        perm[other] = axis;
+    }
+    pass(test, "x", last_made(test));
+    pass_list(test, "perm", rank - (rank > 0 && one_in(test, 40)), perm);
+    end_step(test, "transpose");
+}
+
+// It keeps most of each axis, so that large tensors stay large. Now and then a step is 0.
+static void add_slice_step(trial *test) {
+    td_value last = last_made(test);
+    int64_t starts[TD_MAX_RANK], ends[TD_MAX_RANK], steps[TD_MAX_RANK];
+    for (int axis = 0; axis < last.tensor.rank; axis++) {
+        int64_t size = last.tensor.shape[axis], margin = random_between(test->random, 0, size / 4);
+        bool backwards = one_in(test, 4);
+        starts[axis] = backwards ? size - 1 - margin : margin;
+        ends[axis] = backwards ? INT64_MIN : size - random_between(test->random, 0, size / 4);
+        steps[axis] = one_in(test, 100) ? 0 : (backwards ? -1 : 1) * (1 + one_in(test, 8));
+    }
+    pass(test, "x", last);
+    pass_list(test, "starts", last.tensor.rank, starts);
+    pass_list(test, "ends", last.tensor.rank, ends);
+    pass_list(test, "steps", last.tensor.rank, steps);
+    end_step(test, "slice");
+}
+
 static void add_any_step(trial *test) {
     static const char *const pairs[] = {"add",   "sub",  "mul",     "div",           "add",
                                         "equal", "less", "greater", "less_or_equal", "greater_or_equal"};
@@ -260,6 +298,41 @@ static void random_chains_give_the_same_bits_and_errors(void **state) {
     assert_in_range(failures, ROUNDS / 50, ROUNDS / 2);
 }
 
+// The tensors are large enough for a move to join a chain, and many have several tiles on each axis.
+static void random_chains_with_moves_give_the_same_bits_and_errors(void **state) {
+    (void)state;
+    enum { ROUNDS = 600 };
+    test_random random = {3};
+    int failures = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        td_context *context = random_context(&random);
+        int rank = (int)random_between(&random, 2, 5);
+        int64_t shape[TD_MAX_RANK] = {1, 1, 1, 1, 1};
+        for (int64_t count = 1, wanted = random_between(&random, 9000, 60000); count < wanted;) {
+            int64_t *size = &shape[random_between(&random, 0, rank - 1)];
+            int64_t grown = *size + random_between(&random, 1, 2 * *size);
+            count = count / *size * grown;
+            *size = grown;
+        }
+        trial test;
+        begin(&test, context, &random,
+              random_numbers(context, &random, random_dtype(&random, TD_NUMBERS), rank, shape));
+        for (int64_t left = random_between(&random, 2, round % 10 ? 6 : MOST_STEPS); left > 0; left--) {
+            (one_in(&test, 3) ? add_transpose_step : one_in(&test, 5) ? add_slice_step : add_any_step)(&test);
+            if (test.error.code != TD_OK) {
+                failures++;
+                break;
+            }
+            if (left == 1 || one_in(&test, 15)) {
+                return_last(&test);
+            }
+        }
+        check_run(&test, (size_t)1 << 30);
+        test_context_free(context);
+    }
+    assert_in_range(failures, ROUNDS / 50, ROUNDS / 2);
+}
+
 #define COUNT ((size_t)100000)
 
 static void begin_with_bytes(trial *test, td_context *context) {
@@ -278,6 +351,22 @@ static void a_chain_needs_memory_for_one_result(void **state) {
     begin_with_bytes(&test, *state);
     cast_last(&test, TD_FLOAT32);
     apply_three(&test, "div");
+    apply_three(&test, "sub");
+    return_last(&test);
+    assert_int_equal(check_run(&test, 100 * COUNT) / COUNT, sizeof(float));
+}
+
+static void moves_in_a_chain_need_no_memory_of_their_own(void **state) {
+    test_random random = {4};
+    trial test;
+    begin(&test, *state, NULL, random_numbers(*state, &random, TD_FLOAT32, 2, (const int64_t[]){400, 251}));
+    pass(&test, "x", last_made(&test));
+    pass_list(&test, "starts", 2, (const int64_t[]){0, 1});
+    pass_list(&test, "ends", 2, (const int64_t[]){400, 251});
+    end_step(&test, "slice");
+    apply_three(&test, "mul");
+    pass(&test, "x", last_made(&test));
+    end_step(&test, "transpose");
     apply_three(&test, "sub");
     return_last(&test);
     assert_int_equal(check_run(&test, 100 * COUNT) / COUNT, sizeof(float));
@@ -325,6 +414,8 @@ static void a_result_beyond_memory_fails_in_its_own_step(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_chains_give_the_same_bits_and_errors),
+        cmocka_unit_test(random_chains_with_moves_give_the_same_bits_and_errors),
+        context_test(moves_in_a_chain_need_no_memory_of_their_own),
         context_test(a_chain_needs_memory_for_one_result),
         context_test(a_chain_may_outgrow_the_loops_and_sources_of_one_pass),
         context_test(a_chain_fits_where_its_steps_do),
