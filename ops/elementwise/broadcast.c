@@ -22,8 +22,8 @@ typedef struct {
 typedef struct {
     const char *data;
     size_t width;
-    bool repeats;
-    // If it repeats, these say where each element of a block comes from.
+    bool repeats, repeats_in_run;
+    // If it repeats, these say where each run of a block comes from.
     uint16_t offsets[MAP_BLOCK];
 } source;
 
@@ -37,6 +37,8 @@ typedef struct {
     int cut;
     // The elements in a row of the cut axis, the rows in a full block, and the blocks along that axis.
     size_t row_size, rows, blocks;
+    // A source is spelled out in runs of this length: along the innermost axis, or 1 where that is short.
+    size_t run;
 } block_plan;
 
 typedef struct {
@@ -87,6 +89,8 @@ static void cut_blocks(block_plan *plan) {
     size_t rows = MAP_BLOCK / plan->row_size, size = plan->axes[plan->cut].size;
     plan->rows = TD_MIN(size, rows < ROUND_ROWS ? rows : rows - rows % ROUND_ROWS);
     plan->blocks = td_piece_count(size, plan->rows);
+    size_t innermost = plan->cut == 0 ? plan->rows : plan->axes[0].size;
+    plan->run = innermost < LONG_RUN ? 1 : innermost;
 }
 
 static void describe_source(block_plan *plan, int operand, const td_tensor *tensor) {
@@ -94,12 +98,13 @@ static void describe_source(block_plan *plan, int operand, const td_tensor *tens
     from->data = tensor->data;
     from->width = td_dtype_size(tensor->dtype);
     from->repeats = false;
+    from->repeats_in_run = plan->axes[0].strides[operand] == 0;
     for (int axis = 0; axis <= plan->cut; axis++) {
         from->repeats |= plan->axes[axis].strides[operand] == 0;
     }
     from->offsets[0] = 0;
     size_t known = 1;
-    for (int axis = 0; from->repeats && axis <= plan->cut; axis++) {
+    for (int axis = plan->run > 1; from->repeats && axis <= plan->cut; axis++) {
         size_t total = known * (axis == plan->cut ? plan->rows : plan->axes[axis].size);
         for (size_t at = known; at < total; at++) {
             from->offsets[at] = (uint16_t)(from->offsets[at - known] + plan->axes[axis].strides[operand]);
@@ -115,10 +120,10 @@ TD_INLINE void gather(char *to, const char *from, const uint16_t *offsets, size_
 }
 
 TD_INLINE void repeat_runs(char *to, const char *from, const uint16_t *offsets, size_t count, size_t run,
-                           size_t width) {
+                           bool fills, size_t width) {
     for (size_t at = 0; at < count; at += run) {
-        const char *first = from + offsets[at] * width;
-        if (offsets[1] == 0) {
+        const char *first = from + *offsets++ * width;
+        if (fills) {
             td_fill_run(to + at * width, td_pattern_of(first, width), run * width);
         } else {
             memcpy(to + at * width, first, run * width);
@@ -131,11 +136,10 @@ static const void *spell_out(const block_plan *plan, const source *operand, cons
     if (block->from == from && block->count >= count) {
         return block->data;
     }
-    size_t run = TD_MIN(plan->axes[0].size, count);
-    if (run < LONG_RUN) {
+    if (plan->run == 1) {
         TD_BY_WIDTH(operand->width, gather, block->data, from, operand->offsets, count);
     } else {
-        TD_BY_WIDTH(operand->width, repeat_runs, block->data, from, operand->offsets, count, run);
+        TD_BY_WIDTH(operand->width, repeat_runs, block->data, from, operand->offsets, count, TD_MIN(plan->run, count), operand->repeats_in_run);
     }
     block->from = from;
     block->count = count;
