@@ -193,6 +193,19 @@ TD_INLINE void transpose_tile(char *to, const char *from, copy_axis x, copy_axis
     }
 }
 
+// Rows of the destination that fit a line need no block on the stack, since each is written in one go.
+TD_INLINE void transpose_to_short_rows(char *to, const char *from, copy_axis x, copy_axis y, size_t width) {
+    size_t side = COPY_SQUARE_BYTES / width;
+    for (size_t next_y = 0; next_y < y.size; next_y += side) {
+        size_t j = TD_MIN(next_y, y.size - side);
+        for (size_t next_x = 0; next_x < x.size; next_x += side) {
+            size_t i = TD_MIN(next_x, x.size - side);
+            transpose_square(to_at(to, y, j) + i * width, (size_t)y.to_step, from_at(from, x, i) + j * width,
+                             x.from_step, width);
+        }
+    }
+}
+
 TD_INLINE void transpose_block(char *to, const char *from, copy_block block, size_t width) {
     size_t side = COPY_SQUARE_BYTES / width;
     if (block.x.size < side || block.y.size < side) {
@@ -201,6 +214,10 @@ TD_INLINE void transpose_block(char *to, const char *from, copy_block block, siz
     }
     copy_axis x = block.x, y = block.y;
     for (size_t z = 0; z < block.z.size; z++) {
+        if (block.x.size * width <= TD_CACHE_LINE) {
+            transpose_to_short_rows(to_at(to, block.z, z), from_at(from, block.z, z), x, y, width);
+            continue;
+        }
         for (size_t next_y = 0; next_y < block.y.size; next_y += TILE_ROWS) {
             size_t j = TD_MIN(next_y, block.y.size - side);
             y.size = TD_MIN(TILE_ROWS, block.y.size - j);

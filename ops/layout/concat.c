@@ -11,7 +11,8 @@
 enum { X, AXIS };
 
 #define PIECE_BYTES ((size_t)256 << 10)
-#define STAGE_BYTES 4096
+#define STAGE_BYTES ((size_t)16 << 10)
+#define MOST_WOVEN 16
 
 // An input that is not empty, and its columns in the result.
 typedef struct {
@@ -69,7 +70,9 @@ static void write_piece(void *argument, size_t piece, size_t next_piece) {
 // Whether the parts are a few planes, of which the result takes one element each in turn.
 static bool is_woven(const concat_plan *plan) {
     size_t width = plan->parts[0].end;
-    bool woven = plan->part_count >= 2 && plan->part_count <= TD_MAX_WAYS && td_is_width(width);
+    bool woven = plan->part_count >= 2 && plan->part_count <= MOST_WOVEN && td_is_width(width);
+    // More planes than the weave takes are transposed, which needs a whole square across.
+    woven = woven && (plan->part_count <= TD_MAX_WAYS || plan->columns >= COPY_SQUARE_BYTES);
     for (size_t i = 0; woven && i < plan->part_count; i++) {
         woven = plan->parts[i].end == (i + 1) * width;
     }
@@ -79,18 +82,20 @@ static bool is_woven(const concat_plan *plan) {
 // The kernel needs evenly spaced planes, so the parts are first copied to the stack.
 static void weave_rows(void *argument, size_t begin, size_t end) {
     const concat_plan *plan = argument;
-    _Alignas(TD_CACHE_LINE) char stage[TD_MAX_WAYS][STAGE_BYTES];
+    _Alignas(TD_CACHE_LINE) char stage[STAGE_BYTES];
     size_t width = plan->parts[0].end;
-    for (size_t row = begin; row < end; row += STAGE_BYTES / width) {
-        size_t rows = TD_MIN(STAGE_BYTES / width, end - row);
+    size_t plane_bytes = STAGE_BYTES / plan->part_count / TD_CACHE_LINE * TD_CACHE_LINE;
+    copy_fn *kernel = plan->part_count <= TD_MAX_WAYS ? plan->kernels->weave : plan->kernels->transpose;
+    for (size_t row = begin; row < end; row += plane_bytes / width) {
+        size_t rows = TD_MIN(plane_bytes / width, end - row);
         for (size_t i = 0; i < plan->part_count; i++) {
-            memcpy(stage[i], plan->parts[i].from + row * width, rows * width);
+            memcpy(stage + i * plane_bytes, plan->parts[i].from + row * width, rows * width);
         }
         copy_block block = {width,
-                            {plan->part_count, (ptrdiff_t)width, STAGE_BYTES},
+                            {plan->part_count, (ptrdiff_t)width, (ptrdiff_t)plane_bytes},
                             {rows, (ptrdiff_t)plan->columns, (ptrdiff_t)width},
                             {1, 0, 0}};
-        plan->kernels->weave(plan->to + row * plan->columns, (const char *)stage, &block);
+        kernel(plan->to + row * plan->columns, stage, &block);
     }
 }
 
