@@ -139,7 +139,8 @@ static const void *spell_out(const block_plan *plan, const source *operand, cons
     if (plan->run == 1) {
         TD_BY_WIDTH(operand->width, gather, block->data, from, operand->offsets, count);
     } else {
-        TD_BY_WIDTH(operand->width, repeat_runs, block->data, from, operand->offsets, count, TD_MIN(plan->run, count), operand->repeats_in_run);
+        TD_BY_WIDTH(operand->width, repeat_runs, block->data, from, operand->offsets, count,
+                    TD_MIN(plan->run, count), operand->repeats_in_run);
     }
     block->from = from;
     block->count = count;

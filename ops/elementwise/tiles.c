@@ -1,6 +1,6 @@
 // A series whose sources are sliced or transposed. The result is cut into tiles with long runs both there and
 // in the largest source. A tile's scattered elements are brought together in cache, and the loops then write
-// its runs straight to the result.
+// its runs straight to the result. Loops over bytes run only once for each of the 256 values, into a table.
 #include "ops/core/axes.h"
 #include "ops/elementwise/broadcast.h"
 #include "ops/kernels/move.h"
@@ -9,13 +9,21 @@
 #include <stdlib.h>
 
 #define PIECE_ELEMENTS ((size_t)1 << 16)
-#define TILE_ELEMENTS ((size_t)1 << 14)
+// A large result is cut into this many pieces or more, which are long enough for prefetching to pay.
+#define FEWEST_PIECES 16
+#define LONGEST_PIECE ((size_t)1 << 19)
+#define TILE_ELEMENTS ((size_t)1 << 15)
 #define STAGE_BYTES ((size_t)128 << 10)
 // The runs that a tile should have, in elements.
-#define RESULT_RUN 256
-#define SOURCE_RUN 64
-// The result's strides come after those of the sources.
-#define RESULT BROADCAST_SOURCES
+#define RESULT_RUN 1024
+#define SOURCE_RUN 32
+// After the strides of the sources come those that count tables, and the result's.
+#define TABLE BROADCAST_SOURCES
+#define RESULT (TABLE + 1)
+#define TABLE_ENTRIES ((size_t)256)
+#define MOST_TABLES 16
+// A lookup costs about as much as two loops.
+#define FEWEST_TABLED_LOOPS 3
 
 typedef struct {
     size_t size;
@@ -36,6 +44,8 @@ typedef struct {
     size_t tile_elements, most_elements;
     source_kind kinds[BROADCAST_SOURCES];
     size_t widths[RESULT + 1];
+    // The results for each value of the first source, in a table for each choice of the others. Or NULL.
+    const char *tables;
 } tile_plan;
 
 typedef struct {
@@ -207,11 +217,35 @@ static void write_run(const tile_plan *plan, const ptrdiff_t *offsets, size_t le
     }
 }
 
+TD_INLINE void look_up(char *restrict to, const char *table, const uint8_t *bytes, size_t count,
+                       size_t width) {
+    enum { GROUP = 16 };
+    size_t at = 0;
+    for (; at + GROUP <= count; at += GROUP) {
+        td_will_write(to + at * width, TD_PREFETCH_DISTANCE);
+#pragma GCC unroll 16
+        for (size_t i = 0; i < GROUP; i++) {
+            memcpy(to + (at + i) * width, table + bytes[at + i] * width, width);
+        }
+    }
+    for (; at < count; at++) {
+        memcpy(to + at * width, table + bytes[at] * width, width);
+    }
+}
+
+static void look_up_run(const tile_plan *plan, const ptrdiff_t *offsets, size_t length, workspace *space) {
+    size_t width = plan->widths[RESULT];
+    TD_BY_WIDTH(width, look_up, (char *)plan->series->y.data + (size_t)offsets[RESULT] * width,
+                plan->tables + (size_t)offsets[TABLE] * TABLE_ENTRIES * width,
+                next_block(plan, 0, offsets, 0, length, space), length);
+}
+
 // Goes through the runs in the order in which they are staged.
 static void write_runs(const tile_plan *plan, const tile *part, int axis, const ptrdiff_t *first,
                        workspace *space) {
     if (axis == plan->cut) {
-        write_run(plan, first, part->sizes[axis] * (size_t)plan->axes[axis].strides[RESULT], space);
+        size_t length = part->sizes[axis] * (size_t)plan->axes[axis].strides[RESULT];
+        (plan->tables ? look_up_run : write_run)(plan, first, length, space);
         return;
     }
     ptrdiff_t offsets[RESULT + 1];
@@ -234,6 +268,56 @@ static void write_tiles(void *argument, size_t begin, size_t end) {
     }
 }
 
+// Whether the loops start by casting bytes, and all else that they read stays the same along a run. A loop
+// that cannot take every value, as integer division, always starts a chain of its own.
+static bool suits_tables(const tile_plan *plan) {
+    const broadcast_series *series = plan->series;
+    bool suits = series->loop_count >= FEWEST_TABLED_LOOPS && !series->loops[0].run &&
+                 td_dtype_in(series->sources[0].dtype, TD_SET(TD_UINT8) | TD_SET(TD_INT8)) &&
+                 plan->kinds[0] != ALL_THE_SAME;
+    for (int i = 1; i < series->source_count; i++) {
+        suits &= plan->kinds[i] == ALL_THE_SAME;
+    }
+    return suits;
+}
+
+// Numbers the tables along the axes on which another source varies, and gives their count.
+static size_t number_tables(tile_plan *plan) {
+    size_t count = 1;
+    for (tile_axis *axis = plan->axes; axis < plan->axes + plan->rank; axis++) {
+        bool varies = false;
+        for (int i = 1; i < plan->series->source_count; i++) {
+            varies |= axis->strides[i] != 0;
+        }
+        axis->strides[TABLE] = varies ? (ptrdiff_t)count : 0;
+        count *= varies ? axis->size : 1;
+    }
+    return count;
+}
+
+static void fill_tables(const tile_plan *plan, char *tables, size_t count) {
+    workspace space;
+    memset(space.repeated_from, 0, sizeof space.repeated_from);
+    uint8_t bytes[TABLE_ENTRIES];
+    for (size_t i = 0; i < TABLE_ENTRIES; i++) {
+        bytes[i] = (uint8_t)i;
+    }
+    for (size_t number = 0; number < count; number++) {
+        ptrdiff_t offsets[RESULT + 1] = {0};
+        for (const tile_axis *axis = plan->axes; axis < plan->axes + plan->rank; axis++) {
+            advance(offsets, axis,
+                    axis->strides[TABLE] ? number / (size_t)axis->strides[TABLE] % axis->size : 0);
+        }
+        const void *runs[BROADCAST_PREVIOUS + 1] = {bytes};
+        for (int i = 1; i < plan->series->source_count; i++) {
+            runs[i] = next_block(plan, i, offsets, 0, TABLE_ENTRIES, &space);
+        }
+        td_broadcast_block(plan->context, plan->series,
+                           tables + number * TABLE_ENTRIES * plan->widths[RESULT], runs, TABLE_ENTRIES,
+                           &space.between);
+    }
+}
+
 bool td_broadcast_tiles(td_context *context, const broadcast_series *series) {
     tile_plan plan = {.series = series, .context = context, .tile_elements = 1};
     merge_axes(&plan);
@@ -241,9 +325,16 @@ bool td_broadcast_tiles(td_context *context, const broadcast_series *series) {
     for (int i = 0; i < series->source_count; i++) {
         plan.kinds[i] = kind_of(&plan, i);
     }
+    _Alignas(TD_ALIGNMENT) char tables[MOST_TABLES * TABLE_ENTRIES * sizeof(uint64_t)];
+    size_t table_count = suits_tables(&plan) ? number_tables(&plan) : SIZE_MAX;
+    if (table_count <= MOST_TABLES) {
+        fill_tables(&plan, tables, table_count);
+        plan.tables = tables;
+    }
     size_t tiles = 1;
     for (int axis = 0; axis < plan.rank; axis++) {
         tiles *= td_piece_count(plan.axes[axis].size, plan.axes[axis].extent);
     }
-    return td_parallel(context, tiles, PIECE_ELEMENTS / plan.tile_elements, write_tiles, &plan);
+    size_t piece = TD_MIN(TD_MAX(series->y.count / FEWEST_PIECES, PIECE_ELEMENTS), LONGEST_PIECE);
+    return td_parallel(context, tiles, piece / plan.tile_elements, write_tiles, &plan);
 }

@@ -104,7 +104,8 @@ static bool only_loop_reads(const graph_node *node, td_id value) {
 static void find_chains(td_graph *graph) {
     for (size_t at = 0; at < graph->nodes.count; at++) {
         graph_node *node = &graph->nodes.items[at];
-        node->is_chained = at + 1 < graph->nodes.count && can_start_chain(node) && can_continue_chain(node + 1) &&
+        node->is_chained = at + 1 < graph->nodes.count && can_start_chain(node) &&
+                           can_continue_chain(node + 1) &&
                            graph->values.items[node->first_result].last_use == at + 2 &&
                            only_loop_reads(node + 1, node->first_result);
         node->view = node->is_chained || (at > 0 && node[-1].is_chained) ? view_of(node->op) : NULL;

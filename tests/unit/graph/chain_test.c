@@ -333,6 +333,39 @@ static void random_chains_with_moves_give_the_same_bits_and_errors(void **state)
     assert_in_range(failures, ROUNDS / 50, ROUNDS / 2);
 }
 
+// Such chains go through tables, unless their operands vary too much.
+static void chains_over_moved_bytes_give_the_same_bits(void **state) {
+    (void)state;
+    static const char *const ops[] = {"div", "sub", "mul", "add"};
+    test_random random = {5};
+    for (int round = 0; round < 200; round++) {
+        td_context *context = random_context(&random);
+        int64_t images = random_between(&random, 1, 5), channels = random_between(&random, 2, 5);
+        const int64_t shape[] = {images, random_between(&random, 4100, 9000), channels};
+        trial test;
+        begin(&test, context, &random,
+              random_tensor(context, &random, round % 3 ? TD_UINT8 : TD_INT8, 3, shape));
+        pass(&test, "x", last_made(&test));
+        pass_list(&test, "perm", 3, (const int64_t[]){0, 2, 1});
+        end_step(&test, "transpose");
+        td_dtype dtype = random_dtype(&random, round % 2 ? TD_FLOATS : TD_NUMBERS);
+        cast_last(&test, dtype);
+        for (int64_t left = random_between(&random, 2, 4); left > 0 && test.error.code == TD_OK; left--) {
+            const int64_t sizes[] = {one_in(&test, 4) ? images : 1, one_in(&test, 3) ? 1 : channels, 1};
+            bool swaps = one_in(&test, 3);
+            pass(&test, swaps ? "b" : "a", last_made(&test));
+            pass(&test, swaps ? "a" : "b",
+                 new_argument(&test, random_numbers(context, &random, dtype, 3, sizes)));
+            end_step(&test, ops[random_bits(&random) % TD_COUNT(ops)]);
+        }
+        if (test.error.code == TD_OK) {
+            return_last(&test);
+        }
+        check_run(&test, (size_t)1 << 30);
+        test_context_free(context);
+    }
+}
+
 #define COUNT ((size_t)100000)
 
 static void begin_with_bytes(trial *test, td_context *context) {
@@ -415,6 +448,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_chains_give_the_same_bits_and_errors),
         cmocka_unit_test(random_chains_with_moves_give_the_same_bits_and_errors),
+        cmocka_unit_test(chains_over_moved_bytes_give_the_same_bits),
         context_test(moves_in_a_chain_need_no_memory_of_their_own),
         context_test(a_chain_needs_memory_for_one_result),
         context_test(a_chain_may_outgrow_the_loops_and_sources_of_one_pass),
