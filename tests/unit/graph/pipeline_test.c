@@ -8,12 +8,15 @@
 
 #define SIDE 256
 
-// Each step transposes the one before, and so makes a new tensor.
+// Each step reverses the one before, and so makes a new tensor.
 static td_op *chain(td_context *context, int steps) {
-    char *text = td_allocate(context, (size_t)steps + 1, 80);
+    char *text = td_allocate(context, (size_t)steps + 1, 120);
     char *end = stpcpy(text, "{\"arguments\":[\"s0\"],\"steps\":[");
     for (int i = 1; i <= steps; i++) {
-        end += sprintf(end, "{\"name\":\"s%d\",\"op\":\"transpose\",\"args\":{\"x\":\"$s%d\"}},", i, i - 1);
+        end += sprintf(end,
+                       "{\"name\":\"s%d\",\"op\":\"slice\",\"args\":{\"x\":\"$s%d\","
+                       "\"starts\":-1,\"ends\":-99999,\"steps\":-1}},",
+                       i, i - 1);
     }
     end = stpcpy(end - 1, "]}");
     return definition_read(context, "chain", (byte_span){(const uint8_t *)text, (size_t)(end - text), NULL},
