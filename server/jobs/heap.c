@@ -1,12 +1,7 @@
 #include "server/jobs/heap.h"
 
-// AddressSanitizer is told which bytes are handed out, so that it still sees overruns and stale pointers.
-#ifdef TD_SANITIZED
-#include <sanitizer/asan_interface.h>
-#else
-#define ASAN_POISON_MEMORY_REGION(start, size) ((void)(start), (void)(size))
-#define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)(start), (void)(size))
-#endif
+#include "server/jobs/poison.h"
+
 #define READS_HEADERS __attribute__((no_sanitize_address))
 
 // Blocks fill a chunk without gaps, and a header of size 0 ends it. No two free blocks are neighbours.

@@ -1,5 +1,6 @@
 #include "server/jobs/pages.h"
 
+#include "server/jobs/poison.h"
 #include "tensord/context.h"
 
 #include <string.h>
@@ -48,6 +49,7 @@ static kept_pages remove_at(page_cache *cache, size_t at) {
     kept_pages block = cache->kept[at];
     cache->count--;
     memmove(&cache->kept[at], &cache->kept[at + 1], (cache->count - at) * sizeof block);
+    ASAN_UNPOISON_MEMORY_REGION(block.start, block.size);
     return block;
 }
 
@@ -88,11 +90,13 @@ static kept_pages *tail_of(page_cache *cache, const void *head) {
 
 static void add_to_front(page_cache *cache, kept_pages *block, size_t size) {
     block->start = (char *)block->start - size;
+    ASAN_POISON_MEMORY_REGION(block->start, size);
     block->size += size;
     cache->bytes += size;
 }
 
 static void take_from_front(page_cache *cache, kept_pages *block, size_t size) {
+    ASAN_UNPOISON_MEMORY_REGION(block->start, size);
     block->start = (char *)block->start + size;
     block->size -= size;
     cache->bytes -= size;
@@ -113,6 +117,7 @@ static void keep(page_cache *cache, void *start, size_t size) {
     if (cache->count == PAGES_MAX_KEPT) {
         drop_oldest(cache);
     }
+    ASAN_POISON_MEMORY_REGION(start, size + rest);
     cache->kept[cache->count++] =
         (kept_pages){.start = start, .size = size + rest, .kept_at_ns = uv_hrtime()};
     cache->bytes += size;
@@ -135,8 +140,9 @@ static void *move_to_largest(page_cache *cache, void *start, size_t size, size_t
     if (!largest) {
         return NULL;
     }
-    void *moved = largest->head = memcpy(largest->start, start, size);
+    void *moved = largest->head = largest->start;
     take_from_front(cache, largest, new_size);
+    memcpy(moved, start, size);
     keep(cache, start, size);
     return moved;
 }

@@ -1,4 +1,5 @@
 #include "server/jobs/budget.h"
+#include "server/jobs/poison.h"
 #include "tests/unit/support/support.h"
 
 #include <string.h>
@@ -195,6 +196,22 @@ static void small_blocks_never_overlap_and_their_gaps_are_reused(void **state) {
     budget_destroy(&memory);
 }
 
+#ifdef __SANITIZE_ADDRESS__
+static void the_sanitizer_sees_a_stale_pointer_to_kept_pages(void **state) {
+    (void)state;
+    budget memory;
+    budget_init(&memory, 16 * MIB);
+    account owner = {.budget = &memory};
+    for (int round = 0; round < 2; round++) {
+        char *block = account_allocate(&owner, MIB, &(td_error){0});
+        assert_null(__asan_region_is_poisoned(block, MIB));
+        account_release(&owner, block, MIB);
+        assert_true(__asan_address_is_poisoned(block + MIB - 1));
+    }
+    budget_destroy(&memory);
+}
+#endif
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(never_fitting_differs_from_not_fitting_now),
@@ -205,6 +222,9 @@ int main(void) {
         cmocka_unit_test(freed_small_blocks_count_as_kept_and_give_way),
         cmocka_unit_test(small_blocks_never_overlap_and_their_gaps_are_reused),
         cmocka_unit_test(random_resizes_keep_the_bytes_and_the_limit),
+#ifdef __SANITIZE_ADDRESS__
+        cmocka_unit_test(the_sanitizer_sees_a_stale_pointer_to_kept_pages),
+#endif
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
