@@ -41,6 +41,7 @@ static bool run_call(struct job *job) {
         return false;
     }
     job->wants_pause = state->models.paused != NULL;
+    job->is_final = is_sound && !job->wants_pause && job->context.shared;
     return is_sound;
 }
 

@@ -119,8 +119,10 @@ static bool charge_reply_block(struct job *job) {
         return true;
     }
     size_t block = TD_MAX(MIN_REPLY_BLOCK, TD_MIN(job->reply.size / 2, MAX_REPLY_BLOCK));
-    job->reply_block = account_charge(&job->account, block, &job->context.error) ? block : 0;
-    return job->reply_block > 0;
+    // Without the block the reply is only sent more slowly.
+    td_error *error = job->is_final ? &(td_error){0} : &job->context.error;
+    job->reply_block = account_charge(&job->account, block, error) ? block : 0;
+    return job->reply_block > 0 || job->is_final;
 }
 
 bool job_may_pause(struct job *job) {

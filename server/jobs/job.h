@@ -90,6 +90,8 @@ struct job {
     size_t pieces;
     // It began as a small job and must run again as a large one.
     bool outgrew_lane;
+    // `run` may have changed the job's own inputs, so its success stands and it never starts over.
+    bool is_final;
     // Its owner has had the event `is_large`.
     bool is_known_long;
 

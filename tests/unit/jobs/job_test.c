@@ -73,6 +73,33 @@ static void lanes_go_by_live_bytes_and_by_the_turnover_of_large_blocks(void **st
     assert_true(after_running((probe){.blocks = 100, .block_size = 100000}, 1).outgrew_lane);
 }
 
+// It leaves no memory for the block that its reply would be sent through.
+static bool fill_the_budget(struct job *job) {
+    static const char bytes[SMALL_REPLY + 1];
+    job->is_final = *(const bool *)job->owner;
+    if (!reply_borrow(&job->context, &job->reply, bytes, sizeof bytes, NULL)) {
+        return false;
+    }
+    job->account.budget->used = job->account.budget->limit;
+    return true;
+}
+
+static void a_job_that_has_changed_its_inputs_does_not_fail_afterwards(void **state) {
+    (void)state;
+    for (int i = 0; i < 2; i++) {
+        bool is_final = i == 1;
+        budget memory;
+        budget_init(&memory, (size_t)1 << 24);
+        struct job job = {.run = fill_the_budget, .owner = &is_final};
+        job_init(&job, &memory, NULL, false);
+        job_run(&job);
+        assert_int_equal(job.context.error.code, is_final ? TD_OK : TD_OVERLOADED);
+        assert_int_equal(job.reply.size, is_final ? SMALL_REPLY + 1 : 0);
+        job_release(&job);
+        budget_destroy(&memory);
+    }
+}
+
 static void lent_memory_is_aligned_and_a_block_can_grow_out_of_it(void **state) {
     (void)state;
     static char block[1024];
@@ -102,6 +129,7 @@ int main(void) {
         cmocka_unit_test(a_body_stays_while_any_byte_of_the_reply_is_in_it),
         cmocka_unit_test(much_work_on_little_memory_leaves_the_small_lane),
         cmocka_unit_test(lanes_go_by_live_bytes_and_by_the_turnover_of_large_blocks),
+        cmocka_unit_test(a_job_that_has_changed_its_inputs_does_not_fail_afterwards),
         cmocka_unit_test(lent_memory_is_aligned_and_a_block_can_grow_out_of_it)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
