@@ -67,6 +67,11 @@ static bool read_base_url(upstream *client, td_error *error) {
         memmove(client->host, client->host + 1, length);
         client->host[length] = '\0';
     }
+    // A final dot spares the resolver its search list, but no certificate has one.
+    char *dot = strrchr(client->host, '.');
+    if (dot && !dot[1]) {
+        *dot = '\0';
+    }
     return true;
 }
 
