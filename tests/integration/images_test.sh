@@ -139,7 +139,32 @@ cat >served/logo.json <<'END'
 {"constants": {"logo": "logo.png"}, "steps": [{"pipeline": "pixels", "args": {"photo": "$logo"}}]}
 END
 jq --arg text "$text" '.defaults.photo = $text' served/pixels.json >served/fallback.json
+# The nested pipeline passes the file on unread, and the steps after it would reuse the memory of its bytes.
+cat >served/computed.json <<'END'
+{"arguments": ["x"], "results": {"y": "$late"}, "steps": [
+  {"name": "bytes", "op": "cast", "args": {"x": "$x", "to": "uint8"}},
+  {"name": "photo", "pipeline": "unread", "args": {"photo": "$bytes"}},
+  {"name": "flipped", "op": "slice", "args": {"x": "$x", "starts": [-1], "ends": [-999], "steps": [-1]}},
+  {"name": "other", "op": "cast", "args": {"x": "$flipped", "to": "uint8"}},
+  {"name": "late", "pipeline": "both", "args": {"photo": "$photo", "other": "$other"}}]}
+END
+cat >served/unread.json <<'END'
+{"arguments": [{"name": "photo", "dtype": "image"}], "steps": [{"op": "identity", "args": {"x": 1}}],
+ "results": {"y": "$photo"}}
+END
+cat >served/both.json <<'END'
+{"arguments": ["photo", "other"], "results": {"y": "$all.photo"},
+ "steps": [{"name": "all", "op": "identity", "args": {"photo": "$photo", "other": "$other"}}]}
+END
+cat >served/direct.json <<'END'
+{"arguments": ["x"], "steps": [{"name": "bytes", "op": "cast", "args": {"x": "$x", "to": "uint8"}},
+  {"op": "resize_image", "args": {"x": "$bytes", "size": [1, 2]}}]}
+END
 start_daemon --pipelines served
+for op in computed direct; do
+    post $op "{\"dtype\":\"int16\",\"data\":$(od -An -v -tu1 flag.png | jq -sc .)}"
+    check_reply "a file whose bytes a step computed, in $op" "$(pixels 1,2,3 "$flag")"
+done
 for op in logo fallback fallback; do
     post $op '{}'
     check_reply "a constant image in $op" "$(pixels 1,2,3 "$flag")"
