@@ -36,6 +36,10 @@ static const struct {
     {"redirect", "HTTP/1.1 307 Temporary Redirect\r\nLocation: /v2/models/elsewhere/infer\r\n", ""},
     {"cookie", OK "Set-Cookie: session=1\r\n", GOOD},
     {"interim", "HTTP/1.1 103 Early Hints\r\n\r\n" OK, GOOD},
+    // Triton leaves out Inference-Header-Content-Length when the binary outputs have no bytes.
+    {"no_boxes", OK,
+     "{\"outputs\":[{\"name\":\"b\",\"datatype\":\"FP32\",\"shape\":[0,4],"
+     "\"parameters\":{\"binary_data_size\":0}}]}"},
     {"empty", OK, ""},
     {"not_json", OK, "hello"},
     {"no_output", OK, "{\"outputs\":[]}"},

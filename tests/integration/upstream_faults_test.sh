@@ -38,7 +38,7 @@ huge|502|upstream_failed|1000000000000000 bytes, but max_body is 8388608
 endless|502|upstream_failed|but max_body is 8388608'
 
 mkdir pipelines
-for model in $(cut -d '|' -f 1 <<<"$faults") good cookie interim until_close chunks stale brief slow stalls early identity; do
+for model in $(cut -d '|' -f 1 <<<"$faults") good no_boxes cookie interim until_close chunks stale brief slow stalls early identity; do
     echo '{"arguments":["x"],"steps":[{"name":"net","model":"'"$model"'","args":{"x":"$x"}}]}' >"pipelines/ask_$model.json"
 done
 echo '{"steps":[{"model":"a b?d#é","version":"1%2","args":{"x":1}}]}' >pipelines/odd_name.json
@@ -118,6 +118,9 @@ for model in interim until_close chunks; do
     post "ask_$model" 1
     check_reply "a reply of the kind $model" "$good"
 done
+
+post ask_no_boxes 1
+check_reply "an empty binary output, as Triton sends it" '{"y":{"dtype":"float32","shape":[0,4],"data":[]}}'
 
 while IFS='|' read -r model expected code fragment; do
     post "ask_$model" 1
