@@ -100,7 +100,7 @@ static outcome run(const trial *test, const td_op *op) {
 
 typedef struct {
     int failed;
-    // The runs that never held as much as the producer's result, and so were fused.
+    // The runs that saved most of the memory of the producer's result, and so were fused.
     int fused;
 } tally;
 
@@ -116,7 +116,9 @@ static void compare(const trial *test, tally *counts) {
     for (size_t i = 0; i < together.results.count; i++) {
         assert_tensors_equal(&together.results.items[i].tensor, &apart.results.items[i + 1].tensor);
     }
-    counts->fused += together.peak < td_tensor_bytes(&apart.results.items[0].tensor);
+    // A cast between the two frees that result early, and so may save memory without any fusion.
+    size_t size = td_tensor_bytes(&apart.results.items[0].tensor);
+    counts->fused += test->step_count == 2 && size > 4096 && together.peak + size / 2 < apart.peak;
 }
 
 static tally run_trials(uint64_t seed, int rounds, void (*write)(trial *test)) {
@@ -225,6 +227,13 @@ static void mislead_sketch(const trial *test, const td_tensor *table, bool is_tr
     }
 }
 
+// Vectors of one sign, whose elements are all about as large, fill the sketch's sums of 16 bits.
+static void level_out(const trial *test, const td_tensor *x) {
+    for (size_t at = 0; at < x->count; at++) {
+        set_float(x, at, one_in(test, 4) ? 0.1 : 1 + (double)random_between(test->random, 0, 999) / 9999);
+    }
+}
+
 static void write_search(trial *test) {
     test_random *random = test->random;
     bool is_transposed = one_in(test, 2), has_many_queries = one_in(test, 12);
@@ -241,6 +250,9 @@ static void write_search(trial *test) {
         repeat_vectors(test, &table, is_transposed);
     } else if (one_in(test, 4)) {
         mislead_sketch(test, &table, is_transposed);
+    } else if (one_in(test, 4)) {
+        level_out(test, &table);
+        level_out(test, &test->argument);
     }
     add_step(test, "matmul");
     give(test, "b", table);
@@ -257,7 +269,7 @@ static void write_search(trial *test) {
 static void matmul_into_top_k(void **state) {
     (void)state;
     tally counts = run_trials(2, 200, write_search);
-    assert_in_range(counts.fused, 10, 200);
+    assert_in_range(counts.fused, 6, 200);
     assert_in_range(counts.failed, 5, 70);
 }
 
@@ -309,7 +321,7 @@ static void write_decode(trial *test) {
 static void decoding_into_resizing(void **state) {
     (void)state;
     tally counts = run_trials(3, 400, write_decode);
-    assert_in_range(counts.fused, 15, 400);
+    assert_in_range(counts.fused, 40, 400);
     assert_in_range(counts.failed, 20, 200);
 }
 
