@@ -25,9 +25,15 @@ enum { VALUES, INDICES };
 extern const td_op td_op_matmul, td_op_top_k;
 
 typedef struct {
+    // Each vector in one piece, since picking a few out of columns would miss the cache at every element.
+    const float *vectors;
+    table_sketch sketch;
+} prepared_table;
+
+typedef struct {
     vector_list queries, table;
     // NULL unless the table is a constant.
-    const table_sketch *sketch;
+    const prepared_table *prepared;
     size_t k;
     bool takes_largest;
     // The results' rows for `queries`.
@@ -82,20 +88,14 @@ static bool search_among(td_context *context, const table_search *search, vector
 // For one query. The results' indices count among the chosen vectors.
 static bool search_chosen(td_context *context, const table_search *search, const int64_t *chosen,
                           size_t count) {
-    strided_matrix table = search->table.matrix;
     size_t depth = search->table.depth;
     float *copies = td_allocate(context, count, depth * sizeof *copies);
     if (!copies) {
         return false;
     }
     for (size_t i = 0; i < count && !td_is_cancelled(context); i++) {
-        const float *from = (const float *)table.data + (size_t)chosen[i] * table.row_stride;
-        if (table.column_stride == 1) {
-            memcpy(copies + i * depth, from, depth * sizeof *copies);
-        }
-        for (size_t k = 0; table.column_stride != 1 && k < depth; k++) {
-            copies[i * depth + k] = from[k * table.column_stride];
-        }
+        memcpy(copies + i * depth, search->prepared->vectors + (size_t)chosen[i] * depth,
+               depth * sizeof *copies);
     }
     return td_keep_going(context) &&
            search_among(context, search, (vector_list){{copies, depth, 1}, count, depth});
@@ -125,8 +125,8 @@ static bool screen_query(td_context *context, void *argument, size_t index) {
         return false;
     }
     float bar = search.takes_largest ? search.values[search.k - 1] : -search.values[search.k - 1];
-    size_t count =
-        sketch_kernels(context)->list_reaching(bounds.data, search.sketch->panel_count, bar, chosen, most);
+    size_t count = sketch_kernels(context)->list_reaching(bounds.data, search.prepared->sketch.panel_count,
+                                                          bar, chosen, most);
     if (count == most) {
         job->is_given_up = true;
         return true;
@@ -143,9 +143,9 @@ static bool screen_query(td_context *context, void *argument, size_t index) {
 // False without an error where the sketch does not help.
 static bool screen(td_context *context, const table_search *search) {
     screening job = {.search = search};
-    return search->sketch && search->k <= search->table.count / CANDIDATE_SHARE / CANDIDATES_PER_RESULT &&
-           td_sketch_bounds(context, search->sketch, search->queries, search->takes_largest ? 1 : -1,
-                            &job.bounds) &&
+    return search->prepared && search->k <= search->table.count / CANDIDATE_SHARE / CANDIDATES_PER_RESULT &&
+           td_sketch_bounds(context, &search->prepared->sketch, search->queries,
+                            search->takes_largest ? 1 : -1, &job.bounds) &&
            td_parallel_tasks(context, search->queries.count, screen_query, &job) && !job.is_given_up;
 }
 
@@ -175,8 +175,14 @@ static const void *prepare(td_context *context, const td_argument *constants) {
     if (table.count < FEWEST_SKETCHED || table.depth < SHORTEST_SKETCHED || table.depth > SKETCH_MAX_DEPTH) {
         return NULL;
     }
-    table_sketch *sketch = td_allocate(context, 1, sizeof *sketch);
-    return sketch && td_sketch_table(context, table, sketch) ? sketch : NULL;
+    td_tensor rows = constants[B].tensor;
+    prepared_table *prepared = td_allocate(context, 1, sizeof *prepared);
+    if (!prepared || (!constants[TRANS_B].integer &&
+                      !td_tensor_permute(context, &constants[B].tensor, (int[]){1, 0}, &rows))) {
+        return NULL;
+    }
+    prepared->vectors = rows.data;
+    return td_sketch_table(context, table_of(&rows, true), &prepared->sketch) ? prepared : NULL;
 }
 
 static bool describe(td_context *context, const td_node *matmul, const void *prepared, void **state,
@@ -185,7 +191,7 @@ static bool describe(td_context *context, const td_node *matmul, const void *pre
     if (!is_table(b) || a->rank == 0 || a->count == 0 || matmul->arguments[TRANS_A].integer) {
         return false;
     }
-    table_search found = {.table = table_of(b, matmul->arguments[TRANS_B].integer), .sketch = prepared};
+    table_search found = {.table = table_of(b, matmul->arguments[TRANS_B].integer), .prepared = prepared};
     size_t depth = found.table.depth;
     found.queries = (vector_list){{a->data, depth, 1}, a->count / depth, depth};
     if ((size_t)a->shape[a->rank - 1] != depth || (!prepared && found.queries.count <= batch_rows(&found))) {

@@ -29,18 +29,17 @@ typedef struct {
 
 static bool round_vector(vector_list vectors, size_t index, level_target to, sketch_facts *facts) {
     const float *from = (const float *)vectors.matrix.data + index * vectors.matrix.row_stride;
-    size_t stride = vectors.matrix.column_stride;
     float largest = SMALLEST;
     for (size_t k = 0; k < vectors.depth; k++) {
-        if (!(fabsf(from[k * stride]) <= LARGEST)) {
+        if (!(fabsf(from[k]) <= LARGEST)) {
             return false;
         }
-        largest = TD_MAX(largest, fabsf(from[k * stride]));
+        largest = TD_MAX(largest, fabsf(from[k]));
     }
     *facts = (sketch_facts){.scale = largest / (float)to.levels};
     double squares = 0, rest_squares = 0, inverse = 1.0 / facts->scale;
     for (size_t k = 0; k < vectors.depth; k++) {
-        double value = from[k * stride] * to.sign;
+        double value = from[k] * to.sign;
         int level = (int)(value * inverse + copysign(0.5, value));
         double rest = value - (double)facts->scale * level;
         to.bytes[k / SKETCH_TERMS * to.step + k % SKETCH_TERMS] = (uint8_t)(level + to.offset);
@@ -121,7 +120,7 @@ bool td_sketch_bounds(td_context *context, const table_sketch *sketch, vector_li
         sketch_kernels(context),
         {depth, sketch->panels, sketch->facts, count, (const int8_t *)levels, facts, bounds->data, pitch}};
     shape[0] = (int64_t)queries.count;
-    return td_parallel(context, sketch->panel_count, PIECE_TERMS / SKETCH_PANEL / depth / count, bound_panels,
-                       &job) &&
+    return td_parallel(context, sketch->panel_count, PIECE_TERMS / TD_MAX(SKETCH_PANEL * depth * count, 1),
+                       bound_panels, &job) &&
            td_tensor_describe(context, TD_FLOAT32, 2, shape, bounds);
 }

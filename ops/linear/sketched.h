@@ -22,7 +22,8 @@ typedef struct {
     panel_facts *facts;
 } table_sketch;
 
-// Both are false without an error where a number is NaN, or so large that a product might overflow.
+// Both take contiguous vectors. They are false without an error where a number is NaN, or so large that a
+// product might overflow.
 TD_CHECKED bool td_sketch_table(td_context *context, vector_list table, table_sketch *sketch);
 
 // Bounds the products of the table with `sign` times each query. `bounds` gets a row for each query, filled

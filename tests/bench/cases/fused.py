@@ -21,9 +21,10 @@ MASK_NODES = """
     mask = ArgMax<axis = 1, keepdims = 0>(large)
 """
 NEAREST_NODES = """
-    products = Gemm<transB = 1>(queries, table)
+    products = MatMul(queries, columns)
     scores, indices = TopK(products, k)
 """
+NEAREST_OUTPUTS = {"scores": np.dtype(np.float32), "indices": np.dtype(np.int64)}
 
 
 def random_logits(is_smooth: bool) -> np.ndarray:
@@ -99,9 +100,9 @@ def nearest_variants(queries: np.ndarray, table: np.ndarray) -> Iterator[Variant
     yield Variant(NUMPY, "matmul, preallocated, torch.topk", by_numpy)
     left, right, out = map(torch.from_numpy, (queries, table.T, products))
     yield Variant(TORCH, "matmul, preallocated, topk", lambda: tuple(torch.mm(left, right, out=out).topk(K)))
-    outputs = {"scores": np.dtype(np.float32), "indices": np.dtype(np.int64)}
+    inputs = {"queries": queries}
     yield from onnx_variants(
-        "Gemm and TopK", NEAREST_NODES, {"queries": queries}, outputs, table=table, k=[K]
+        "MatMul and TopK", NEAREST_NODES, inputs, NEAREST_OUTPUTS, columns=table.T, k=[K]
     )
 
 
@@ -109,8 +110,7 @@ def nearest(count: int, is_graph: bool) -> Case:
     queries, table = unit_vectors(1, count), unit_vectors(2, ROWS)
     inputs = {"queries": queries}
     if is_graph:
-        outputs = {"scores": np.dtype(np.float32), "indices": np.dtype(np.int64)}
-        model = build_model(NEAREST_NODES, inputs, outputs, {"table": table, "k": [K]})
+        model = build_model(NEAREST_NODES, inputs, NEAREST_OUTPUTS, {"columns": table.T, "k": [K]})
         files = {"search.onnx": model.SerializeToString()}
     else:
         definition = {
@@ -122,7 +122,7 @@ def nearest(count: int, is_graph: bool) -> Case:
         np.save(saved, table)
         files = {"search.json": json.dumps(definition).encode(), "table.npy": saved.getvalue()}
     summary = (
-        f"{'Gemm and TopK, ' if is_graph else ''}the best {K} for {count} in a constant [{ROWS},{WIDTH}]"
+        f"{'MatMul and TopK, ' if is_graph else ''}the best {K} for {count} in a constant [{ROWS},{WIDTH}]"
     )
     variants = nearest_variants(queries, table)
     return Case(
