@@ -1,6 +1,5 @@
-"""Checks that the servers agree on a case, loads them in turn, and reports the medians."""
+"""Checks that the servers agree on a case, loads them in turn, and reports each one's fastest round."""
 
-import statistics
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import astuple, dataclass
@@ -24,7 +23,7 @@ MOST_ROUNDS = 4
 @dataclass(frozen=True)
 class Side:
     name: str
-    median: Round
+    fastest: Round
     peak_mebibytes: float
     start_milliseconds: float
 
@@ -38,10 +37,10 @@ class Comparison:
     peers: list[Side]
 
     def best_peer(self) -> Side:
-        return max(self.peers, key=lambda side: side.median.requests_a_second)
+        return max(self.peers, key=lambda side: side.fastest.requests_a_second)
 
     def ratio(self) -> float:
-        return self.tensord.median.requests_a_second / self.best_peer().median.requests_a_second
+        return self.tensord.fastest.requests_a_second / self.best_peer().fastest.requests_a_second
 
 
 def compare(name: str, case: WireCase, program: str, runs: int) -> Comparison:
@@ -70,8 +69,9 @@ def check_reply(case: WireCase, tensord: Server, peer: Server, judge: Judge) -> 
 
 
 def summarise(server: Server, samples: Sequence[Round]) -> Side:
-    median = Round(*map(statistics.median, zip(*map(astuple, samples), strict=True)))
-    return Side(server.name, median, server.peak_mebibytes(), server.start_milliseconds)
+    # In some rounds one of a peer's workers accepts every connection, which a median would hold against it.
+    fastest = max(samples, key=lambda sample: sample.requests_a_second)
+    return Side(server.name, fastest, server.peak_mebibytes(), server.start_milliseconds)
 
 
 def legend(runs: int) -> str:
@@ -81,7 +81,7 @@ def legend(runs: int) -> str:
         "bit for bit. Photos are tried with four libraries, whose filters differ a little, and the "
         "fastest counts.\n"
         f"- Load: one thread of wrk on loopback, which shares the CPUs with the server. The servers take "
-        f"turns of {ROUND_SECONDS} s, {rounds(runs)} each, and each figure is the median.\n"
+        f"turns of {ROUND_SECONDS} s, {rounds(runs)} each, and each server's fastest turn counts.\n"
         "- Peak is the sum of `VmHWM` over a server's processes. Start is the time from its launch to its "
         "first answer. CPU times are for one request."
     )
@@ -94,7 +94,7 @@ def summary_table(comparisons: Sequence[Comparison]) -> str:
             row.name,
             row.summary,
             str(row.connections),
-            *(figure(side.median.requests_a_second) for side in (row.tensord, row.best_peer())),
+            *(figure(side.fastest.requests_a_second) for side in (row.tensord, row.best_peer())),
             f"{row.ratio():.2f}x",
         ]
         for row in comparisons
@@ -109,7 +109,7 @@ def server_table(comparisons: Sequence[Comparison]) -> str:
         [
             row.name,
             side.name,
-            *map(figure, (*astuple(side.median), side.peak_mebibytes, side.start_milliseconds)),
+            *map(figure, (*astuple(side.fastest), side.peak_mebibytes, side.start_milliseconds)),
         ]
         for row in comparisons
         for side in (row.tensord, *row.peers)
