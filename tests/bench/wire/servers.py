@@ -22,6 +22,8 @@ from bench.wire.cases import WireCase, small
 HOST = "127.0.0.1"
 HERE = Path(__file__).parent
 POLL_SECONDS = 0.001
+# The daemon waits for files that have just been written, which is no part of its start time.
+SETTLE_SECONDS = 0.5
 # Freed blocks of up to 32 MiB, glibc's limit, stay in the heap. That spares the peer its page faults.
 KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**30)}
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "VIPS_CONCURRENCY": "1"}
@@ -108,6 +110,7 @@ def tensord(program: str, files: Mapping[str, bytes], model_port: int | None) ->
         shutil.copytree(SHIPPED_PIPELINES, folder, dirs_exist_ok=True)
         for name, content in files.items():
             Path(folder, name).write_bytes(content)
+        time.sleep(SETTLE_SECONDS)
         command = [program, "--log-level", "warn", "--pipelines", folder]
         if model_port:
             command += ["--upstream", f"http://{HOST}:{model_port}"]
