@@ -6,7 +6,7 @@
 // `above` passes over this many keys with one comparison.
 #define GROUP 64
 // The search across floats keeps its best in registers for this many rows.
-#define ROWS_AT_ONCE 4
+#define ROWS_AT_ONCE 8
 
 // Sets each key to an expression of `element`.
 #define CONVERT(type, expression)                                                                            \
@@ -99,18 +99,18 @@ static rank_run block_of(ranking order, rank_run run, size_t first) {
 #define NAMED(name) wide_##name
 #include "ops/kernels/rank_loops.h"
 
-// Takes the rows from number `first` up to `end` into account. NaN wins, and else the first of equals. The
-// last vector may overlap the one before it, since a row that is seen twice changes nothing.
-static void raise_floats(rank_run row, size_t row_stride, size_t first, size_t end, float *best,
-                         int32_t *places) {
+// Takes `count` rows from number `first` on into account. NaN wins, and else the first of
+// equals. The last vector may overlap the one before it, since a row that is seen twice changes nothing.
+TD_INLINE void raise_floats(rank_run row, size_t row_stride, size_t first, size_t count, float *best,
+                            int32_t *places) {
     for (size_t next = 0; next < row.count; next += TD_LANES(float)) {
         size_t column = TD_MIN(next, row.count - TD_LANES(float));
         TD_VECTOR(float) highest, element;
         TD_VECTOR(int32_t) place, here = (TD_VECTOR(int32_t)){0} + (int32_t)first;
         memcpy(&highest, best + column, sizeof highest);
         memcpy(&place, places + column, sizeof place);
-        for (size_t at = first; at < end; at++, here += 1) {
-            memcpy(&element, (const float *)row.data + at * row_stride + column, sizeof element);
+        for (size_t i = 0; i < count; i++, here += 1) {
+            memcpy(&element, (const float *)row.data + (first + i) * row_stride + column, sizeof element);
             // NOLINTNEXTLINE(misc-redundant-expression)
             TD_VECTOR(int32_t) stays = (element <= highest) | (highest != highest);
             highest = TD_VECTOR_SELECT(stays, highest, element);
@@ -134,9 +134,11 @@ static void narrow_or_float_best_across(ranking order, rank_run row, size_t row_
     int32_t places[RANK_BLOCK], keys[RANK_BLOCK];
     memcpy(best, row.data, row.count * sizeof *best);
     memset(places, 0, row.count * sizeof *places);
-    for (size_t at = 1; at < rows; at += ROWS_AT_ONCE) {
-        raise_floats(row, row_stride, at, TD_MIN(at + ROWS_AT_ONCE, rows), best, places);
+    size_t at = 1;
+    for (; at + ROWS_AT_ONCE <= rows; at += ROWS_AT_ONCE) {
+        raise_floats(row, row_stride, at, ROWS_AT_ONCE, best, places);
     }
+    raise_floats(row, row_stride, at, rows - at, best, places);
     narrow_keys(order, (rank_run){(const char *)best, 1, row.count}, keys);
     for (size_t i = 0; i < row.count; i++) {
         out[i] = (ranked){keys[i], places[i]};
