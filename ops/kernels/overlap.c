@@ -6,7 +6,7 @@
 // The boxes of one word of a map. Without maps, as many are tested without a branch.
 #define GROUP 64
 // Up to this many neighbours in a group are tested one by one, and else the whole group in vectors.
-#define FEW_NEIGHBOURS 3
+#define FEW_NEIGHBOURS 6
 // The share of the threshold that is certain whatever the rounding, unless an area is so small that it loses
 // digits.
 #define CERTAIN_SHARE 0.99
@@ -22,44 +22,37 @@ TD_INLINE size_t stripe_of(const kept_boxes *kept, int axis, float coordinate) {
     return (size_t)(int)(stripe < OVERLAP_STRIPES - 1 ? stripe : OVERLAP_STRIPES - 1);
 }
 
-static void mark_on_map(const kept_boxes *kept, int axis, float low, float high) {
+typedef struct {
+    size_t first[2], last[2];
+} stripe_span;
+
+// Marks the box that is kept next.
+static void mark_on_map(const kept_boxes *kept, stripe_span core) {
     overlap_map *map = &kept->maps[kept->count / OVERLAP_MAPPED];
     size_t word = kept->count % OVERLAP_MAPPED / GROUP;
     uint64_t bit = UINT64_C(1) << kept->count % GROUP;
-    for (size_t stripe = stripe_of(kept, axis, low); stripe < OVERLAP_STRIPES; stripe++) {
-        map->started[axis][stripe][word] |= bit;
+    if (kept->count % OVERLAP_MAPPED == 0) {
+        memset(map, 0, sizeof *map);
     }
-    for (size_t stripe = 0, last = stripe_of(kept, axis, high); stripe <= last; stripe++) {
-        map->unfinished[axis][stripe][word] |= bit;
+    for (int axis = 0; axis < 2; axis++) {
+        for (size_t stripe = core.first[axis]; stripe < OVERLAP_STRIPES; stripe++) {
+            map->started[axis][stripe][word] |= bit;
+        }
+        for (size_t stripe = 0; stripe <= core.last[axis]; stripe++) {
+            map->unfinished[axis][stripe][word] |= bit;
+        }
     }
 }
 
-// The stripes in which a neighbour must have started, and in which it must be unfinished.
-typedef struct {
-    size_t start[2], end[2];
-} neighbourhood;
-
-// Numbers within a map: of single boxes, and of the first boxes of crowded groups.
-typedef struct {
-    uint32_t boxes[OVERLAP_MAPPED / GROUP * FEW_NEIGHBOURS], groups[OVERLAP_MAPPED / GROUP];
-    size_t box_count, group_count;
-} neighbours;
-
-// It takes no branch, since none could be foreseen.
-TD_INLINE void find_neighbours(const overlap_map *map, neighbourhood area, neighbours *found) {
-    size_t boxes = 0, groups = 0;
-    for (uint32_t word = 0; word < OVERLAP_MAPPED / GROUP; word++) {
-        uint64_t near = map->started[0][area.start[0]][word] & map->unfinished[0][area.end[0]][word] &
-                        map->started[1][area.start[1]][word] & map->unfinished[1][area.end[1]][word];
-        for (int i = 0; i < FEW_NEIGHBOURS; i++, near &= near - 1) {
-            found->boxes[boxes] = word * GROUP + (uint32_t)__builtin_ctzll(near | UINT64_C(1) << 63);
-            boxes += near != 0;
-        }
-        found->groups[groups] = word * GROUP;
-        groups += near != 0;
+// Sets the bits of the boxes whose cores may meet this one, and returns a bit for each word that has any.
+TD_INLINE unsigned find_neighbours(const overlap_map *map, stripe_span core, uint64_t *near) {
+    unsigned words = 0;
+    for (size_t word = 0; word < OVERLAP_MAPPED / GROUP; word++) {
+        near[word] = map->started[0][core.last[0]][word] & map->unfinished[0][core.first[0]][word] &
+                     map->started[1][core.last[1]][word] & map->unfinished[1][core.first[1]][word];
+        words |= (unsigned)(near[word] != 0) << word;
     }
-    found->box_count = boxes;
-    found->group_count = groups;
+    return words;
 }
 
 #define REAL float

@@ -11,7 +11,7 @@
 #define OVERLAP_STRIPES 64
 #define OVERLAP_MAPPED 512
 
-// For each axis and stripe, the boxes that start in it or before, and those that end in it or after.
+// For each axis and stripe, the boxes whose middle part starts there or before, and ends there or after.
 typedef struct {
     uint64_t started[2][OVERLAP_STRIPES][OVERLAP_MAPPED / 64],
         unfinished[2][OVERLAP_STRIPES][OVERLAP_MAPPED / 64];

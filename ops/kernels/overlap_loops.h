@@ -30,31 +30,40 @@ TD_INLINE bool NAMED(overlaps_any)(const kept_boxes *kept, size_t first, size_t 
     return found;
 }
 
-// To exceed the threshold, another box must cover more than that share of each side of this one. So it starts
-// at least that far before this one's end, and ends at least that far after its start.
+// Above a threshold t, two boxes share more than t / (1 + t) of the sum of their sides on each axis. So their
+// cores meet, which are the boxes with that share of a side cut from both of its ends.
+TD_INLINE stripe_span NAMED(core_of)(const kept_boxes *kept, const REAL *own, REAL threshold) {
+    bool is_precise = own[AREA] > (REAL)SMALLEST_AREA && threshold > (REAL)SMALLEST_THRESHOLD;
+    REAL share = is_precise ? (REAL)CERTAIN_SHARE * threshold / (1 + threshold) : 0;
+    stripe_span core;
+    for (int axis = 0; axis < 2; axis++) {
+        REAL cut = (own[HIGH + axis] - own[LOW + axis]) * share;
+        core.first[axis] = stripe_of(kept, axis, (float)(own[LOW + axis] + cut));
+        core.last[axis] = stripe_of(kept, axis, (float)(own[HIGH + axis] - cut));
+    }
+    return core;
+}
+
 TD_INLINE bool NAMED(overlaps_neighbour)(const kept_boxes *kept, size_t first, const REAL *own,
                                          REAL threshold) {
-    bool is_precise = own[AREA] > (REAL)SMALLEST_AREA && threshold > (REAL)SMALLEST_THRESHOLD;
-    neighbourhood area;
-    for (int axis = 0; axis < 2; axis++) {
-        REAL covered =
-            is_precise ? (own[HIGH + axis] - own[LOW + axis]) * threshold * (REAL)CERTAIN_SHARE : 0;
-        area.start[axis] = stripe_of(kept, axis, (float)(own[HIGH + axis] - covered));
-        area.end[axis] = stripe_of(kept, axis, (float)(own[LOW + axis] + covered));
-    }
-    bool found = false;
-    for (size_t at = first - first % OVERLAP_MAPPED; at < kept->count && !found; at += OVERLAP_MAPPED) {
-        neighbours near;
-        find_neighbours(&kept->maps[at / OVERLAP_MAPPED], area, &near);
-        for (size_t i = 0; i < near.box_count; i++) {
-            found |= NAMED(overlaps_any)(kept, at + near.boxes[i], 1, own, threshold);
-        }
-        for (size_t i = 0; i < near.group_count && !found; i++) {
-            size_t group = at + near.groups[i];
-            found = NAMED(overlaps_any)(kept, group, TD_MIN(GROUP, kept->count - group), own, threshold);
+    stripe_span core = NAMED(core_of)(kept, own, threshold);
+    for (size_t at = first - first % OVERLAP_MAPPED; at < kept->count; at += OVERLAP_MAPPED) {
+        uint64_t near[OVERLAP_MAPPED / GROUP];
+        // One loop over all of a map's neighbours has only one end to guess.
+        for (unsigned words = find_neighbours(&kept->maps[at / OVERLAP_MAPPED], core, near); words;) {
+            size_t word = (size_t)__builtin_ctz(words), group = at + word * GROUP;
+            uint64_t bits = near[word];
+            bool is_crowded = __builtin_popcountll(bits) > FEW_NEIGHBOURS;
+            if (is_crowded
+                    ? NAMED(overlaps_any)(kept, group, TD_MIN(GROUP, kept->count - group), own, threshold)
+                    : NAMED(overlaps_any)(kept, group + (size_t)__builtin_ctzll(bits), 1, own, threshold)) {
+                return true;
+            }
+            near[word] = is_crowded ? 0 : bits & (bits - 1);
+            words ^= (unsigned)(near[word] == 0) << word;
         }
     }
-    return found;
+    return false;
 }
 
 static bool NAMED(overlaps)(const overlap_rule *rule, const kept_boxes *kept, size_t first, const void *box) {
@@ -85,11 +94,8 @@ static void NAMED(keep)(const overlap_rule *rule, kept_boxes *kept, const void *
     for (size_t field = 0; field < OVERLAP_FIELDS; field++) {
         ((REAL *)kept->fields)[field * kept->capacity + kept->count] = own[field];
     }
-    if (kept->maps && kept->count % OVERLAP_MAPPED == 0) {
-        memset(&kept->maps[kept->count / OVERLAP_MAPPED], 0, sizeof *kept->maps);
-    }
-    for (int axis = 0; axis < 2 && kept->maps; axis++) {
-        mark_on_map(kept, axis, (float)own[LOW + axis], (float)own[HIGH + axis]);
+    if (kept->maps) {
+        mark_on_map(kept, NAMED(core_of)(kept, own, (REAL)rule->threshold));
     }
     kept->count++;
 }

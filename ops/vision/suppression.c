@@ -11,8 +11,9 @@
 // The most and the fewest candidates that a contest draws in a round, if it has them.
 #define MOST_DRAWN 512
 #define FEWEST_DRAWN 32
-// Drawing a candidate costs as much as this many pairs.
+// Drawing a candidate, and looking for its neighbours in one map, cost as much as this many pairs.
 #define DRAW_COST 128
+#define MAP_COST 48
 #define STRUCK (-1)
 // The stripes of a contest's maps are laid over this many of its boxes.
 #define SAMPLE 128
@@ -230,17 +231,22 @@ static void strike_piece(void *argument, size_t begin, size_t end) {
     }
 }
 
-// Returns the most boxes that a contest which stays open has kept.
+// What the test of one candidate costs, in pairs.
+static size_t test_cost(const kept_boxes *kept) {
+    return kept->maps ? td_piece_count(kept->count, OVERLAP_MAPPED) * MAP_COST : kept->count;
+}
+
+// Returns the greatest such cost among the contests that stay open.
 static size_t close_finished(suppression *task) {
-    size_t still_open = 0, most_kept = 0;
+    size_t still_open = 0, most_pairs = 0;
     for (size_t i = 0; i < task->open_count; i++) {
         if (task->open[i]->drawn > 0) {
-            most_kept = TD_MAX(most_kept, task->open[i]->kept.count);
+            most_pairs = TD_MAX(most_pairs, test_cost(&task->open[i]->kept));
             task->open[still_open++] = task->open[i];
         }
     }
     task->open_count = still_open;
-    return most_kept;
+    return most_pairs;
 }
 
 static bool play_rounds(td_context *context, suppression *task) {
@@ -253,9 +259,9 @@ static bool play_rounds(td_context *context, suppression *task) {
                          advance_piece, task)) {
             return false;
         }
-        size_t most_kept = close_finished(task);
-        if (most_kept > 0 && !td_parallel(context, task->open_count * MOST_DRAWN,
-                                          SUPPRESSION_PIECE / most_kept, strike_piece, task)) {
+        size_t most_pairs = close_finished(task);
+        if (most_pairs > 0 && !td_parallel(context, task->open_count * MOST_DRAWN,
+                                           SUPPRESSION_PIECE / most_pairs, strike_piece, task)) {
             return false;
         }
     }
