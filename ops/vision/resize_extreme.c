@@ -12,6 +12,11 @@
 #define TILE_SIZE ((size_t)TASK_ROWS * TILE_COLUMNS)
 // A tile is made for this many planes at a time.
 #define TILE_PLANES 16
+// With less growth than this the separate steps are faster, and their memory is a small multiple of the
+// input's.
+#define LEAST_GROWTH 8
+// Narrower cells would leave most of a vector's lanes idle.
+#define NARROWEST_CELL 2
 
 typedef struct {
     resize_pass pass;
@@ -192,8 +197,9 @@ static bool blends_pairs(const resize_table *table) {
 static bool prepare_cells(td_context *context, fused_search *search) {
     const resize_pass *pass = &search->pass;
     size_t count = pass->columns.count;
-    if (pass->dtype != TD_FLOAT32 || count < pass->width || search->all.around.length > INT32_MAX ||
-        !blends_pairs(&pass->rows) || !blends_pairs(&pass->columns)) {
+    if (pass->dtype != TD_FLOAT32 || count / NARROWEST_CELL < pass->width ||
+        search->all.around.length > INT32_MAX || !blends_pairs(&pass->rows) ||
+        !blends_pairs(&pass->columns)) {
         return true;
     }
     search->cell_weights = td_allocate_zeroed(context, count + CELL_PADDING, 2 * sizeof(float));
@@ -211,8 +217,9 @@ static bool describe(td_context *context, const td_node *resize, const void *pre
     if (!search) {
         return false;
     }
-    search->x = resize->arguments[RESIZE_X].tensor.data;
-    return td_resize_as_one_pass(context, resize, &search->pass, y);
+    const td_tensor *x = &resize->arguments[RESIZE_X].tensor;
+    search->x = x->data;
+    return td_resize_as_one_pass(context, resize, &search->pass, y) && y->count / LEAST_GROWTH >= x->count;
 }
 
 static bool run(td_context *context, void *state, const td_node *extreme, td_tensor *y) {
