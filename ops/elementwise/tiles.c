@@ -62,6 +62,12 @@ typedef struct {
     const char *staged[BROADCAST_SOURCES];
 } workspace;
 
+// Its blocks are not zeroed, because that would take longer than a tile.
+static void start_workspace(workspace *space) {
+    memset(space->repeated_from, 0, sizeof space->repeated_from);
+    memset(space->staged, 0, sizeof space->staged);
+}
+
 static void merge_axes(tile_plan *plan) {
     const broadcast_series *series = plan->series;
     size_t count = 1;
@@ -147,7 +153,6 @@ static void advance(ptrdiff_t *offsets, const tile_axis *axis, size_t steps) {
 }
 
 static void find_tile(const tile_plan *plan, size_t number, tile *found) {
-    memset(found->offsets, 0, sizeof found->offsets);
     for (int at = 0; at < plan->rank; at++) {
         const tile_axis *axis = &plan->axes[at];
         size_t across = td_piece_count(axis->size, axis->extent), start = number % across * axis->extent;
@@ -259,9 +264,9 @@ static void write_runs(const tile_plan *plan, const tile *part, int axis, const 
 static void write_tiles(void *argument, size_t begin, size_t end) {
     const tile_plan *plan = argument;
     workspace space;
-    memset(space.repeated_from, 0, sizeof space.repeated_from);
+    start_workspace(&space);
     for (size_t number = begin; number < end; number++) {
-        tile part;
+        tile part = {0};
         find_tile(plan, number, &part);
         stage_sources(plan, &part, &space);
         write_runs(plan, &part, plan->rank - 1, part.offsets, &space);
@@ -297,7 +302,7 @@ static size_t number_tables(tile_plan *plan) {
 
 static void fill_tables(const tile_plan *plan, char *tables, size_t count) {
     workspace space;
-    memset(space.repeated_from, 0, sizeof space.repeated_from);
+    start_workspace(&space);
     uint8_t bytes[TABLE_ENTRIES];
     for (size_t i = 0; i < TABLE_ENTRIES; i++) {
         bytes[i] = (uint8_t)i;

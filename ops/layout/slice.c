@@ -66,6 +66,7 @@ bool td_slice_view(td_context *context, const td_node *node, td_view *view) {
     if (!read_ranges(context, node->arguments, ranges)) {
         return false;
     }
+    y->count = 0;
     for (int axis = 0; axis < x->rank; axis++) {
         view->axes[axis] = axis;
         y->shape[axis] = ranges[axis].size;

@@ -1,5 +1,6 @@
 // Pipelines of elementwise steps, slices and transpositions against the same ops, called one by one.
 #include "tensord/graph.h"
+#include "tensord/shared.h"
 #include "tests/unit/support/numbers.h"
 #include "tests/unit/support/shapes.h"
 
@@ -405,6 +406,29 @@ static void moves_in_a_chain_need_no_memory_of_their_own(void **state) {
     assert_int_equal(check_run(&test, 100 * COUNT) / COUNT, sizeof(float));
 }
 
+static const void *shared_bytes;
+
+static bool is_shared_byte(const td_shared *shared, const void *byte) {
+    (void)shared;
+    return byte == shared_bytes;
+}
+
+// The copy that the transposition makes shows in the memory, since the chain's result comes on top of it.
+static void a_move_from_shared_memory_stays_out_of_the_chain(void **state) {
+    td_context *context = *state;
+    test_random random = {6};
+    trial test;
+    begin(&test, context, NULL, random_numbers(context, &random, TD_FLOAT32, 2, (const int64_t[]){400, 250}));
+    pass(&test, "x", last_made(&test));
+    end_step(&test, "transpose");
+    apply_three(&test, "div");
+    return_last(&test);
+    static td_shared shared = {.contains = is_shared_byte};
+    shared_bytes = test.inputs.items[0].tensor.data;
+    context->shared = &shared;
+    assert_int_equal(check_run(&test, 100 * COUNT) / COUNT, 2 * sizeof(float));
+}
+
 static void a_chain_may_outgrow_the_loops_and_sources_of_one_pass(void **state) {
     trial test;
     begin_with_bytes(&test, *state);
@@ -450,6 +474,7 @@ int main(void) {
         cmocka_unit_test(random_chains_with_moves_give_the_same_bits_and_errors),
         cmocka_unit_test(chains_over_moved_bytes_give_the_same_bits),
         context_test(moves_in_a_chain_need_no_memory_of_their_own),
+        context_test(a_move_from_shared_memory_stays_out_of_the_chain),
         context_test(a_chain_needs_memory_for_one_result),
         context_test(a_chain_may_outgrow_the_loops_and_sources_of_one_pass),
         context_test(a_chain_fits_where_its_steps_do),

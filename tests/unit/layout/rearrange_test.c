@@ -107,7 +107,8 @@ static void check_expand(td_context *context, test_random *random, td_tensor x, 
     assert_samples(context, "expand", inputs, shape, walk_source, &call);
 }
 
-static const char *const PART_NAMES[] = {"x0", "x1", "x2", "x3", "x4", "x5"};
+static const char *const PART_NAMES[] = {"x0", "x1",  "x2",  "x3",  "x4",  "x5",  "x6",  "x7", "x8",
+                                         "x9", "x10", "x11", "x12", "x13", "x14", "x15", "x16"};
 
 typedef struct {
     int axis;
@@ -146,7 +147,7 @@ static void check_concat(td_context *context, test_random *random, td_tensor x, 
 // Equal columns side by side, as in stacking the channels of an image.
 static void check_stack(td_context *context, test_random *random, td_tensor x, td_values *inputs) {
     int64_t part[] = {(int64_t)x.count / 2, random_between(random, 1, 2)},
-            ways = random_between(random, 2, 5);
+            ways = random_between(random, 2, random_bits(random) % 2 ? 5 : TD_COUNT(PART_NAMES));
     inputs->count = 0;
     for (int64_t i = 0; i < ways; i++) {
         add_tensor(context, inputs, PART_NAMES[i], random_tensor(context, random, x.dtype, 2, part));
