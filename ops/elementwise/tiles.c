@@ -269,7 +269,7 @@ static void write_tiles(void *argument, size_t begin, size_t end) {
         tile part = {0};
         find_tile(plan, number, &part);
         stage_sources(plan, &part, &space);
-        write_runs(plan, &part, plan->rank - 1, part.offsets, &space);
+        write_runs(plan, &part, TD_MAX(plan->rank - 1, 0), part.offsets, &space);
     }
 }
 

@@ -66,7 +66,7 @@ bool td_slice_view(td_context *context, const td_node *node, td_view *view) {
     if (!read_ranges(context, node->arguments, ranges)) {
         return false;
     }
-    y->count = 0;
+    *y = *x;
     for (int axis = 0; axis < x->rank; axis++) {
         view->axes[axis] = axis;
         y->shape[axis] = ranges[axis].size;
@@ -83,7 +83,6 @@ bool td_slice_view(td_context *context, const td_node *node, td_view *view) {
         }
     }
     y->data = (char *)x->data + (size_t)first * td_dtype_size(x->dtype);
-    y->buffer = x->buffer;
     return true;
 }
 
