@@ -4,7 +4,7 @@ BENCH ?=
 # Timed runs for each figure, where the default will not do.
 BENCH_RUNS ?=
 
-# A run with all of core and wire draws $(BUILD)/speed.svg. Copy that to docs/ to refresh the manual's chart.
+# A run with all of jobs, core and wire draws $(BUILD)/speed.svg. Copy that to docs/ to refresh the manual's chart.
 .PHONY: bench
 bench:
 	@config/install-packages.sh build bench >&2

@@ -20,7 +20,7 @@ from bench.wire.cases import CASES as WIRE_CASES
 Builders = Mapping[str, Callable[[], Any]]
 Row = TypeVar("Row")
 
-CORE, GRAPHS, WIRE = "core", "graphs", "wire"
+JOBS, CORE, GRAPHS, WIRE = "jobs", "core", "graphs", "wire"
 COMPARISONS: Mapping[str, Builders] = {**GROUPS, WIRE: WIRE_CASES}
 
 
@@ -50,7 +50,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("program", help="the daemon's executable")
     parser.add_argument("patterns", nargs="*", default=["*"], help="groups or cases; * and ? are wildcards")
     parser.add_argument("--runs", type=int, default=9, help="timed runs for each figure")
-    parser.add_argument("--chart", type=Path, help="the SVG that a run of all of core and wire writes")
+    parser.add_argument("--chart", type=Path, help="the SVG that a run of all of jobs, core and wire writes")
     arguments = parser.parse_args()
     if arguments.runs < 1:
         parser.error(f"--runs is {arguments.runs}, but must be at least 1")
@@ -94,10 +94,16 @@ def compare_over_the_wire(cases: Builders, program: str, runs: int) -> list[wire
     return comparisons
 
 
-def draw_chart(core: Sequence[Measurement], requests: Sequence[wire.Comparison], path: Path) -> None:
+def draw_chart(
+    kernels: Mapping[str, Sequence[Measurement]], requests: Sequence[wire.Comparison], path: Path
+) -> None:
+    def ratios(group: str) -> dict[str, float]:
+        return {row.name: row.fastest() / row.tensord for row in kernels[group]}
+
     panels = {
-        "Kernels: times as fast as the fastest peer": {row.name: row.fastest() / row.tensord for row in core},
-        "Over HTTP: times FastAPI's requests a second": {row.summary: row.ratio() for row in requests},
+        "Whole jobs: times as fast as the fastest peer": ratios(JOBS),
+        "Core ops: times as fast as the fastest peer": ratios(CORE),
+        "Over HTTP: times FastAPI's requests a second": {row.name: row.ratio() for row in requests},
     }
     chart.draw(panels, machine.hardware(), path)
     print(f"drew {path}", file=sys.stderr)
@@ -123,8 +129,9 @@ def main() -> None:
     wire_cases = chosen.pop(WIRE, None)
     kernels = compare_kernels(chosen, arguments.program, arguments.runs) if chosen else {}
     requests = compare_over_the_wire(wire_cases, arguments.program, arguments.runs) if wire_cases else []
-    if arguments.chart and (chosen.get(CORE), wire_cases) == (COMPARISONS[CORE], COMPARISONS[WIRE]):
-        draw_chart(kernels[CORE], requests, arguments.chart)
+    charted = {JOBS: chosen.get(JOBS), CORE: chosen.get(CORE), WIRE: wire_cases}
+    if arguments.chart and all(cases == COMPARISONS[group] for group, cases in charted.items()):
+        draw_chart(kernels, requests, arguments.chart)
     for group in NAMED_GROUPS:
         if group in arguments.patterns:
             run_named_group(group, arguments.program, arguments.runs)

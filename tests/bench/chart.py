@@ -20,11 +20,12 @@ STYLE = {
     "text.color": INK,
     "ytick.color": INK,
 }
-WIDTH_INCHES, ROW_INCHES = 8, 0.36
+WIDTH_INCHES, ROW_INCHES = 8, 0.28
+SHORTEST = 0.5
 
 
 def draw(panels: Mapping[str, Ratios], caption: str, path: Path) -> None:
-    """A panel for each title, all on one scale. The path's suffix picks the format."""
+    """A panel for each title, all on one logarithmic scale. The path's suffix picks the format."""
     rows = [len(ratios) for ratios in panels.values()]
     longest = max(1, *(ratio for ratios in panels.values() for ratio in ratios.values()))
     with matplotlib.rc_context(STYLE):
@@ -32,8 +33,10 @@ def draw(panels: Mapping[str, Ratios], caption: str, path: Path) -> None:
         column = figure.subplots(len(rows), height_ratios=rows, squeeze=False)[:, 0]
         for axes, (title, ratios) in zip(column, panels.items(), strict=True):
             draw_panel(axes, title, ratios)
-            axes.set_xlim(0, longest * 1.12)
-        figure.supxlabel(f"The dashed line is level with the peer. {caption}", fontsize=8)
+            axes.set_xlim(SHORTEST, longest * 2)
+        figure.supxlabel(
+            f"The scale is logarithmic, and the dashed line is level with the peer.\n{caption}", fontsize=8
+        )
         figure.savefig(path, transparent=True, metadata={"Date": None, "Creator": None})
 
 
@@ -46,6 +49,8 @@ def draw_panel(axes: Axes, title: str, ratios: Ratios) -> None:
     axes.axvline(1, color=INK, linestyle="--", linewidth=1)
     axes.set_title(title, loc="left", fontsize=10, weight="bold")
     axes.invert_yaxis()
+    axes.set_xscale("log")
     axes.set_xticks([])
+    axes.set_xticks([], minor=True)
     axes.tick_params(length=0)
     axes.set_frame_on(False)
