@@ -28,7 +28,7 @@ function controlOf({ kind, choices, default: fallback }) {
 }
 
 export class Field {
-  /** @type {{upload: Upload, tensor: Tensor} | undefined} */
+  /** @type {{upload: Upload, tensor: Tensor, isPhoto: boolean} | undefined} */
   source;
   #file = make("div", { className: "file", hidden: true });
 
@@ -95,7 +95,7 @@ export class Field {
    * @param {Tensor} tensor
    */
   setFile(upload, tensor) {
-    const source = { upload, tensor };
+    const source = { upload, tensor, isPhoto: upload.isPhoto };
     const members = make(
       "select",
       { ariaLabel: `Tensor for ${this.name}` },

@@ -9,11 +9,13 @@ import { DTYPES } from "./tensor.js";
  * @property {File} file Calls send it as it is.
  * @property {Record<string, string>} headers Those that describe raw bytes.
  * @property {import("./tensor.js").Tensor[]} tensors What the daemon read from it.
+ * @property {boolean} isPhoto Whether it is an image file, whose one tensor is then uint8 [H, W, 3].
  */
 
 const UNREADABLE = ["malformed_body", "unsupported_format"];
 // Its code does not tell this refusal from that of a GIF, or of an unsupported dtype.
 const NO_KNOWN_FORMAT = "the data is in none of the formats";
+const PHOTO_SIGNATURE = /^(\xff\xd8\xff|\x89PNG|RIFF....WEBP)/s;
 
 find("select", "raw-dtype").append(...options(DTYPES));
 find("select", "raw-dtype").value = "float32";
@@ -46,6 +48,12 @@ export async function describeAsRaw({ file, message }) {
   return true;
 }
 
+/** @param {File} file */
+async function startsAsPhoto(file) {
+  const start = new Uint8Array(await file.slice(0, 12).arrayBuffer());
+  return PHOTO_SIGNATURE.test(String.fromCharCode(...start));
+}
+
 /**
  * Where the daemon cannot tell the format, the user may describe the file as raw bytes.
  * @param {File} file
@@ -55,7 +63,8 @@ export async function readUpload(file) {
   const headers = rawHeaders.get(file) ?? {};
   try {
     // A slice has no media type, so only the bytes decide, as they will in a form.
-    return { file, headers, tensors: await decode(file.slice(), { headers }) };
+    const tensors = await decode(file.slice(), { headers });
+    return { file, headers, tensors, isPhoto: !rawHeaders.has(file) && (await startsAsPhoto(file)) };
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
     const seemsRaw = rawHeaders.has(file) || error.message.startsWith(NO_KNOWN_FORMAT);
