@@ -7,7 +7,10 @@ import { Scale } from "./scale.js";
 import { POSITION_NAMES, findSparse } from "./sparse.js";
 import { drawSpyPlot } from "./spy-plot.js";
 
-/** @import { Tensor } from "./tensor.js" */
+/**
+ * @import { Form } from "./form.js"
+ * @import { Tensor } from "./tensor.js"
+ */
 
 const MAX_FIGURES = 32;
 const MAX_TEXT = 4000;
@@ -96,12 +99,13 @@ function drawFolded(parts, shared) {
 /**
  * @param {Tensor[]} inputs
  * @param {Tensor[]} results
- * @param {number[]} [indexedShape] Where the results are bare coordinates, the shape that they point into.
+ * @param {Form} form Its op and its fields tell what the tensors mean.
  */
-export function draw(inputs, results, indexedShape) {
+export function draw(inputs, results, form) {
+  const indexedShape = form.op.name === "argwhere" ? inputs[0]?.shape : undefined;
   const shared = sharing.checked ? new Scale([...inputs, ...results].filter(holdsValues)) : undefined;
   find("div", "legend").replaceChildren(...(shared ? legendOf(shared) : []));
   find("div", "inputs").replaceChildren(...drawAll(inputs, shared));
   find("div", "results").replaceChildren(...drawAll(results, shared, indexedShape));
-  sharing.onchange = () => draw(inputs, results, indexedShape);
+  sharing.onchange = () => draw(inputs, results, form);
 }

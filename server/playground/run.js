@@ -101,7 +101,7 @@ export async function run(form) {
     culprit.problem.message = `${culprit.field.name}: ${culprit.problem.message}`;
   for (const field of form.fields) field.control.ariaInvalid = String(field === culprit?.field);
   const tensors = inputs.flatMap(({ tensor }) => tensor ?? []);
-  draw(tensors, results, form.op.name === "argwhere" ? tensors[0]?.shape : undefined);
+  draw(tensors, results, form);
   offerResults(results.map(({ name }) => name));
   find("p", "timings").replaceChildren(
     ...timings.map(([phase, ms]) => make("span", {}, `${phase} `, make("b", {}, `${ms} ms`))),
