@@ -30,6 +30,7 @@ Query = Mapping[str, object]
 SHIPPED_PIPELINES = Path(__file__).parents[2] / "config" / "pipelines"
 START_SECONDS = 20
 REPLY_SECONDS = 120
+KEEP_SECONDS = 30
 LISTENING = re.compile(r"listening on http://(\S+):(\d+)\s")
 
 
@@ -154,6 +155,7 @@ class Daemon:
             self._stop()
             raise
         self._connection = http.client.HTTPConnection(self.host, self.port, timeout=REPLY_SECONDS)
+        self._last_used = time.monotonic()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -172,6 +174,10 @@ class Daemon:
         return self.request(target, body, headers)
 
     def request(self, target: str, body: bytes, headers: Mapping[str, str] | None = None) -> Reply:
+        # A long check against another daemon may leave this connection idle until it is closed.
+        if time.monotonic() - self._last_used > KEEP_SECONDS:
+            self._connection.close()
+        self._last_used = time.monotonic()
         try:
             self._connection.request("POST", target, body, dict(headers or {}))
             response = self._connection.getresponse()
