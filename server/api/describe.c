@@ -1,7 +1,7 @@
 #include "server/api/describe.h"
 
 #include "server/api/json_tree.h"
-#include "server/text/spelling.h"
+#include "server/catalogue/op_names.h"
 
 static const char *const kind_names[] = {
     [TD_TENSOR] = "tensor",   [TD_TENSORS] = "tensors", [TD_INTEGER] = "integer", [TD_LIST] = "integers",
@@ -146,10 +146,24 @@ static const char *family_of(const td_op *op) {
     return "Pipelines";
 }
 
+static json_t *with_other_names(json_t *description, const td_op *op) {
+    size_t position = 0;
+    const char *name = next_other_name(op, &position);
+    if (!name) {
+        return description;
+    }
+    json_t *names = json_array();
+    for (; name; name = next_other_name(op, &position)) {
+        names = with_item(names, json_string(name));
+    }
+    return with_member(description, "other_names", names);
+}
+
 static json_t *describe_op(const td_op *op) {
     json_t *description = json_pack("{ss ss ss so so}", "name", op->name, "family", family_of(op), "summary",
                                     or_empty(op->summary), "arguments", describe_arguments(op), "results",
                                     describe_results(op));
+    description = with_other_names(description, op);
     if (op->steps) {
         description = with_member(description, "steps", verbatim(op->steps));
     }
@@ -171,12 +185,4 @@ char *describe_ops_text(const td_op *const *ops) {
         list = with_item(list, describe_op(*ops));
     }
     return tree_text(json_pack("{so}", "ops", list));
-}
-
-const char *nearest_op_name(const td_op *const *ops, const char *name) {
-    spelling guess = {.typed = name};
-    for (; *ops; ops++) {
-        spelling_offer(&guess, (*ops)->name);
-    }
-    return guess.best;
 }

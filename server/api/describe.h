@@ -26,7 +26,4 @@ json_t *describe_choices(const td_parameter *parameter);
 char *describe_op_text(const td_op *op);
 char *describe_ops_text(const td_op *const *ops);
 
-// The op that `name` was probably meant to be, or NULL where none is close.
-const char *nearest_op_name(const td_op *const *ops, const char *name);
-
 #endif

@@ -1,8 +1,8 @@
 // From a request to its route, and from its end to the log and the metrics.
-#include "server/api/describe.h"
 #include "server/api/origin.h"
 #include "server/api/routes.h"
 #include "server/call/inference/inference.h"
+#include "server/catalogue/op_names.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -32,11 +32,11 @@ static size_t count_edits(const char *a, size_t a_length, const char *b, size_t 
     return edits[a_length][b_length];
 }
 
-void spelling_offer(spelling *guess, const char *known) {
+bool spelling_offer(spelling *guess, const char *known) {
     size_t typed_length = strnlen(guess->typed, LONGEST + 1);
     size_t known_length = strlen(known);
     if (typed_length > LONGEST || known_length > LONGEST) {
-        return;
+        return false;
     }
     size_t cost = count_edits(guess->typed, typed_length, known, known_length);
     bool close = cost <= TD_MIN(MOST_EDITS, TD_MAX(typed_length, known_length) / 3);
@@ -44,5 +44,7 @@ void spelling_offer(spelling *guess, const char *known) {
     if ((close || part) && (!guess->best || cost < guess->cost)) {
         guess->best = known;
         guess->cost = cost;
+        return true;
     }
+    return false;
 }

@@ -2,6 +2,7 @@
 #ifndef SERVER_TEXT_SPELLING_H
 #define SERVER_TEXT_SPELLING_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 // Start with `{.typed = text}` and offer each known name. `best` stays NULL unless one is close.
@@ -12,6 +13,7 @@ typedef struct {
 } spelling;
 
 // Letter case and the difference between `-` and `_` count for nothing. The first of equals wins.
-void spelling_offer(spelling *guess, const char *known);
+// Tells whether `known` is now the best.
+bool spelling_offer(spelling *guess, const char *known);
 
 #endif

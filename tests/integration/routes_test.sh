@@ -22,6 +22,18 @@ request /v1/ops/dilat
 check_error "describing a misspelt op suggests the nearest" 404 not_found dilate
 post argwere '[1]'
 check_error "running a misspelt op suggests the nearest" 404 not_found argwere argwhere
+for pair in topk:top_k TopK:top_k top-k:top_k nonzero:argwhere multiply:mul multipy:mul GatherND:gather_nd \
+    concatenate:concat sum:reduce_sum Max:max; do
+    post "${pair%:*}" '[1]'
+    check_error "${pair%:*} is no op, but leads to one" 404 not_found "did you mean ${pair#*:}?"
+done
+# shellcheck disable=SC2016 # $x is the pipeline's.
+request /v1/pipeline -d '{"pipeline":{"arguments":["x"],"steps":[{"op":"negative","args":{"x":"$x"}}]},"x":1}'
+check_error "so does such a name in a step" 400 invalid_argument '"negative" (did you mean neg?)'
+request /v1/ops/mul
+check_equal "an op lists its names in ONNX and NumPy" "$(jq -c .other_names reply.body)" '["Mul","multiply"]'
+request /v1/ops/dilate
+check_equal "unless it has none" "$(jq 'has("other_names")' reply.body)" false
 request '/v1/ops/%22%5C%ff%01'
 check_error "an unprintable name still gives JSON" 404 not_found
 check "and that JSON is UTF-8" iconv -f UTF-8 -t UTF-8 reply.body

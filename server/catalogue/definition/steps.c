@@ -1,5 +1,8 @@
 // A definition's steps: their ops, their arguments and their pipes.
 #include "server/catalogue/definition/reader.h"
+#include "server/catalogue/op_names.h"
+
+#include <stdio.h>
 
 typedef struct {
     definition_reader *reader;
@@ -143,6 +146,17 @@ static bool add_pipe(step_reader *step) {
                step->from, op->name, definition_names_of(from->values).text, step->from);
 }
 
+static bool refuse_unknown_op(td_context *context, const char *name) {
+    const char *nearest = nearest_op_name(td_ops, name);
+    char hint[96] = "";
+    if (nearest) {
+        (void)snprintf(hint, sizeof hint, " (did you mean %s?)", nearest);
+    }
+    return td_invalid(context,
+                      "there is no built-in op \"%.64s\"%s; one of the folder is called with \"pipeline\"",
+                      name, hint);
+}
+
 static bool find_op(step_reader *step) {
     td_context *context = step->reader->context;
     const definition_sources *sources = step->reader->sources;
@@ -163,10 +177,7 @@ static bool find_op(step_reader *step) {
     }
     if (step->op_name) {
         step->step.op = td_op_find(step->op_name);
-        return step->step.op ||
-               td_invalid(context,
-                          "there is no built-in op \"%.64s\"; one of the folder is called with \"pipeline\"",
-                          step->op_name);
+        return step->step.op || refuse_unknown_op(context, step->op_name);
     }
     step->step.op =
         sources->find_pipeline ? sources->find_pipeline(sources->data, context, step->pipeline_name) : NULL;

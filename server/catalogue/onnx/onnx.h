@@ -27,6 +27,12 @@ static inline bool onnx_recognise(byte_span file) {
 TD_CHECKED td_op *onnx_read(td_context *context, const char *name, byte_span file,
                             const definition_sources *sources);
 
+// The supported ops by number: the name in ONNX, and the built-in op that runs it, or NULL if none does
+// alone.
+size_t onnx_operator_count(void);
+const char *onnx_operator_type(size_t index);
+const char *onnx_operator_op(size_t index);
+
 // A line for each supported op, with its name and the first opset in which it runs. False if writing fails.
 TD_CHECKED bool onnx_print_operators(FILE *out);
 

@@ -139,6 +139,18 @@ const onnx_operator *onnx_find_operator(td_string type) {
     return NULL;
 }
 
+size_t onnx_operator_count(void) {
+    return TD_COUNT(operators);
+}
+
+const char *onnx_operator_type(size_t index) {
+    return operators[index].type;
+}
+
+const char *onnx_operator_op(size_t index) {
+    return operators[index].op;
+}
+
 bool onnx_print_operators(FILE *out) {
     for (size_t i = 0; i < TD_COUNT(operators); i++) {
         (void)fprintf(out, "%s %d\n", operators[i].type, operators[i].since);

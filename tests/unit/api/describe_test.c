@@ -1,4 +1,5 @@
 #include "server/api/describe.h"
+#include "server/catalogue/op_names.h"
 #include "tests/unit/support/capture.h"
 #include "tests/unit/support/support.h"
 
