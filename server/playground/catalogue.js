@@ -13,6 +13,8 @@ import { itemsOf, memberOf, membersOf } from "./json-text.js";
  *
  * @typedef {object} Op
  * @property {string} name
+ * @property {string} family
+ * @property {string[]} [other_names] In ONNX and NumPy.
  * @property {string} summary
  * @property {Argument[]} arguments
  * @property {{op: string}[]} [steps] Only a pipeline has them.

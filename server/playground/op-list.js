@@ -1,28 +1,16 @@
 // The searchable list. The chosen op is the URL's fragment, so links and the back button work.
 import { find, make, note } from "./dom.js";
+import { searchOps } from "./search.js";
 
-/** @import { Op } from "./catalogue.js" */
+/**
+ * @import { Op } from "./catalogue.js"
+ * @import { Hit } from "./search.js"
+ */
 
 const search = find("input", "search");
 const list = find("div", "ops");
 const entries = () => [...list.querySelectorAll("a")];
 const activeEntry = () => entries().find((entry) => entry.ariaSelected === "true");
-
-/**
- * The ops that hold every word of the query, with the closest names first.
- * @param {Op[]} ops
- * @param {string} query
- */
-function matching(ops, query) {
-  const words = query.toLowerCase().match(/\S+/g) ?? [];
-  /** @param {string} text */
-  const holdsAll = (text) => words.every((word) => text.toLowerCase().includes(word));
-  /** @param {Op} op */
-  const closeness = (op) => Number(holdsAll(op.name)) + Number(op.name === words.join("_"));
-  return ops
-    .filter((op) => holdsAll(`${op.name} ${op.summary} ${op.steps ? "pipelines" : ""}`))
-    .sort((a, b) => closeness(b) - closeness(a));
-}
 
 /** @param {HTMLAnchorElement | undefined} active The entry that Enter opens. */
 function activate(active) {
@@ -31,20 +19,35 @@ function activate(active) {
   active?.scrollIntoView({ block: "nearest" });
 }
 
-/**
- * @param {Op} op
- * @param {Op} current
- */
-function entryOf(op, current) {
-  const { name, summary: title } = op;
-  const ariaCurrent = String(op === current);
-  const entry = make(
-    "a",
-    { id: `op-${name}`, href: `#${name}`, role: "option", tabIndex: -1, title, ariaCurrent },
-    name,
-  );
-  if (op.steps) entry.append(make("small", {}, "pipeline"));
+/** @param {Op} op */
+function entryOf({ name, summary: title }) {
+  return make("a", { id: `op-${name}`, href: `#${name}`, role: "option", tabIndex: -1, title }, name);
+}
+
+/** @param {Hit} hit */
+function entryOfHit({ op, otherName }) {
+  const entry = entryOf(op);
+  const remark = op.steps ? "recipe" : otherName;
+  if (remark) entry.append(make("small", {}, remark));
   return entry;
+}
+
+/**
+ * The recipes, which are the folder's pipelines, and then each family in the daemon's order.
+ * @param {Op[]} ops
+ */
+function familiesOf(ops) {
+  /** @param {Op} op */
+  const titleOf = (op) => (op.steps ? "Recipes" : op.family);
+  const titles = new Set([...ops.filter((op) => op.steps), ...ops].map(titleOf));
+  return [...titles].map((title) =>
+    make(
+      "div",
+      { role: "group", ariaLabel: title },
+      make("div", { className: "family", ariaHidden: "true" }, title),
+      ...ops.filter((op) => titleOf(op) === title).map(entryOf),
+    ),
+  );
 }
 
 /** @param {KeyboardEvent} event */
@@ -76,12 +79,14 @@ function focusSearchOnSlash(event) {
  */
 export function startOpList(ops, onChosen) {
   const linked = () => ops.find((op) => `#${op.name}` === location.hash);
-  const current = () => linked() ?? ops[0];
+  const current = () => linked() ?? searchOps(ops, location.hash)[0]?.op ?? ops[0];
   const refill = () => {
-    const found = matching(ops, search.value);
-    list.replaceChildren(...found.map((op) => entryOf(op, current())));
-    if (!found.length) list.append(note("Nothing matches."));
-    activate(entries()[search.value ? 0 : found.indexOf(current())]);
+    const query = search.value.trim();
+    list.replaceChildren(...(query ? searchOps(ops, query).map(entryOfHit) : familiesOf(ops)));
+    if (!list.firstChild) list.append(note("Nothing matches."));
+    const currentId = `op-${current().name}`;
+    for (const entry of entries()) entry.ariaCurrent = String(entry.id === currentId);
+    activate(entries().find((entry) => query || entry.id === currentId));
   };
   const choose = () => {
     search.value = "";
