@@ -47,6 +47,12 @@ static const format *fallback_for(const format *own, const td_values *results) {
     return fallbacks[i];
 }
 
+// Whoever asks for Matrix Market wants a file that opens as a sparse matrix, which a plain npz does not.
+static const format *advice_for(const format *asked, const format *own, const td_values *results) {
+    bool suits_scipy = asked == &format_mtx && !objection_of(&format_scipy, results);
+    return suits_scipy ? &format_scipy : fallback_for(own, results);
+}
+
 static const char *skip_blanks(const char *text) {
     return text + strspn(text, " \t");
 }
@@ -193,7 +199,7 @@ const format *choice_for_results(td_context *context, format_wishes wishes, cons
     if (objection) {
         td_error_set(&context->error, TD_NOT_ACCEPTABLE, "%s %s, and the results are %s; ask for format=%s%s",
                      asked->name, objection, td_names_of(results).text,
-                     fallback_for(wishes.own, results)->name,
+                     advice_for(asked, wishes.own, results)->name,
                      results->count > 1 ? ", or choose among them with results=" : "");
         return NULL;
     }

@@ -13,7 +13,11 @@ check_equal "with its media type" "$(header Content-Type)" text/x-matrix-market
 post 'sparse_reshape?new_shape=4' @a.mtx
 check_equal "a result of another rank falls back" "$(header Content-Type)" application/x-npz
 post 'sparse_reshape?new_shape=4&format=mtx' @a.mtx
-check_error "unless mtx was asked for" 406 not_acceptable 'rank 2' format=npz
+check_error "unless mtx was asked for" 406 not_acceptable 'rank 2' format=scipy
+post 'sparse_to_csr?format=mtx' @a.mtx
+check_error "CSR is sent to SciPy's format" 406 not_acceptable format=scipy
+post 'identity?format=mtx' '[1,2]'
+check_error "and a dense result to npz" 406 not_acceptable format=npz
 
 post identity '[[1,2],[3,4]]' -H 'Accept: text/x-matrix-market'
 check_reply "a dense result is an array" "$(printf '%s\n' '%%MatrixMarket matrix array integer general' '2 2' 1 3 2 4)"
