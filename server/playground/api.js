@@ -4,9 +4,15 @@ import { readJson, readSafetensors } from "./tensor.js";
 import { askForToken, token } from "./token.js";
 
 const MAX_DRAWN_MIB = 256;
+/** safetensors is the one binary format that holds every number, and only JSON holds strings. */
+export const ACCEPT_TENSORS = { Accept: "application/x-safetensors, application/json;q=0.5" };
 
 /** @param {Response} reply */
 async function problemOf(reply) {
+  if (reply.status === 414 || reply.status === 431) {
+    const cause = "The call picks more tensors by name than a URL can hold. Use fewer of the file's tensors.";
+    return new Problem(cause, undefined, reply.status);
+  }
   // A proxy's error is not the daemon's JSON.
   const body = await reply.json().catch(() => null);
   return new Problem(body?.error ?? (reply.statusText || "the request failed"), body?.code, reply.status);
@@ -32,18 +38,7 @@ export async function send(path, init = {}) {
   throw problem;
 }
 
-/**
- * Asks for safetensors, the one binary format that holds every number, and again for JSON if there are strings.
- * @param {(format: string) => Promise<Response>} ask
- */
-export function askForTensors(ask) {
-  return ask("safetensors").catch((problem) => {
-    if (problem instanceof Problem && problem.message.includes("cannot hold strings")) return ask("json");
-    throw problem;
-  });
-}
-
-/** @param {Response} reply From askForTensors. */
+/** @param {Response} reply To a request with ACCEPT_TENSORS. */
 export async function tensorsOf(reply) {
   const mebibytes = Math.ceil(Number(reply.headers.get("Content-Length")) / 2 ** 20);
   if (mebibytes > MAX_DRAWN_MIB) {
@@ -62,6 +57,6 @@ export async function tensorsOf(reply) {
  * @param {RequestInit} [init]
  */
 export async function decode(body, init) {
-  const request = { ...init, method: "POST", body };
-  return tensorsOf(await askForTensors((format) => send(`v1/ops/identity?format=${format}`, request)));
+  const headers = { ...init?.headers, ...ACCEPT_TENSORS };
+  return tensorsOf(await send("v1/ops/identity", { ...init, method: "POST", body, headers }));
 }

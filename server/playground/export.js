@@ -1,11 +1,16 @@
 // Downloading the result, and copying the call.
+import { blame } from "./blame.js";
 import { callOf, sendCall } from "./call.js";
 import { find, make, options } from "./dom.js";
 import { showProblem } from "./problem.js";
-import { asCurl, asPython } from "./snippets.js";
+import { showProgress } from "./progress.js";
+import { asCurl, asPython, pathsOf } from "./snippets.js";
 import { token } from "./token.js";
 
-/** @import { Form } from "./form.js" */
+/**
+ * @import { Call } from "./call.js"
+ * @import { Form } from "./form.js"
+ */
 
 /** @type {Record<string, string>} */
 const EXTENSIONS = {
@@ -15,6 +20,8 @@ const EXTENSIONS = {
   safetensors: "safetensors",
   scipy: "npz",
   mtx: "mtx",
+  png: "png",
+  jpeg: "jpg",
   raw: "bin",
 };
 const KEEP_DOWNLOAD_MS = 60000;
@@ -24,17 +31,35 @@ const which = find("select", "which");
 const status = find("span", "export-status");
 const error = find("div", "export-error");
 const snippet = find("pre", "snippet");
+const advice = find("p", "snippet-advice");
+const downloadButton = find("button", "download");
 
 /** @param {Form} form */
 const chosenCall = (form) =>
   callOf(form, { format: format.value, ...(which.value && { results: which.value }) });
 
-/** @param {Form} form */
-const fileName = (form) => `${form.op.name}-result.${EXTENSIONS[format.value]}`;
+/**
+ * A name for the result that no input has, since an earlier result may be one. Some file systems ignore case.
+ * @param {Form} form
+ */
+function fileName({ op, uploads }) {
+  const stem = `${op.name.replace(/\.onnx$/i, "").replace(/^\W|[^\w.-]/g, "_")}-result`;
+  const taken = uploads.map(({ file }) => file.name.toLowerCase().replace(/\.part$/, ""));
+  for (let number = 1; ; number++) {
+    const name = `${stem}${number > 1 ? `-${number}` : ""}.${EXTENSIONS[format.value]}`;
+    if (!taken.includes(name.toLowerCase())) return name;
+  }
+}
+
+/** @param {boolean} isAllowed False while the form is not what the user has asked for. */
+export function allowExport(isAllowed) {
+  find("fieldset", "export").disabled = !isAllowed;
+}
 
 export function clearExport() {
   status.replaceChildren();
   error.replaceChildren();
+  advice.replaceChildren();
   snippet.hidden = true;
 }
 
@@ -50,6 +75,9 @@ export function offerResults(names) {
 async function download(form) {
   clearExport();
   const name = fileName(form);
+  if (downloadButton.ariaBusy === "true") return;
+  downloadButton.ariaBusy = "true";
+  const done = showProgress(`Preparing ${name}…`);
   try {
     const reply = await sendCall(chosenCall(form));
     const href = URL.createObjectURL(await reply.blob());
@@ -58,8 +86,30 @@ async function download(form) {
     const [dtype, shape] = ["Tensor-Dtype", "Tensor-Shape"].map((header) => reply.headers.get(header));
     status.textContent = dtype ? `${name} holds ${dtype} of shape ${shape}.` : "";
   } catch (problem) {
+    blame(form, problem);
     showProblem(error, problem);
+  } finally {
+    downloadButton.ariaBusy = "false";
+    done();
   }
+}
+
+/**
+ * What the user must do before the copied call works.
+ * @param {Call} call
+ */
+function adviceOn(call) {
+  const placeholders = pathsOf(call).flatMap((path, i) =>
+    path.includes("/") ? [`${path.split("/")[0]} (for ${call.files[i][0]})`] : [],
+  );
+  return [
+    call.files.length && "Run it in the folder that holds your files.",
+    placeholders.length &&
+      `Some files share a name, and a browser does not tell their folders: replace ${placeholders.join(" and ")}.`,
+    token && "Set the environment variable TOKEN to your token first.",
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 /**
@@ -68,11 +118,19 @@ async function download(form) {
  */
 async function copy(form, write) {
   clearExport();
-  const call = chosenCall(form);
+  let call;
+  try {
+    call = chosenCall(form);
+  } catch (problem) {
+    blame(form, problem);
+    return showProblem(error, problem);
+  }
   const output = format.value === "json" ? undefined : fileName(form);
   const text = write(call, { url: new URL(call.path, location.href).href, needsToken: token !== "", output });
   snippet.textContent = text;
   snippet.hidden = false;
+  advice.textContent = adviceOn(call);
+  snippet.scrollIntoView({ block: "nearest" });
   try {
     await navigator.clipboard.writeText(text);
     status.textContent = "Copied.";
@@ -88,7 +146,7 @@ export function startExport(currentForm) {
   format.append(...options(Object.keys(EXTENSIONS)));
   format.addEventListener("input", clearExport);
   which.addEventListener("input", clearExport);
-  find("button", "download").addEventListener("click", () => download(currentForm()));
+  downloadButton.addEventListener("click", () => download(currentForm()));
   find("button", "curl").addEventListener("click", () => copy(currentForm(), asCurl));
   find("button", "python").addEventListener("click", () => copy(currentForm(), asPython));
 }

@@ -1,12 +1,20 @@
 // One argument in the form. It holds either text or a tensor from a file.
 import { make, note, options } from "./dom.js";
-import { layOut } from "./json-text.js";
+import { jsonOf, mistakeIn } from "./typed-text.js";
 import { acceptDrops, chooseFiles } from "./upload.js";
 
 /**
- * @import { Argument } from "./catalogue.js"
+ * @import { Argument as Described } from "./catalogue.js"
  * @import { Tensor } from "./tensor.js"
  * @import { Upload } from "./upload.js"
+ *
+ * @typedef {Described & {dtypes?: string[], shape?: (number | string | null)[]}} Argument
+ *
+ * @typedef {object} Source
+ * @property {Upload} upload
+ * @property {Tensor} tensor The one chosen from that upload.
+ * @property {boolean} isPhoto
+ * @property {Upload[]} uploads The same upload, and any other photos of its batch.
  *
  * @typedef {object} FieldListener
  * @property {(files: File[], field: Field) => void} onFiles
@@ -14,23 +22,51 @@ import { acceptDrops, chooseFiles } from "./upload.js";
  */
 
 const MAX_LINES = 10;
+const MAX_LISTED_DTYPES = 3;
+/** Where each of a file's tensors has a field, a menu in each would make the page crawl. */
+const MAX_REPEATED_MENU = 32;
 let fieldCount = 0;
 
 /** @param {Argument} argument */
-function controlOf({ kind, choices, default: fallback }) {
+function controlOf({ kind, choices, dtypes, default: fallback }) {
   if (choices || kind === "boolean") {
     const words =
       choices?.map((word) => new Option(word, JSON.stringify(word))) ?? options(["true", "false"]);
     return make("select", {}, new Option(fallback ? `default (${JSON.parse(fallback)})` : "", ""), ...words);
   }
-  const properties = { placeholder: fallback ?? "", spellcheck: false, autocapitalize: "off" };
+  const placeholder =
+    fallback?.replace(/^null$/, "") ?? (dtypes?.includes("image") ? "Drop photos here" : "");
+  const properties = { placeholder, spellcheck: false, autocapitalize: "off" };
   return kind.startsWith("tensor") ? make("textarea", { ...properties, rows: 1 }) : make("input", properties);
 }
 
+/** @param {string[]} dtypes */
+function wordFor(dtypes) {
+  if (dtypes.length && dtypes.length <= MAX_LISTED_DTYPES) return dtypes.join(" or ");
+  const family = ["int", "float"].find(
+    (word) => dtypes.length && dtypes.every((each) => each.includes(word)),
+  );
+  return family ? `${family === "int" ? "integer" : family} tensor` : "tensor";
+}
+
+/**
+ * Such as "float32 [batch, 3, any], optional".
+ * @param {Argument} argument
+ */
+function signatureOf({ kind, dtypes = [], shape, required }) {
+  const isTensor = kind.startsWith("tensor");
+  const type = isTensor ? wordFor(dtypes) : kind === "integers" && shape?.length === 0 ? "integer" : kind;
+  const sizes =
+    shape && (isTensor || shape.length) ? ` [${shape.map((size) => size ?? "any").join(", ")}]` : "";
+  return `${type}${sizes}${required ? "" : ", optional"}`;
+}
+
 export class Field {
-  /** @type {{upload: Upload, tensor: Tensor, isPhoto: boolean} | undefined} */
+  /** @type {Source | undefined} */
   source;
+  hasExampleText = false;
   #file = make("div", { className: "file", hidden: true });
+  #exampleTag = make("small", { className: "tag", hidden: true }, "example");
 
   /**
    * @param {string} name It differs from the argument's where that takes several tensors.
@@ -42,10 +78,12 @@ export class Field {
     this.argument = argument;
     this.listener = listener;
     this.isTensor = argument.kind.startsWith("tensor");
+    this.takesPhotos = Boolean(argument.dtypes?.includes("image"));
     this.control = controlOf(argument);
     this.control.id = `field-${++fieldCount}`;
     this.control.addEventListener("input", () => {
-      this.#fitLines();
+      this.hasExampleText = false;
+      this.#refresh();
       listener.onEdit();
     });
     const summary = Object.assign(note(argument.summary), { id: `${this.control.id}-summary` });
@@ -55,60 +93,79 @@ export class Field {
   }
 
   #heading() {
-    const { kind, required } = this.argument;
     const label = make("label", { htmlFor: this.control.id }, this.name);
-    const detail = make("small", {}, `${this.isTensor ? "tensor" : kind}${required ? "" : ", optional"}`);
+    const detail = make("small", { className: "signature" }, signatureOf(this.argument));
     const onclick = () => chooseFiles((files) => this.listener.onFiles(files, this));
     const choose = make(
       "button",
       { type: "button", className: "quiet", ariaLabel: `File for ${this.name}`, onclick },
       "File…",
     );
-    return make("div", { className: "heading" }, label, detail, this.isTensor ? choose : "");
+    return make(
+      "div",
+      { className: "heading" },
+      label,
+      detail,
+      this.#exampleTag,
+      this.isTensor ? choose : "",
+    );
   }
 
-  #fitLines() {
+  #refresh() {
     if (this.control instanceof HTMLTextAreaElement) {
       this.control.rows = Math.min(MAX_LINES, this.control.value.split("\n").length);
     }
+    this.control.hidden = Boolean(this.source);
+    this.#file.hidden = !this.source;
+    this.#exampleTag.hidden = !this.isExample;
   }
 
-  /** The text as JSON, or "" where there is none. A list may be typed without its brackets. */
+  /** The text as JSON, or "" where there is none. */
   get json() {
-    const text = this.source ? "" : this.control.value.trim();
-    const isBareList =
-      /^[^[{]/.test(text) &&
-      text !== "null" &&
-      (["integers", "numbers"].includes(this.argument.kind) || text.includes(","));
-    return isBareList ? `[${text}]` : text;
+    return this.source ? "" : jsonOf(this.control.value, this.argument);
   }
 
-  /** @param {string} json */
-  setText(json) {
-    this.control.value = layOut(json);
-    this.#fitLines();
-    this.#setSource(undefined);
+  /** What keeps the text from being JSON, or "". */
+  get mistake() {
+    return this.source ? "" : mistakeIn(this.control.value, this.argument);
+  }
+
+  /** Whether a call would send the example's value. */
+  get isExample() {
+    return this.hasExampleText && !this.source;
+  }
+
+  get isEmpty() {
+    return !this.source && !this.control.value.trim();
+  }
+
+  /** @param {boolean} isWrong */
+  mark(isWrong) {
+    this.control.ariaInvalid = String(isWrong);
+    this.#file.classList.toggle("wrong", isWrong);
+  }
+
+  /**
+   * @param {string} text
+   * @param {boolean} [isExample]
+   */
+  setText(text, isExample = false) {
+    this.control.value = text;
+    this.hasExampleText = isExample;
+    this.source = undefined;
+    this.#refresh();
   }
 
   /**
    * @param {Upload} upload
    * @param {Tensor} tensor
+   * @param {Upload[]} [morePhotos] They make a batch with the first.
    */
-  setFile(upload, tensor) {
-    const source = { upload, tensor, isPhoto: upload.isPhoto };
-    const members = make(
-      "select",
-      { ariaLabel: `Tensor for ${this.name}` },
-      ...options(upload.tensors.map(({ name }) => name)),
-    );
-    members.hidden = upload.tensors.length === 1;
-    members.selectedIndex = upload.tensors.indexOf(tensor);
-    members.addEventListener("input", () => {
-      source.tensor = upload.tensors[members.selectedIndex];
-      this.listener.onEdit();
-    });
+  setFile(upload, tensor, morePhotos = []) {
+    this.source = { upload, tensor, isPhoto: upload.isPhoto, uploads: [upload, ...morePhotos] };
     const onclick = () => {
-      this.#setSource(undefined);
+      this.source = undefined;
+      this.#refresh();
       this.control.focus();
       this.listener.onEdit();
     };
@@ -117,14 +174,40 @@ export class Field {
       { type: "button", className: "quiet", ariaLabel: `Remove the file from ${this.name}`, onclick },
       "Remove",
     );
-    this.#file.replaceChildren(make("span", {}, upload.file.name), members, remove);
-    this.#setSource(source);
+    const names = this.source.uploads.map(({ file }) => file.name).join(", ");
+    this.#file.replaceChildren(make("span", {}, names), remove, ...this.#tensorChoice(this.source));
+    this.#refresh();
   }
 
-  /** @param {Field["source"]} source */
-  #setSource(source) {
-    this.source = source;
-    this.control.hidden = Boolean(source);
-    this.#file.hidden = !source;
+  /**
+   * A menu cuts a long name short, so the chosen one stands in full below it.
+   * @param {Source} source
+   */
+  #tensorChoice(source) {
+    const { tensors } = source.upload;
+    const chosen = make("small", { className: "chosen" });
+    const describe = () => {
+      const { name, dtype, shapeText } = source.tensor;
+      const count = source.uploads.length;
+      chosen.textContent =
+        count > 1
+          ? `a batch of ${count} photos`
+          : `${tensors.length > 1 ? `${name} ` : ""}${dtype} ${shapeText}`;
+    };
+    describe();
+    if (tensors.length === 1 || (this.argument.kind === "tensors" && tensors.length > MAX_REPEATED_MENU))
+      return [chosen];
+    const menu = make(
+      "select",
+      { ariaLabel: `Tensor for ${this.name}` },
+      ...options(tensors.map(({ name }) => name)),
+    );
+    menu.selectedIndex = tensors.indexOf(source.tensor);
+    menu.addEventListener("input", () => {
+      source.tensor = tensors[menu.selectedIndex];
+      describe();
+      this.listener.onEdit();
+    });
+    return [menu, chosen];
   }
 }

@@ -1,8 +1,8 @@
 // Decides which arguments a set of files fills.
-import { membersOf } from "./json-text.js";
+import { layOut, membersOf } from "./json-text.js";
 import { Problem } from "./problem.js";
 import { SPARSE_PARTS, isSparseFile } from "./sparse.js";
-import { readUpload } from "./upload.js";
+import { isSameFile, readUpload } from "./upload.js";
 
 /**
  * @import { Field } from "./field.js"
@@ -64,12 +64,37 @@ function refuseMisplacedSparse(form, { file, tensors }, target) {
 }
 
 /**
+ * Gives the tensors of a file that no field has to the required fields that hold nothing of the user's.
+ * @param {Form} form
+ * @param {Upload} upload
+ */
+function spread(form, upload) {
+  const used = new Set(form.fields.map(({ source }) => source?.tensor));
+  const spare = upload.tensors.filter((tensor) => !used.has(tensor));
+  const open = form.fields.filter(
+    ({ argument, isTensor, isExample, isEmpty }) => isTensor && argument.required && (isExample || isEmpty),
+  );
+  open.slice(0, spare.length).forEach((field, i) => field.setFile(upload, spare[i]));
+}
+
+/**
+ * The field that takes all the photos as one batch, if there is one.
+ * @param {Form} form
+ * @param {Field} [target]
+ */
+function fieldForPhotos(form, target) {
+  const takers = form.fields.filter(({ takesPhotos }) => takesPhotos);
+  return target ?? (takers.length === 1 ? takers[0] : undefined);
+}
+
+/**
  * @param {Form} form
  * @param {Upload[]} uploads
  * @param {Field} [target]
+ * @param {Field} [taken] One that has just got its file.
  */
-function fillFields(form, uploads, target) {
-  const free = new Set(form.fields.filter(({ isTensor }) => isTensor));
+function fillFields(form, uploads, target, taken) {
+  const free = new Set(form.fields.filter((field) => field.isTensor && field !== taken));
   /** @type {Upload[]} */
   const unnamed = [];
   for (const upload of uploads) {
@@ -87,6 +112,7 @@ function fillFields(form, uploads, target) {
     if (!places[i]) throw new Problem(`${form.op.name} has no argument left for ${upload.file.name}.`);
     places[i].setFile(upload, upload.tensors[0]);
   });
+  if (!target) for (const upload of uploads) spread(form, upload);
 }
 
 /**
@@ -103,18 +129,46 @@ function replaceVariadic(form, uploads) {
 }
 
 /**
+ * A file that is opened again stays one file, so that a call sends it once.
+ * @param {File} file
+ * @param {Upload[]} open
+ */
+async function uploadOf(file, open) {
+  for (const upload of open) {
+    // Raw bytes may be meant in another dtype or shape this time.
+    if (!("Tensor-Dtype" in upload.headers) && (await isSameFile(file, upload.file))) return upload;
+  }
+  return readUpload(file);
+}
+
+/**
  * @param {Form} form
  * @param {File[]} files
  * @param {Field} [target] The field that the user gave them to.
  */
 export async function placeFiles(form, files, target) {
+  /** @type {Upload[]} */
   const uploads = [];
+  const texts = [];
   for (const file of files) {
     const request = target ? undefined : await requestIn(form, file);
-    if (request) form.setTexts(request);
-    else uploads.push(await readUpload(file));
+    if (request) texts.push(...request);
+    else uploads.push(await uploadOf(file, [...form.uploads, ...uploads]));
   }
   uploads.forEach((upload, i) => refuseMisplacedSparse(form, upload, i === 0 ? target : undefined));
-  if (form.variadic && !target && uploads.length) replaceVariadic(form, uploads);
+  for (const [name, json] of texts) form.field(name)?.setText(layOut(json));
+  if (!uploads.length) return;
+  const [photo, ...morePhotos] = uploads.filter(({ isPhoto }) => isPhoto);
+  const photoField = photo && fieldForPhotos(form, target);
+  if (photoField) {
+    photoField.setFile(photo, photo.tensors[0], morePhotos);
+    fillFields(
+      form,
+      uploads.filter(({ isPhoto }) => !isPhoto),
+      undefined,
+      photoField,
+    );
+  } else if (form.variadic && !target) replaceVariadic(form, uploads);
   else fillFields(form, uploads, target);
+  form.dropExample();
 }

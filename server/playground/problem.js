@@ -3,6 +3,12 @@ import { make } from "./dom.js";
 
 export class Problem extends Error {
   /**
+   * The field at fault, where the page itself found it.
+   * @type {string | undefined}
+   */
+  argument;
+
+  /**
    * @param {string} message
    * @param {string} [code] The daemon's error code.
    * @param {number} [status]
@@ -23,4 +29,5 @@ export function showProblem(place, error) {
   if (error instanceof Problem && error.status) {
     place.prepend(make("strong", {}, `${error.status} ${error.code ?? ""}`));
   }
+  place.scrollIntoView({ block: "nearest" });
 }

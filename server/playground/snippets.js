@@ -11,16 +11,48 @@ import { jsonBodyOf } from "./call.js";
  * @property {string} [output] The file for the reply, which is otherwise printed.
  */
 
+const TOKEN_ADVICE = "set TOKEN to the token of this daemon";
+
+/**
+ * Where each part's file is. A browser tells no folders, so files of one name get a placeholder for theirs: the call
+ * then fails until the user fills those in, where it would else send one file twice.
+ * @param {Call} call
+ */
+export function pathsOf({ files }) {
+  const uploads = [...new Set(files.map(([, upload]) => upload))];
+  return files.map(([, upload]) => {
+    const { name } = upload.file;
+    const namesakes = uploads.filter(({ file }) => file.name === name);
+    return namesakes.length > 1 ? `FOLDER_${uploads.indexOf(upload) + 1}/${name}` : name;
+  });
+}
+
 /** @param {string} text */
 const shellWord = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 
-/** @param {Upload} upload */
-function curlFile({ file, headers }) {
+/**
+ * @param {string} path
+ * @param {Upload} upload
+ */
+function curlFile(path, { headers }) {
   // curl gives a meaning to commas, semicolons and quotes in a bare name, and reads "-" from its standard input.
-  const path = /^\w[\w.-]*$/.test(file.name) ? file.name : `"./${file.name.replace(/["\\]/g, "\\$&")}"`;
-  return [`@${path}`, ...Object.entries(headers).map(([key, value]) => `headers="${key}: ${value}"`)].join(
+  const quoted = /^\w[\w./-]*$/.test(path) ? path : `"./${path.replace(/["\\]/g, "\\$&")}"`;
+  return [`@${quoted}`, ...Object.entries(headers).map(([key, value]) => `headers="${key}: ${value}"`)].join(
     ";",
   );
+}
+
+/**
+ * curl writes an error where it would write the result, so only a good reply gets the result's name.
+ * @param {string} output
+ */
+function curlOutput(output) {
+  const [part, whole] = [`${output}.part`, output].map(shellWord);
+  return [
+    `-o ${part}`,
+    `&& mv ${part} ${whole}`,
+    `|| { cat ${part} >&2 2>/dev/null; rm -f ${part}; false; }`,
+  ];
 }
 
 /**
@@ -28,15 +60,16 @@ function curlFile({ file, headers }) {
  * @param {Setting} setting
  */
 export function asCurl(call, { url, needsToken, output }) {
+  const paths = pathsOf(call);
   const form = [
-    ...call.files.map(([name, upload]) => `-F ${shellWord(`${name}=${curlFile(upload)}`)}`),
+    ...call.files.map(([name, upload], i) => `-F ${shellWord(`${name}=${curlFile(paths[i], upload)}`)}`),
     ...call.texts.map(([name, json]) => `--form-string ${shellWord(`${name}=${json}`)}`),
   ];
   return [
-    `curl --fail-with-body ${shellWord(url)}`,
-    ...(needsToken ? ['-H "Authorization: Bearer $TOKEN"'] : []),
+    `curl -sS --fail-with-body ${shellWord(url)}`,
+    ...(needsToken ? [`-H "Authorization: Bearer \${TOKEN:?${TOKEN_ADVICE}}"`] : []),
     ...(call.files.length ? form : [`-d ${shellWord(jsonBodyOf(call))}`]),
-    ...(output ? [`-o ${shellWord(output)}`] : []),
+    ...(output ? curlOutput(output) : []),
   ].join(" \\\n  ");
 }
 
@@ -51,9 +84,12 @@ function pythonString(text) {
     : quoted;
 }
 
-/** @param {Upload} upload */
-function pythonFile({ file, headers }) {
-  const opened = `open(${pythonString(file.name)}, "rb")`;
+/**
+ * @param {string} path
+ * @param {Upload} upload
+ */
+function pythonFile(path, { headers }) {
+  const opened = `open(${pythonString(path)}, "rb")`;
   return Object.keys(headers).length ? `("file", ${opened}, None, ${JSON.stringify(headers)})` : opened;
 }
 
@@ -62,21 +98,23 @@ function pythonFile({ file, headers }) {
  * @param {Setting} setting
  */
 export function asPython(call, { url, needsToken, output }) {
+  const paths = pathsOf(call);
   const parts = [
-    ...call.files.map(([name, upload]) => `    ${pythonString(name)}: ${pythonFile(upload)},`),
-    ...call.texts.map(([name, json]) => `    ${pythonString(name)}: (None, ${pythonString(json)}),`),
+    ...call.files.map(([name, upload], i) => `    (${pythonString(name)}, ${pythonFile(paths[i], upload)}),`),
+    ...call.texts.map(([name, json]) => `    (${pythonString(name)}, (None, ${pythonString(json)})),`),
   ];
   const options = [
     `${pythonString(url)},`,
     ...(needsToken ? ['headers={"Authorization": "Bearer " + os.environ["TOKEN"]},'] : []),
     ...(call.files.length
-      ? ["files={", ...parts, "},"]
+      ? ["files=[", ...parts, "],"]
       : [`data=${pythonString(jsonBodyOf(call))}.encode(),`]),
   ];
   return [
     ...(needsToken ? ["import os"] : []),
     "import requests",
     "",
+    ...(needsToken ? ['if not os.environ.get("TOKEN"):', `    raise SystemExit("${TOKEN_ADVICE}")`] : []),
     "reply = requests.post(",
     ...options.map((line) => `    ${line}`),
     ")",

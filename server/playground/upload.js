@@ -57,14 +57,15 @@ async function startsAsPhoto(file) {
 /**
  * Where the daemon cannot tell the format, the user may describe the file as raw bytes.
  * @param {File} file
+ * @param {Upload["headers"]} [headers]
  * @returns {Promise<Upload>}
  */
-export async function readUpload(file) {
-  const headers = rawHeaders.get(file) ?? {};
+export async function readUpload(file, headers = rawHeaders.get(file) ?? {}) {
   try {
     // A slice has no media type, so only the bytes decide, as they will in a form.
     const tensors = await decode(file.slice(), { headers });
-    return { file, headers, tensors, isPhoto: !rawHeaders.has(file) && (await startsAsPhoto(file)) };
+    if (!tensors.length) throw new Problem("it holds no tensors");
+    return { file, headers, tensors, isPhoto: !("Tensor-Dtype" in headers) && (await startsAsPhoto(file)) };
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
     const seemsRaw = rawHeaders.has(file) || error.message.startsWith(NO_KNOWN_FORMAT);
@@ -74,6 +75,20 @@ export async function readUpload(file) {
     if (seemsRaw && (await describeAsRaw(problem))) return readUpload(file);
     throw problem;
   }
+}
+
+/**
+ * Whether a file is one that is open already. Its name and size do not prove that.
+ * @param {File} file
+ * @param {File} open
+ */
+export async function isSameFile(file, open) {
+  if (file.name !== open.name || file.size !== open.size) return false;
+  // A file that has changed since it was opened can no longer be read.
+  const both = await Promise.all([file.arrayBuffer(), open.arrayBuffer()]).catch(() => undefined);
+  if (!both) return false;
+  const [ours, theirs] = both.map((buffer) => new Uint8Array(buffer));
+  return ours.every((byte, i) => byte === theirs[i]);
 }
 
 /** @param {(files: File[]) => void} onChosen */

@@ -1,48 +1,14 @@
 // Files in, and downloads and copied calls out.
 import assert from "node:assert/strict";
-import { execFile, spawnSync } from "node:child_process";
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { promisify } from "node:util";
 import { gzipSync } from "node:zlib";
+import { checkCopies, download, permissions, resultCells, runCopied } from "./copies.js";
 import { startDaemon } from "./harness.js";
 import { daemon, fileOf, pageTest, scratch, withPage } from "./suite.js";
 
 const SPARSE = '{"indices":[[1,0],[0,1]],"values":[3,5],"shape":[2,2]}';
-const permissions = ["clipboard-read", "clipboard-write"];
-const python = ["python3", "/usr/bin/python3"].find(
-  (name) => spawnSync(name, ["-c", "import requests"]).status === 0,
-);
-const resultCells = async (playground) => Object.values(await playground.figures("results"));
-
-async function download({ page }, format) {
-  await page.selectOption("#format", format);
-  const [file] = await Promise.all([page.waitForEvent("download"), page.click("#download")]);
-  return { name: file.suggestedFilename(), bytes: readFileSync(await file.path()) };
-}
-
-async function runCopied(playground, language, token) {
-  assert.ok(python, "no python3 has the requests package");
-  await playground.press(`Copy as ${language}`);
-  await playground.page.getByText("Copied.").waitFor();
-  const code = await playground.page.evaluate(() => navigator.clipboard.readText());
-  assert.ok(!token || !code.includes(token));
-  const env = { PATH: process.env.PATH, HOME: process.env.HOME, no_proxy: "*", TOKEN: token };
-  return (await promisify(execFile)(language === "curl" ? "sh" : python, ["-c", code], { cwd: scratch, env }))
-    .stdout;
-}
-
-/** Both copied calls, run beside these files, must write what the download holds. */
-async function checkCopies(playground, files, token) {
-  for (const [name, bytes] of Object.entries(files)) writeFileSync(join(scratch, name), bytes);
-  const { name, bytes } = await download(playground, "safetensors");
-  for (const language of ["curl", "Python"]) {
-    await runCopied(playground, language, token);
-    assert.deepEqual(readFileSync(join(scratch, name)), bytes, language);
-    rmSync(join(scratch, name));
-  }
-}
 
 pageTest("a file in each format runs with the typed attributes", async (playground) => {
   const files = { "a.gz": gzipSync(await fileOf("npy", "[[5,6]]")) };
@@ -65,6 +31,7 @@ pageTest(
   "a file dropped on a field fills it, and one dropped elsewhere finds its place",
   async (playground, page) => {
     await playground.choose("sub");
+    await playground.run({ a: "1, 2, 3, 4", b: "0" });
     for (const [target, text, expected] of [
       [playground.field("b"), "1", "0 1 2 3"],
       [page.locator("h1"), "[10]", "9"],
@@ -138,6 +105,7 @@ pageTest(
     assert.equal(await page.locator("main img").count(), 0);
 
     await playground.choose("dilate");
+    await playground.press("Reset");
     const error = await playground.run({ x: '{"dtype": "<img>\'\\\\$HOME é", "data": 1}' });
     assert.ok(error.includes("<img>'\\$HOME é"), error);
     assert.equal(await page.locator("main img").count(), 0);
@@ -273,5 +241,8 @@ test("it asks for a token until one is accepted, and copies calls without it", a
     await page.keyboard.press("Enter");
     assert.equal(await playground.settle(), "");
     await checkCopies(playground, {}, token);
+    assert.match(await page.textContent("#snippet-advice"), /variable TOKEN/);
+    for (const language of ["curl", "Python"])
+      await assert.rejects(runCopied(playground, language), ({ stderr }) => stderr.includes("set TOKEN"));
   });
 });
