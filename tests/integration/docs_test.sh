@@ -35,20 +35,24 @@ extract_examples() {
 
 # Any HTTP error fails an example that shows no output.
 run_example() {
-    local script options=(-s)
+    local script options=(-s) fail=--fail-with-body
     script=$(<"$1.command")
-    [[ -s $1.expected ]] || options+=(--fail-with-body)
+    # curl refuses --fail-with-body beside an example's own -f.
+    [[ $script != *'curl -f'* ]] || fail=--fail
+    [[ -s $1.expected ]] || options+=("$fail")
     script=${script//8443/$spare_port}
     (cd page && bash -eo pipefail -c "curl() { command curl ${options[*]} \"\$@\"; }
         trap 'jobs -pr | xargs -r kill' EXIT
         ${script//localhost:8000/127.0.0.1:$port}" 2>&1 </dev/null)
 }
 
+# check_page PAGE FILE...: the files stand for those that the page expects its reader to have.
 check_page() {
     local file example name output
     extract_examples "$root/$1"
     rm -rf page && mkdir -p page/build
     ln -s "$tensord" page/build/tensord && ln -s "$root/config" page/config
+    for file in "${@:2}"; do cp "$file" page/; done
     for file in examples/*.command; do
         example=${file%.command}
         name="$1:$((10#${example#*/}))"
@@ -66,10 +70,11 @@ shopt -s nullglob
 start_daemon
 spare_port=$port
 start_daemon --pipelines "$root/config/pipelines"
-check_page README.md
+curl -sf -d '[[[255,0,0],[0,0,255]]]' "$url/v1/ops/resize_image?size=480,640&format=jpeg" -o photo.jpg
+check_page README.md photo.jpg
 check "README.md has an example" grep -rq curl examples
-for page in "$root"/docs/*.md; do
-    check_page "docs/${page##*/}"
+for page in "$root"/docs/*.md "$root"/docs/guides/*.md; do
+    check_page "${page#"$root"/}"
 done
 
 "$root/tests/tools/op_reference.sh" "$url" >op-reference.md
