@@ -1,99 +1,111 @@
 // Draws the inputs and the results, each in the way that suits it.
+import { drawBoxes } from "./boxes.js";
 import { find, make, note } from "./dom.js";
-import { drawGrid, fitsGrid } from "./grid.js";
-import { drawHeatMap } from "./heat-map.js";
+import { drawTensor, figureOf } from "./figure.js";
+import { fitsGrid } from "./grid.js";
 import { legendOf } from "./legend.js";
+import { layoutOf } from "./pixels.js";
+import { roleOf } from "./roles.js";
 import { Scale } from "./scale.js";
-import { POSITION_NAMES, findSparse } from "./sparse.js";
+import { findSparse } from "./sparse.js";
 import { drawSpyPlot } from "./spy-plot.js";
+import { stridesOf } from "./tensor.js";
+import { elementText } from "./value-text.js";
 
 /**
+ * @import { Setting } from "./figure.js"
  * @import { Form } from "./form.js"
+ * @import { Look } from "./grid.js"
+ * @import { Photo } from "./picture.js"
  * @import { Tensor } from "./tensor.js"
  */
 
 const MAX_FIGURES = 32;
-const MAX_TEXT = 4000;
-const LEAST_SHARE = 0.05;
 const sharing = find("input", "shared");
 
-/** @param {Tensor} tensor */
-const holdsValues = ({ name, dtype }) => dtype !== "bool" && dtype !== "string" && !POSITION_NAMES.has(name);
+/** @type {Photo | undefined} It outlasts its op, as a model's output comes to another op than its photo did. */
+let lastPhoto;
+/** The views that the user chose for the op that is shown. */
+let chosen = { op: "", inputs: new Map(), results: new Map() };
 
 /**
- * @param {string} name
- * @param {string} detail
- * @param {Node[]} content
- */
-function figureOf(name, detail, ...content) {
-  return make("figure", {}, make("figcaption", {}, make("b", {}, name), ` ${detail}`), ...content);
-}
-
-/**
- * A heat map has only its colours to show, so it leaves a shared scale on which it would look flat.
- * @param {Tensor} tensor
- * @param {Scale} [shared]
- */
-function scaleFor(tensor, shared) {
-  const own = new Scale([tensor]);
-  if (!shared || !holdsValues(tensor)) return own;
-  return !fitsGrid(tensor) && own.span > 0 && own.span < shared.span * LEAST_SHARE ? own : shared;
-}
-
-/**
- * @param {Tensor} tensor
- * @param {Scale} [shared]
- */
-function drawTensor(tensor, shared) {
-  const figure = figureOf(tensor.name, `${tensor.dtype} ${tensor.shapeText}`);
-  if (tensor.text !== undefined) {
-    figure.append(
-      make("pre", {}, tensor.text.slice(0, MAX_TEXT) + (tensor.text.length > MAX_TEXT ? "…" : "")),
-    );
-    return figure;
-  }
-  const readout = make("p", { className: "readout", ariaLive: "polite" });
-  const scale = scaleFor(tensor, shared);
-  const isPlain = fitsGrid(tensor) && POSITION_NAMES.has(tensor.name);
-  if (tensor.data.length === 0) figure.append(make("p", { className: "empty" }, "no elements"));
-  else if (fitsGrid(tensor)) figure.append(drawGrid(tensor, readout, isPlain ? undefined : scale));
-  else figure.append(drawHeatMap(tensor, readout, scale));
-  if (scale !== shared && !isPlain && tensor.dtype !== "bool") {
-    figure.append(make("div", { className: "legend" }, ...legendOf(scale)));
-  }
-  figure.append(readout);
-  return figure;
-}
-
-/**
+ * @param {"inputs" | "results"} side
  * @param {Tensor[]} tensors
- * @param {Scale} [shared]
- * @param {number[]} [indexedShape]
+ * @param {(tensor: Tensor) => Setting} settingOf
+ * @param {number[]} [indexedShape] Where the tensors are bare coordinates, the shape that they point into.
  */
-function drawAll(tensors, shared, indexedShape) {
+function drawAll(side, tensors, settingOf, indexedShape) {
+  /** @param {Tensor} tensor */
+  const drawOne = (tensor) => drawTensor(tensor, settingOf(tensor), chosen[side]);
   const sparse = findSparse(tensors, tensors.every(fitsGrid) ? undefined : indexedShape);
   const folded = sparse?.parts.every(fitsGrid) ? [] : (sparse?.parts ?? []);
   const shown = tensors.filter((tensor) => !folded.includes(tensor));
-  const figures = shown.slice(0, MAX_FIGURES).map((tensor) => drawTensor(tensor, shared));
+  const figures = shown.slice(0, MAX_FIGURES).map(drawOne);
   if (sparse) {
     const { layout, shape, values } = sparse;
-    const scale = shared && values && holdsValues(values) ? shared : new Scale(values ? [values] : []);
+    const setting = values && settingOf(values);
+    const scale = (setting?.role === "values" && setting.shared) || new Scale(values ? [values] : []);
     figures.unshift(figureOf(layout, `[${shape.join(", ")}]`, drawSpyPlot(sparse, scale)));
   }
-  if (shown.length > MAX_FIGURES) figures.push(note(`and ${shown.length - MAX_FIGURES} more`));
-  if (folded.length) figures.push(drawFolded(folded, shared));
+  if (shown.length > MAX_FIGURES) figures.push(drawLater(shown.slice(MAX_FIGURES), drawOne));
+  // The parts of a large sparse tensor say less than its spy plot, and take more room.
+  if (folded.length) figures.push(drawFolded(folded.map(({ name }) => name).join(", "), folded.map(drawOne)));
   return figures.length ? figures : [note("Nothing to draw.")];
 }
 
 /**
- * The parts of a large sparse tensor, which say less than its spy plot and take more room.
- * @param {Tensor[]} parts
- * @param {Scale} [shared]
+ * @param {string} summary
+ * @param {HTMLElement[]} figures
  */
-function drawFolded(parts, shared) {
-  const summary = make("summary", {}, parts.map(({ name }) => name).join(", "));
-  const figures = parts.map((part) => drawTensor(part, shared));
-  return make("details", {}, summary, make("div", { className: "figures" }, ...figures));
+const drawFolded = (summary, figures) =>
+  make("details", {}, make("summary", {}, summary), make("div", { className: "figures" }, ...figures));
+
+/**
+ * A button that draws the next figures in its place, since a model's file may hold thousands.
+ * @param {Tensor[]} tensors
+ * @param {(tensor: Tensor) => HTMLElement} drawOne
+ * @returns {HTMLElement}
+ */
+function drawLater(tensors, drawOne) {
+  const rest = tensors.slice(MAX_FIGURES);
+  const onclick = () =>
+    button.replaceWith(
+      ...tensors.slice(0, MAX_FIGURES).map(drawOne),
+      rest.length ? drawLater(rest, drawOne) : "",
+    );
+  const button = make(
+    "button",
+    { type: "button", className: "quiet", onclick },
+    `and ${tensors.length} more`,
+  );
+  return button;
+}
+
+/**
+ * Links each row of coordinates with the cell that it names, and gives it that cell's colour.
+ * @param {Tensor} x
+ * @param {Tensor} indices
+ * @param {Scale} scale That of x.
+ * @returns {Map<Tensor, Look>}
+ */
+function linkCoordinates(x, indices, scale) {
+  const strides = stridesOf(x.shape);
+  /** @param {number} at */
+  const targetOf = (at) =>
+    strides.reduce(
+      (sum, stride, axis) => sum + stride * Number(indices.data[at - (at % strides.length) + axis]),
+      0,
+    );
+  /** @type {Look} */
+  const coordinates = {
+    colourAt: (at) => scale.colourOf(x.data[targetOf(at)]),
+    linkAt: (at) => `cell ${targetOf(at)}`,
+    remarkAt: (at) => `, for ${elementText(x, targetOf(at))}`,
+  };
+  return new Map([
+    [x, { linkAt: (at) => `cell ${at}` }],
+    [indices, coordinates],
+  ]);
 }
 
 /**
@@ -102,10 +114,39 @@ function drawFolded(parts, shared) {
  * @param {Form} form Its op and its fields tell what the tensors mean.
  */
 export function draw(inputs, results, form) {
-  const indexedShape = form.op.name === "argwhere" ? inputs[0]?.shape : undefined;
-  const shared = sharing.checked ? new Scale([...inputs, ...results].filter(holdsValues)) : undefined;
+  const { op } = form;
+  if (chosen.op !== op.name) chosen = { op: op.name, inputs: new Map(), results: new Map() };
+  const photos = inputs.filter(({ name }) => form.field(name)?.source?.isPhoto);
+  for (const tensor of photos) {
+    const layout = layoutOf(tensor);
+    if (layout) lastPhoto = { name: form.field(tensor.name)?.source?.upload.file.name ?? "", tensor, layout };
+  }
+  const roles = new Map(
+    [...inputs, ...results].map((tensor, i) => {
+      const resultOf = i < inputs.length ? undefined : op;
+      return [
+        tensor,
+        roleOf(tensor, { resultOf, isPhoto: photos.includes(tensor), hasPhoto: photos.length > 0 }),
+      ];
+    }),
+  );
+  const valued = [...roles.keys()].filter((tensor) => roles.get(tensor) === "values");
+  const shared = sharing.checked ? new Scale(valued) : undefined;
+  const x = op.name === "argwhere" && results.length ? inputs.at(0) : undefined;
+  const looks = x && linkCoordinates(x, results[0], (valued.includes(x) && shared) || new Scale([x]));
+  /** @type {(tensor: Tensor) => Setting} */
+  const settingOf = (tensor) => ({
+    role: roles.get(tensor) ?? "values",
+    shared,
+    look: looks?.get(tensor),
+    photo: lastPhoto,
+  });
+  const boxes = drawBoxes(results, form, lastPhoto);
   find("div", "legend").replaceChildren(...(shared ? legendOf(shared) : []));
-  find("div", "inputs").replaceChildren(...drawAll(inputs, shared));
-  find("div", "results").replaceChildren(...drawAll(results, shared, indexedShape));
+  find("div", "inputs").replaceChildren(...drawAll("inputs", inputs, settingOf));
+  find("div", "results").replaceChildren(
+    ...(boxes ? [figureOf(boxes.name, boxes.detail, ...boxes.parts)] : []),
+    ...drawAll("results", results, settingOf, x?.shape),
+  );
   sharing.onchange = () => draw(inputs, results, form);
 }

@@ -1,13 +1,18 @@
 // A small tensor as tables of its values: one for each plane of the last two axes.
 import { addCursor } from "./cursor.js";
-import { make } from "./dom.js";
+import { make, note } from "./dom.js";
 import { tint } from "./scale.js";
 import { indexOf } from "./tensor.js";
-import { elementText, valueText } from "./value-text.js";
+import { CUT_MARK, cutText, elementText, valueText } from "./value-text.js";
 
 /**
- * @import { Scale } from "./scale.js"
+ * @import { Colour } from "./scale.js"
  * @import { Tensor } from "./tensor.js"
+ *
+ * @typedef {object} Look How a grid treats the element at each offset.
+ * @property {(offset: number) => Colour | undefined} [colourAt] Without it the cells are plain.
+ * @property {(offset: number) => string} [linkAt] Cells of one link are outlined together, in all grids.
+ * @property {(offset: number) => string} [remarkAt] Follows the element in the readout.
  */
 
 const MAX_CELLS = 512;
@@ -19,18 +24,18 @@ export const fitsGrid = ({ data, shape }) =>
   data.length <= MAX_CELLS && shape.slice(-2).every((size) => size <= MAX_SIDE);
 
 /**
- * Floats are rounded where a row of them would be too wide.
+ * Fractions are cut short where a row of them would be too wide.
  * @param {Tensor} tensor
  * @param {number} columns
- * @param {Scale} [scale]
+ * @param {Look} look
  */
-function cellsOf({ data, dtype }, columns, scale) {
-  const values = Array.from(data);
-  const isWide = values.some((value) => valueText(value, dtype).length * columns > ROOM_FOR_DIGITS);
-  return values.map((value) => {
-    const cell = make("td", {}, valueText(value, dtype, isWide ? 3 : undefined));
-    cell.dataset.value = String(value);
-    tint(cell, scale?.colourOf(value));
+function cellsOf({ data, dtype }, columns, { colourAt, linkAt }) {
+  const texts = Array.from(data, (value) => valueText(value, dtype));
+  const isWide = texts.some((text) => text.length * columns > ROOM_FOR_DIGITS);
+  return texts.map((text, offset) => {
+    const cell = make("td", {}, isWide ? cutText(text, 3) : text);
+    if (linkAt) cell.dataset.link = linkAt(offset);
+    tint(cell, colourAt?.(offset));
     return cell;
   });
 }
@@ -44,14 +49,13 @@ const chunks = (items, size) =>
   Array.from({ length: items.length / size }, (_, i) => items.slice(i * size, (i + 1) * size));
 
 /**
- * Outlines a cell and its equals in every coloured grid, which shows where an op sent the element.
+ * Outlines a cell and those linked with it in every grid, which shows where an op sent the element.
  * @param {HTMLElement} [cell]
  */
 function outline(cell) {
+  const link = cell?.dataset.link;
   for (const each of document.querySelectorAll("td")) {
-    const isEqual =
-      each.dataset.value === cell?.dataset.value && !each.closest(".plain") && !cell?.closest(".plain");
-    each.classList.toggle("equal", isEqual);
+    each.classList.toggle("equal", link !== undefined && each.dataset.link === link);
     each.classList.toggle("current", each === cell);
   }
 }
@@ -59,12 +63,12 @@ function outline(cell) {
 /**
  * @param {Tensor} tensor
  * @param {HTMLElement} readout
- * @param {Scale} [scale] Without one the cells are plain.
+ * @param {Look} look
  */
-export function drawGrid(tensor, readout, scale) {
+export function drawGrid(tensor, readout, look) {
   const [rows, columns] = [1, 1, ...tensor.shape].slice(-2);
   const leading = tensor.shape.slice(0, -2);
-  const cells = cellsOf(tensor, columns, scale);
+  const cells = cellsOf(tensor, columns, look);
   const planes = chunks(cells, rows * columns).map((plane, i, all) => {
     const table = make("table", {}, ...chunks(plane, columns).map((row) => make("tr", {}, ...row)));
     if (all.length > 1) table.createCaption().append(indexOf(leading, i).join(","));
@@ -72,7 +76,7 @@ export function drawGrid(tensor, readout, scale) {
   });
   const grid = make(
     "div",
-    { className: scale ? "grid" : "grid plain", role: "group", ariaLabel: tensor.name },
+    { className: look.colourAt ? "grid" : "grid plain", role: "group", ariaLabel: tensor.name },
     ...planes,
   );
   addCursor(grid, {
@@ -84,11 +88,12 @@ export function drawGrid(tensor, readout, scale) {
     },
     show(cell) {
       const offset = cell ? cell[0] * columns + cell[1] : -1;
-      readout.textContent = cell ? elementText(tensor, offset) : "";
+      readout.textContent = cell ? elementText(tensor, offset) + (look.remarkAt?.(offset) ?? "") : "";
       outline(cells[offset]);
       if (grid.matches(":focus-visible"))
         cells[offset]?.scrollIntoView({ block: "nearest", inline: "nearest" });
     },
   });
-  return grid;
+  const isCut = cells.some((cell) => cell.textContent?.includes(CUT_MARK));
+  return isCut ? [grid, note(`${CUT_MARK} marks digits left out. Text has them all.`)] : [grid];
 }

@@ -1,7 +1,7 @@
 // A large tensor as a picture of one plane, with a slider for each other axis.
-import { addCursor, within } from "./cursor.js";
+import { addCursor } from "./cursor.js";
 import { make, note } from "./dom.js";
-import { Raster } from "./raster.js";
+import { Raster, cellUnder, markCell } from "./raster.js";
 import { stridesOf } from "./tensor.js";
 import { elementText } from "./value-text.js";
 
@@ -14,12 +14,18 @@ import { elementText } from "./value-text.js";
 const MAX_CHANNELS = 4;
 
 /**
+ * @param {number[]} shape
+ * @returns {Axis[]}
+ */
+export const axesOf = (shape) =>
+  stridesOf(shape).map((stride, number) => ({ number, size: shape[number], stride, at: 0 }));
+
+/**
  * The plane is the last two axes, or the two before a short last one, as in an image of shape [H, W, 3].
  * @param {number[]} shape
  */
 function splitAxes(shape) {
-  /** @type {Axis[]} */
-  const axes = stridesOf(shape).map((stride, number) => ({ number, size: shape[number], stride, at: 0 }));
+  const axes = axesOf(shape);
   if (axes.length === 1) axes.unshift({ number: -1, size: 1, stride: 0, at: 0 });
   const [height, width, channels] = [0, 0, ...shape].slice(-3);
   const hasChannels = channels <= MAX_CHANNELS && Math.min(height, width) > MAX_CHANNELS;
@@ -31,7 +37,7 @@ function splitAxes(shape) {
  * @param {Axis} axis
  * @param {() => void} onMoved
  */
-function sliderOf(axis, onMoved) {
+export function sliderOf(axis, onMoved) {
   const input = make("input", { type: "range", max: String(axis.size - 1), value: "0" });
   const position = make("span", { ariaHidden: "true" }, "0");
   input.addEventListener("input", () => {
@@ -63,15 +69,9 @@ export function drawHeatMap(tensor, readout, scale) {
   addCursor(raster.element, {
     rows: down.size,
     columns: across.size,
-    cellAt({ clientX, clientY }) {
-      const { left, top, width, height } = raster.element.getBoundingClientRect();
-      return [
-        within(((clientY - top) / height) * down.size, down.size),
-        within(((clientX - left) / width) * across.size, across.size),
-      ];
-    },
+    cellAt: (event) => cellUnder(event, raster.element, down.size, across.size),
     show(cell) {
-      raster.mark(cell);
+      markCell(raster.element, cell);
       readout.textContent = cell
         ? elementText(tensor, planeStart() + cell[0] * down.stride + cell[1] * across.stride)
         : "";

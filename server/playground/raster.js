@@ -1,7 +1,9 @@
 // A matrix of any size on a canvas of bounded size. Heat maps and spy plots are drawn on it.
+import { within } from "./cursor.js";
 import { make } from "./dom.js";
 
 /**
+ * @import { Cell } from "./cursor.js"
  * @import { Colour } from "./scale.js"
  * @import { Value } from "./tensor.js"
  */
@@ -11,6 +13,39 @@ const MAX_SIDE = 320;
 const MIN_SIDE = 28;
 const CELL_SIDE = 36;
 const MAX_RULED = 40;
+
+/**
+ * @param {HTMLElement} element
+ * @param {Record<string, number>} properties The custom ones that figures.css reads.
+ */
+export function setProperties(element, properties) {
+  for (const [name, value] of Object.entries(properties))
+    element.style.setProperty(`--${name}`, String(value));
+}
+
+/**
+ * @param {HTMLElement} element
+ * @param {Cell} [cell]
+ */
+export function markCell(element, cell) {
+  element.classList.toggle("marked", Boolean(cell));
+  if (cell) setProperties(element, { row: cell[0], column: cell[1] });
+}
+
+/**
+ * @param {PointerEvent} event
+ * @param {HTMLElement} element
+ * @param {number} rows
+ * @param {number} columns
+ * @returns {Cell}
+ */
+export function cellUnder({ clientX, clientY }, element, rows, columns) {
+  const { left, top, width, height } = element.getBoundingClientRect();
+  return [
+    within(((clientY - top) / height) * rows, rows),
+    within(((clientX - left) / width) * columns, columns),
+  ];
+}
 
 export class Raster {
   /** @type {(Value | undefined)[]} */
@@ -32,13 +67,7 @@ export class Raster {
     this.canvas = make("canvas", { height: this.height, width: this.width });
     this.element = make("div", { className: "raster", role: "img", ariaLabel: label }, this.canvas);
     this.element.classList.toggle("ruled", longer <= MAX_RULED);
-    this.#style({ rows, columns, width, height });
-  }
-
-  /** @param {Record<string, number>} properties */
-  #style(properties) {
-    for (const [name, value] of Object.entries(properties))
-      this.element.style.setProperty(`--${name}`, String(value));
+    setProperties(this.element, { rows, columns, width, height });
   }
 
   get isReduced() {
@@ -76,11 +105,5 @@ export class Raster {
       image.data[4 * i + 3] = 255;
     });
     this.canvas.getContext("2d")?.putImageData(image, 0, 0);
-  }
-
-  /** @param {[row: number, column: number]} [cell] */
-  mark(cell) {
-    this.element.classList.toggle("marked", Boolean(cell));
-    if (cell) this.#style({ row: cell[0], column: cell[1] });
   }
 }

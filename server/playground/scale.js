@@ -125,17 +125,51 @@ export class Scale {
   }
 }
 
+/** @type {Colour[]} Hues a golden angle apart, in three shades, so that neighbouring numbers differ most. */
+const CLASS_COLOURS = Array.from({ length: 256 }, (_, number) => {
+  const hue = ((number * 137.508 + 230) % 360) / 60;
+  const [brightest, depth] = [
+    [250, 0.5],
+    [240, 0.85],
+    [190, 0.85],
+  ][number % 3];
+  return [5, 3, 1].map((turn) => {
+    const sector = (turn + hue) % 6;
+    return Math.round(brightest * (1 - depth * Math.max(0, Math.min(sector, 4 - sector, 1))));
+  });
+});
+
+/**
+ * A class number has no size, so it takes a colour of its own, the same in every drawing.
+ * @param {Value} value
+ */
+export const classColour = (value) => CLASS_COLOURS[Number(value) & 255];
+
+/**
+ * In a mask, class 0 is the background and stays blank.
+ * @param {Value} value
+ */
+export const maskColour = (value) => (value ? classColour(value) : undefined);
+
 /** @param {Colour} colour */
 export const cssColour = (colour) => `rgb(${colour.join(" ")})`;
 
 /**
- * Gives an element a background, and the text colour that reads best on it.
+ * The text colour that reads best on a background.
+ * @param {Colour} colour
+ */
+export function inkFor(colour) {
+  const [red, green, blue] = colour.map((channel) => (channel / 255) ** 2.2);
+  return 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.18 ? "black" : "white";
+}
+
+/**
+ * Gives an element a background, and a text colour to match.
  * @param {HTMLElement} element
  * @param {Colour | undefined} colour
  */
 export function tint(element, colour) {
   if (!colour) return;
-  const [red, green, blue] = colour.map((channel) => (channel / 255) ** 2.2);
   element.style.backgroundColor = cssColour(colour);
-  element.style.color = 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.18 ? "black" : "white";
+  element.style.color = inkFor(colour);
 }

@@ -14,9 +14,6 @@
 
 const MAX_RANK = 32;
 
-/** Tensors with these names hold positions, so they stay off the colour scale of the values. */
-export const POSITION_NAMES = new Set(["indices", "new_indices", "indptr", "columns", "shape"]);
-
 /** The tensors that the daemon reads from a sparse file. */
 export const SPARSE_PARTS = ["indices", "values", "shape"];
 
@@ -82,9 +79,11 @@ export function findSparse(tensors, indexedShape) {
   const values = tensors.find(({ name, shape }) => name === "values" && shape.length === 1);
   const given = sizes?.data ?? indexedShape;
   const shape = given && given.length <= MAX_RANK ? Array.from(given, BigInt) : undefined;
+  // With no shape, any third tensor shows that the two names mean something else, as in one_hot.
+  const isPair = values && tensors.length === 2;
   let found;
   if (indptr && columns && shape?.length === 2) found = fromCsr(indptr, columns, shape);
-  else if (indices && (shape || values)) found = fromCoordinates(indices, shape);
+  else if (indices && (shape || isPair)) found = fromCoordinates(indices, shape);
   const parts = [indices, indptr, columns, values, sizes].filter((part) => part !== undefined);
   return found && { ...found, parts, values: values?.data.length === found.count ? values : undefined };
 }

@@ -10,8 +10,11 @@ import { itemsOf, memberOf, membersOf } from "./json-text.js";
  * @property {number[]} shape
  * @property {string} shapeText Exact, as an empty tensor's other sizes may pass 2^53.
  * @property {ArrayLike<Value>} data Row-major. Empty for strings.
- * @property {string} [text] The JSON of a string tensor's data.
+ * @property {string[]} [strings] The JSON of each element of a string tensor.
  */
+
+// Bytes that are not UTF-8 come as {"b64": "..."}.
+const STRING = /"[^"\\]*(?:\\.[^"\\]*)*"|\{[^}]*\}/g;
 
 /** @param {number} bits */
 function float16Value(bits) {
@@ -77,7 +80,8 @@ export function readJson(reply) {
     const [dtype, shape] = ["dtype", "shape"].map((key) => JSON.parse(memberOf(entry, key)));
     const shapeText = `[${itemsOf(memberOf(entry, "shape")).join(", ")}]`;
     const text = memberOf(entry, "data");
-    if (dtype === "string") return { name, dtype, shape, shapeText, data: [], text };
+    if (dtype === "string")
+      return { name, dtype, shape, shapeText, data: [], strings: text.match(STRING) ?? [] };
     const words = text.match(/[^[\],"]+/g) ?? [];
     return { name, dtype, shape, shapeText, data: words.map((word) => valueOf(word, dtype)) };
   });

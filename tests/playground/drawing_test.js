@@ -6,20 +6,27 @@ const cellColours = (page, side) =>
     Object.fromEntries(cells.map((cell) => [cell.textContent, getComputedStyle(cell).backgroundColor])),
   );
 
-pageTest("every example shows its documented reply", async (playground, page) => {
-  const { ops } = await (await fetch(`${daemon.url}v1/ops`)).json();
-  assert.equal(await page.locator("#ops a").count(), ops.length);
-  assert.ok(ops.some((op) => op.steps));
-  for (const { name, example } of ops) {
-    assert.equal(await playground.choose(name), "", name);
-    const figures = await playground.figures("results");
-    for (const [result, { dtype, shape, data }] of Object.entries(example.reply)) {
-      const cells = figures[`${result} ${dtype} [${shape.join(", ")}]`];
-      assert.deepEqual(JSON.parse(`[${cells.replaceAll(" ", ",")}]`), [data].flat(Infinity), name);
+pageTest(
+  "every example shows its documented reply",
+  async (playground, page) => {
+    const { ops } = await (await fetch(`${daemon.url}v1/ops`)).json();
+    assert.equal(await page.locator("#ops a").count(), ops.length);
+    assert.ok(ops.some((op) => op.steps));
+    for (const { name, example } of ops) {
+      assert.equal(await playground.choose(name), "", name);
+      const figures = await playground.figures("results");
+      for (const [result, { dtype, shape, data }] of Object.entries(example.reply)) {
+        const cells = figures[`${result} ${dtype} [${shape.join(", ")}]`];
+        assert.deepEqual(JSON.parse(`[${cells.replaceAll(" ", ",")}]`), [data].flat(Infinity), name);
+      }
     }
-  }
-  assert.match(await page.textContent("#timings"), /^queue [\d.]+ msdecode .*compute .*encode .*round trip/);
-});
+    assert.match(
+      await page.textContent("#timings"),
+      /^queue [\d.]+ msdecode .*compute .*encode .*round trip/,
+    );
+  },
+  { expectedStatuses: [406] },
+);
 
 pageTest(
   "strings are shown as text, beside numbers that are drawn",
@@ -29,8 +36,8 @@ pageTest(
     await page.keyboard.press("Control+Enter");
     await playground.settle();
     assert.equal(await page.textContent("#error"), "");
-    assert.equal(await page.textContent("#inputs pre"), '["a","<b>",{"b64":"/w=="}]');
-    assert.equal(await page.textContent("#results pre"), '["<b>",{"b64":"/w=="},"a"]');
+    assert.deepEqual(await page.locator("#inputs dd").allTextContents(), ['"a"', '"<b>"', '{"b64":"/w=="}']);
+    assert.deepEqual(await page.locator("#results dd").allTextContents(), ['"<b>"', '{"b64":"/w=="}', '"a"']);
     assert.deepEqual((await page.locator("#results td").allTextContents()).slice(0, 3), ["1", "2", "3"]);
   },
   { expectedStatuses: [406] },
@@ -180,4 +187,86 @@ pageTest("a large result of argwhere is a spy plot over the shape of x", async (
   const coloured = x.map((_, row) => [row, row + 2]);
   assert.deepEqual(await playground.picture("results"), { size: [40, 50], coloured });
   assert.equal(await page.textContent("#results summary"), "indices");
+});
+
+pageTest(
+  "a grid keeps the digits before the point, and marks what it leaves out",
+  async (playground, page) => {
+    await playground.choose("top_k");
+    await playground.run({
+      x: "[10452.75,10449.5,10460.25,9999.99,10401.1,10475.8,10455.55,10498.2]",
+      k: "8",
+    });
+    const cells = async () => Object.values(await playground.figures("results"))[0];
+    assert.equal(await cells(), "10498.2 10475.8 10460.25 10455.55 10452.75 10449.5 10401.1 9999.99");
+    assert.doesNotMatch(await page.textContent("#results"), /left out/);
+    await playground.run({ x: "[9999.99999, 0.5, 0.0123456789012345, -1.23456e-9]", k: "4" });
+    assert.equal(await cells(), "9999.9… 0.5 0.0123… -1.23…e-9");
+    assert.match(await page.textContent("#results"), /… marks digits left out/);
+    await page.locator("#results").getByRole("button", { name: "Text" }).first().click();
+    assert.equal(await page.textContent("#results dd"), "9999.99999, 0.5, 0.0123456789012345, -1.23456e-9");
+  },
+);
+
+pageTest("a long result is read as text, a page at a time", async (playground, page) => {
+  await playground.choose("range");
+  await playground.run({ start: "0", limit: "2503", delta: "1" });
+  await page.locator("#results").getByRole("button", { name: "Text" }).click();
+  const lines = () => page.locator("#results .lines > *").allTextContents();
+  assert.deepEqual((await lines()).slice(0, 2), ["[0]", "0, 1, 2, 3, 4, 5, 6, 7, 8, 9"]);
+  await playground.press("Next");
+  assert.equal((await lines())[0], "[1000]");
+  await page.getByLabel("Page", { exact: true }).fill("99");
+  await page.keyboard.press("Enter");
+  assert.deepEqual((await lines()).slice(-2), ["[2500]", "2500, 2501, 2502"]);
+  await playground.run({ limit: "2" });
+  assert.deepEqual(await lines(), ["[0]", "0, 1"]);
+});
+
+pageTest("every one of many results can be reached", async (playground, page) => {
+  await playground.choose("split");
+  await playground.run({ x: String([...Array(40).keys()]), split: String(Array(40).fill(1)) });
+  await playground.press("and 8 more");
+  assert.equal(await page.locator("#results td").last().textContent(), "39");
+});
+
+pageTest("argwhere links each coordinate with its cell", async (playground, page) => {
+  await playground.choose("argwhere");
+  await playground.run({ x: "[[0,7,0],[7,0,9]]" });
+  const linked = (side) => page.locator(`#${side} .equal`).allTextContents();
+  await page.locator("#inputs td").nth(3).hover();
+  assert.deepEqual([await linked("inputs"), await linked("results")], [["7"], ["1", "0"]]);
+  await page.locator("#results td").nth(5).hover();
+  assert.deepEqual([await linked("inputs"), await linked("results")], [["9"], ["1", "2"]]);
+  assert.equal(await page.textContent("#results .readout"), "indices[2, 1] = 2, for x[1, 2] = 9");
+  assert.equal((await cellColours(page, "results"))[2], (await cellColours(page, "inputs"))[9]);
+  await page.locator("#inputs td").first().hover();
+  assert.deepEqual(await linked("results"), []);
+});
+
+pageTest("the example of reorg has planes of several rows and columns", async (playground, page) => {
+  await playground.choose("reorg");
+  const plane = page.locator("#results table").first();
+  assert.deepEqual(await plane.locator("tr").allInnerTexts(), ["0\t2", "4\t6"]);
+});
+
+pageTest("settings, positions and class numbers stay off the value scale", async (playground, page) => {
+  for (const [op, texts, legend] of [
+    ["one_hot", { indices: "0, 1", depth: "30", values: "2, 3" }, "23"],
+    ["argmax", { x: "[[0.25, 0.5, 0.75]]", axis: "1" }, "0.250.75"],
+    ["top_classes", { logits: "[-1, -1, -1, -1]", k: "4" }, "-10.25"],
+    ["dequantize_linear", { x: '{"dtype":"int8","data":[2,4]}', x_scale: "1.5", x_zero_point: "" }, "26.0"],
+  ]) {
+    await playground.choose(op);
+    assert.equal(await playground.run(texts), "", op);
+    assert.equal(await page.textContent("#legend"), legend, op);
+  }
+});
+
+pageTest("one_hot has no sparse input", async (playground, page) => {
+  await playground.choose("one_hot");
+  assert.equal(await playground.run({ indices: "[[0,1],[2,0]]", values: "0, 5" }), "");
+  assert.equal(await page.locator(".spy-plot").count(), 0);
+  await playground.choose("sparse_sort");
+  assert.equal(await page.locator(".spy-plot").count(), 2);
 });

@@ -4,7 +4,7 @@ import { after, test } from "node:test";
 import { itemsOf, layOut, memberOf, membersOf } from "../../server/playground/json-text.js";
 import { RAMP, Scale } from "../../server/playground/scale.js";
 import { readSafetensors } from "../../server/playground/tensor.js";
-import { valueText } from "../../server/playground/value-text.js";
+import { cutText, valueText } from "../../server/playground/value-text.js";
 import { startDaemon } from "./harness.js";
 
 const daemon = await startDaemon();
@@ -53,5 +53,22 @@ test("a scale spans the widest floats, and tells neighbouring int64 apart", () =
       [RAMP[0], RAMP[255]],
       String(data),
     );
+  }
+});
+
+test("the digits before the point are the value's own", () => {
+  assert.equal(valueText(65504, "float16"), "65504.0");
+  assert.equal(valueText(10432, "bfloat16"), "10432.0");
+  assert.equal(valueText(123456792, "float32"), "123456792.0");
+  for (const [text, cut] of [
+    ["-99999.9999", "-99999.9…"],
+    ["0.99999", "0.999…"],
+    ["-0.00012345", "-0.000123…"],
+    ["0.1234", "0.1234"],
+    ["1.23456e+20", "1.23456e+20"],
+    ["123456789", "123456789"],
+    ["-0.0", "-0.0"],
+  ]) {
+    assert.equal(cutText(text, 3), cut);
   }
 });
