@@ -34,9 +34,13 @@ static void convert_piece(void *argument, size_t begin, size_t end) {
     }
 }
 
+bool td_working_cast_into(td_context *context, const td_tensor *x, const td_tensor *y) {
+    return td_parallel(context, y->count, GRAIN, convert_piece, &(conversion){cast_kernels(context), *x, y});
+}
+
 bool td_working_cast(td_context *context, const td_tensor *x, td_dtype dtype, td_tensor *y) {
-    conversion task = {cast_kernels(context), *x, y};
-    *y = task.from;
-    return y->dtype == dtype || (td_tensor_new(context, dtype, y->rank, y->shape, y) &&
-                                 td_parallel(context, y->count, GRAIN, convert_piece, &task));
+    const td_tensor from = *x;
+    *y = from;
+    return from.dtype == dtype || (td_tensor_new(context, dtype, from.rank, from.shape, y) &&
+                                   td_working_cast_into(context, &from, y));
 }

@@ -8,4 +8,7 @@
 // become a float. The same dtype gives a view. `y` may be `x`.
 TD_CHECKED bool td_working_cast(td_context *context, const td_tensor *x, td_dtype dtype, td_tensor *y);
 
+// The same into `y`, which has another dtype than `x`, as many elements, and its data already.
+TD_CHECKED bool td_working_cast_into(td_context *context, const td_tensor *x, const td_tensor *y);
+
 #endif

@@ -1,7 +1,7 @@
 #include "ops/reduce/along_axis.h"
 
 #include "ops/core/axes.h"
-#include "ops/reduce/halves.h"
+#include "ops/elementwise/working_cast.h"
 
 enum { X, AXIS };
 
@@ -19,6 +19,6 @@ bool td_along_axis(td_context *context, const td_node *node, td_along_axis_fn *c
     if (!td_dtype_in(x.dtype, TD_HALVES)) {
         return compute(context, node, &x, axis, y);
     }
-    return td_widen_tensor(context, &x, &wide) && compute(context, node, &wide, axis, &wide) &&
-           td_narrow_tensor(context, &wide, y);
+    return td_working_cast(context, &x, TD_FLOAT32, &wide) && compute(context, node, &wide, axis, &wide) &&
+           td_working_cast_into(context, &wide, y);
 }

@@ -2,7 +2,7 @@
 // over the whole tensor, so that one slice can use every core.
 #include "ops/kernels/softmax.h"
 #include "ops/core/descriptor.h"
-#include "ops/reduce/halves.h"
+#include "ops/elementwise/working_cast.h"
 #include "ops/reduce/reduction.h"
 
 enum { X, AXIS };
@@ -153,8 +153,8 @@ static bool softmax_of_halves(td_context *context, const td_tensor *x, int axis,
         return each_tile(context, &plan, whole_tiles_of_halves);
     }
     td_tensor wide;
-    return td_widen_tensor(context, x, &wide) && softmax(context, &wide, axis, &wide) &&
-           td_narrow_tensor(context, &wide, y);
+    return td_working_cast(context, x, TD_FLOAT32, &wide) && softmax(context, &wide, axis, &wide) &&
+           td_working_cast_into(context, &wide, y);
 }
 
 static bool run(td_context *context, const td_node *node, td_tensor *results) {
