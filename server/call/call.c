@@ -11,7 +11,7 @@
 #include "tensord/names.h"
 
 #include <string.h>
-#include <time.h>
+#include <uv.h>
 
 const char *const call_header_names[CALL_HEADER_COUNT] = {
 #define X(constant, name) [constant] = (name),
@@ -273,16 +273,10 @@ static bool encode(call_state *call) {
     return true;
 }
 
-static uint64_t now_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
-}
-
 static bool run_stage(call_state *call, bool (*stage)(call_state *), uint64_t *elapsed_ns) {
-    uint64_t start = now_ns();
+    uint64_t start = uv_hrtime();
     bool done = td_keep_going(call->context) && stage(call);
-    *elapsed_ns += now_ns() - start;
+    *elapsed_ns += uv_hrtime() - start;
     return done;
 }
 

@@ -1,5 +1,7 @@
 #include "server/catalogue/reloader.h"
 
+#include "server/clock.h"
+
 #include <errno.h>
 
 #define RETRY_MS 250
@@ -101,10 +103,7 @@ typedef enum { WOKEN_BY_TIME, WOKEN_BY_REQUEST, WOKEN_TO_STOP } wake_reason;
 
 // With 0 it waits without a limit.
 static wake_reason wait_for_reason(reloader *self, uint64_t ms) {
-    struct timespec until;
-    clock_gettime(CLOCK_MONOTONIC, &until);
-    uint64_t ns = (uint64_t)until.tv_nsec + ms * 1000000;
-    until = (struct timespec){until.tv_sec + (time_t)(ns / 1000000000), (long)(ns % 1000000000)};
+    struct timespec until = clock_after_ms(ms);
     pthread_mutex_lock(&self->lock);
     for (int status = 0; !self->is_requested && !self->is_stopping && status != ETIMEDOUT;) {
         status = ms > 0 ? pthread_cond_clockwait(&self->wake, &self->lock, CLOCK_MONOTONIC, &until)

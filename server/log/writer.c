@@ -2,13 +2,14 @@
 // first page of each.
 #include "server/log/writer.h"
 
+#include "server/clock.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #define CAPACITY ((size_t)512 * 1024)
@@ -34,13 +35,6 @@ static struct {
 // The thread's own.
 static uint64_t lost_and_told;
 static bool line_unfinished;
-
-static struct timespec after_ms(long milliseconds) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    long nanoseconds = time.tv_nsec + milliseconds * 1000000;
-    return (struct timespec){time.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
-}
 
 // Waits as long as the reader takes, and returns how much went out before an error.
 static size_t write_all(const char *text, size_t size) {
@@ -109,7 +103,7 @@ static void *run(void *unused) {
             tell_of_losses();
         }
         if (!shared.stopping && shared.used < HURRY_SIZE) {
-            struct timespec deadline = after_ms(GATHER_MS);
+            struct timespec deadline = clock_after_ms(GATHER_MS);
             pthread_cond_clockwait(&shared.work, &shared.lock, CLOCK_MONOTONIC, &deadline);
         }
     }
@@ -161,7 +155,7 @@ bool log_writer_start(log_notice_fn *notice) {
 }
 
 void log_writer_stop(void) {
-    struct timespec deadline = after_ms(STOP_PATIENCE_MS);
+    struct timespec deadline = clock_after_ms(STOP_PATIENCE_MS);
     pthread_mutex_lock(&shared.lock);
     shared.stopping = true;
     pthread_cond_signal(&shared.work);

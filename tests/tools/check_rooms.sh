@@ -13,7 +13,7 @@ server/http
 server/jobs
 server/formats
 server/settings server/log
-server/text server/playground server/version.h
+server/text server/playground server/version.h server/clock.h
 ops
 ops/graph
 ops/elementwise ops/reduce ops/layout ops/index ops/search ops/linear ops/image ops/vision ops/sparse
