@@ -40,10 +40,8 @@ static bool describe(td_context *context, const td_node *decode, const void *pre
         !decodes_alike(&images, arguments[EXIF].integer)) {
         return false;
     }
-    int64_t shape[] = {(int64_t)images.count, (int64_t)upright_height(images.headers),
-                       (int64_t)upright_width(images.headers), 3};
     undecoded *source = *state = td_allocate(context, 1, sizeof *source);
-    if (!source || !td_tensor_describe(context, TD_UINT8, 3 + images.is_batch, shape + !images.is_batch, y)) {
+    if (!source || !image_list_describe(context, &images, y)) {
         return false;
     }
     *source = (undecoded){*x, *y};

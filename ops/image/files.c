@@ -14,14 +14,6 @@ static bool list_files(td_context *context, const td_tensor *files, image_list *
     return image_list_read(context, &(td_argument){.tensor = *files}, false, images);
 }
 
-// The pixels of all images, if each had the first one's size.
-static bool describe(td_context *context, const image_list *images, td_tensor *pixels) {
-    const image_header *header = images->headers;
-    const int64_t shape[] = {(int64_t)images->count, (int64_t)upright_height(header),
-                             (int64_t)upright_width(header), 3};
-    return td_tensor_describe(context, TD_UINT8, 3 + images->is_batch, shape + !images->is_batch, pixels);
-}
-
 static bool check_one_size(td_context *context, const image_list *images) {
     const image_header *first = images->headers;
     for (size_t i = 1; i < images->count; i++) {
@@ -50,7 +42,7 @@ static bool stack_image(td_context *own, void *argument, size_t index) {
 bool td_image_files_decode(td_context *context, const td_tensor *files, td_tensor *pixels) {
     stacking stack = {.pixels = pixels};
     return list_files(context, files, &stack.images) && check_one_size(context, &stack.images) &&
-           describe(context, &stack.images, pixels) &&
+           image_list_describe(context, &stack.images, pixels) &&
            td_tensor_new(context, TD_UINT8, pixels->rank, pixels->shape, pixels) &&
            image_list_each(context, &stack.images, stack_image, &stack);
 }
@@ -75,7 +67,7 @@ static bool read_pixels(td_context *context, const td_literal *base, const char 
 bool td_image_files_defer(td_context *context, const td_tensor *files, td_value *value) {
     td_value late = {.name = value->name, .pipeable = true};
     image_list images;
-    if (!list_files(context, files, &images) || !describe(context, &images, &late.tensor)) {
+    if (!list_files(context, files, &images) || !image_list_describe(context, &images, &late.tensor)) {
         return false;
     }
     td_free(context, images.headers);

@@ -95,6 +95,13 @@ bool image_list_read(td_context *context, const td_argument *x, bool takes_bytes
     return true;
 }
 
+bool image_list_describe(td_context *context, const image_list *images, td_tensor *pixels) {
+    const image_header *first = images->headers;
+    const int64_t shape[] = {(int64_t)images->count, (int64_t)upright_height(first),
+                             (int64_t)upright_width(first), 3};
+    return td_tensor_describe(context, TD_UINT8, 3 + images->is_batch, shape + !images->is_batch, pixels);
+}
+
 typedef struct {
     const image_list *images;
     td_task_fn *run;

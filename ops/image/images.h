@@ -24,6 +24,9 @@ TD_CHECKED bool image_pixels_read(td_context *context, const td_argument *x, td_
 TD_CHECKED bool image_list_read(td_context *context, const td_argument *x, bool takes_bytes,
                                 image_list *images);
 
+// For files: the dtype and shape of their RGB pixels, if each had the first one's size.
+TD_CHECKED bool image_list_describe(td_context *context, const image_list *images, td_tensor *pixels);
+
 // Runs `run` for each image, side by side. An error says which image it is about.
 TD_CHECKED bool image_list_each(td_context *context, const image_list *images, td_task_fn *run,
                                 void *argument);

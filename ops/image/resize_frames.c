@@ -1,6 +1,7 @@
 #include "ops/image/resize_frames.h"
 
 #include "ops/image/resize_stream.h"
+#include "ops/image/upright.h"
 
 #include <string.h>
 
@@ -37,8 +38,7 @@ image_size image_upright_size(const image_list *images, size_t index) {
         return (image_size){{images->pixels.shape[1], images->pixels.shape[2]}};
     }
     const image_header *header = &images->headers[index];
-    int64_t height = (int64_t)header->height, width = (int64_t)header->width;
-    return header->turn.transposes ? (image_size){{width, height}} : (image_size){{height, width}};
+    return (image_size){{(int64_t)upright_height(header), (int64_t)upright_width(header)}};
 }
 
 static image_layout layout_for(const frame_job *job, image_size size) {

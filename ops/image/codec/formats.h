@@ -53,4 +53,9 @@ static inline size_t image_number_at(td_string bytes, size_t at, size_t size) {
     return number;
 }
 
+// The same for a little-endian number of 1 to 8 bytes.
+static inline size_t image_little_number_at(td_string bytes, size_t at, size_t size) {
+    return __builtin_bswap64(image_number_at(bytes, at, size)) >> (64 - 8 * size);
+}
+
 #endif

@@ -6,8 +6,7 @@
 enum { TYPE_SHORT = 3, TYPE_LONG = 4, TYPE_SIGNED_SHORT = 8, TYPE_SIGNED_LONG = 9 };
 
 static size_t tiff_number(td_string tiff, size_t at, size_t size) {
-    uint32_t number = (uint32_t)image_number_at(tiff, at, size);
-    return tiff.data[0] == 'I' ? __builtin_bswap32(number) >> (32 - 8 * size) : number;
+    return tiff.data[0] == 'I' ? image_little_number_at(tiff, at, size) : image_number_at(tiff, at, size);
 }
 
 // The standard asks for a short, but Pillow follows the others too. 0 is for any other type.

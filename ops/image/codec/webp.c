@@ -28,7 +28,7 @@ static td_string find_chunk(const WebPDemuxer *chunks, const char *type) {
 static bool read_header(td_context *context, void *argument) {
     image_header *header = argument;
     td_string file = header->file;
-    if (__builtin_bswap32((uint32_t)image_number_at(file, 4, 4)) > file.size - 8) {
+    if (image_little_number_at(file, 4, 4) > file.size - 8) {
         return td_fail(context, TD_MALFORMED_BODY, "the WebP is cut off: it is shorter than its header says");
     }
     const WebPDemuxer *chunks = open_chunks(file);
