@@ -1,6 +1,8 @@
 // The order and the precision of each operation here decide the last bit of a weight, and so of a pixel.
 #include "ops/image/resize_weights.h"
 
+#include "ops/core/serial.h"
+
 #include <math.h>
 
 #define MAX_OPENCV_TAPS 8
@@ -65,10 +67,6 @@ static bool allocate_weights(td_context *context, resample_table *table, size_t 
     return table->weights;
 }
 
-static bool goes_on(td_context *context, size_t step) {
-    return step % 4096 != 0 || td_keep_going(context);
-}
-
 // Pillow holds an image's extent as a float.
 static double pillow_scale(const image_axis *axis) {
     return (double)(float)axis->size / (double)axis->resized;
@@ -83,7 +81,7 @@ static bool pillow_nearest(td_context *context, const table_builder *builder) {
     const image_axis *axis = builder->axis;
     double scale = axis->size == axis->resized ? 1 : pillow_scale(axis), centre = scale / 2;
     for (size_t i = 0; i < axis->skipped + axis->count; i++) {
-        if (!goes_on(context, i)) {
+        if (!td_keep_going_at(context, i)) {
             return false;
         }
         if (i >= axis->skipped) {
@@ -97,7 +95,7 @@ static bool pillow_nearest(td_context *context, const table_builder *builder) {
 static bool opencv_nearest(td_context *context, const table_builder *builder) {
     double scale = opencv_scale(builder->axis);
     for (size_t i = 0; i < builder->axis->count; i++) {
-        if (!goes_on(context, i)) {
+        if (!td_keep_going_at(context, i)) {
             return false;
         }
         set_first(builder, i, (size_t)((double)(builder->axis->skipped + i) * scale));
@@ -127,7 +125,7 @@ static bool pillow_output(td_context *context, const table_builder *builder, siz
     footprint under = pillow_footprint(builder, output);
     double total = 0, shrink = 1 / under.stretch;
     for (size_t i = 0; i < under.count; i++) {
-        if (!goes_on(context, i)) {
+        if (!td_keep_going_at(context, i)) {
             return false;
         }
         double offset = ((double)(under.first + i) - under.centre + 0.5) * shrink;
@@ -136,7 +134,7 @@ static bool pillow_output(td_context *context, const table_builder *builder, siz
     }
     size_t unused = under.first - set_first(builder, output, under.first);
     for (size_t i = 0; i < under.count && total != 0; i++) {
-        if (!goes_on(context, i)) {
+        if (!td_keep_going_at(context, i)) {
             return false;
         }
         double weight = values[i] / total * (1 << RESAMPLE_BITS);
@@ -148,7 +146,7 @@ static bool pillow_output(td_context *context, const table_builder *builder, siz
 static bool pillow_weights(td_context *context, const table_builder *builder) {
     size_t taps = 1;
     for (size_t i = 0; i < builder->axis->count; i++) {
-        if (!goes_on(context, i)) {
+        if (!td_keep_going_at(context, i)) {
             return false;
         }
         size_t count = pillow_footprint(builder, i).count;
@@ -186,7 +184,7 @@ static bool opencv_weights(td_context *context, const table_builder *builder) {
         return false;
     }
     for (size_t i = 0; i < builder->axis->count; i++) {
-        if (!goes_on(context, i)) {
+        if (!td_keep_going_at(context, i)) {
             return false;
         }
         opencv_output(builder, i);

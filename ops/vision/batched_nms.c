@@ -1,4 +1,5 @@
 // Each box has one class. The candidates are sorted by it, and each run of a class is a contest.
+#include "ops/core/serial.h"
 #include "ops/search/heap.h"
 #include "ops/vision/suppression.h"
 #include "tensord/sparse.h"
@@ -9,13 +10,6 @@
 enum { CLASSES = SUPPRESSION_PARAMETERS };
 enum { KEPT_BOXES, KEPT_SCORES, KEPT_CLASSES, KEPT_INDICES };
 
-// A serial loop asks whether to go on once in this many items.
-#define STRETCH 4096
-
-static bool goes_on_at(td_context *context, size_t item) {
-    return item % STRETCH != 0 || td_keep_going(context);
-}
-
 // Gives the classes of the candidates in order, and the places in `found` from which they come.
 static bool sort_by_class(td_context *context, const ranked *found, size_t count, const int64_t *classes,
                           td_sparse *sorted, td_tensor *places) {
@@ -24,7 +18,7 @@ static bool sort_by_class(td_context *context, const ranked *found, size_t count
         !td_tensor_new(context, TD_INT64, 1, keys.shape, places)) {
         return false;
     }
-    for (size_t i = 0; i < count && goes_on_at(context, i); i++) {
+    for (size_t i = 0; i < count && td_keep_going_at(context, i); i++) {
         ((int64_t *)keys.data)[i] = classes[found[i].index];
         ((int64_t *)places->data)[i] = (int64_t)i;
     }
@@ -49,7 +43,7 @@ static bool form_contests(td_context *context, suppression *task, const int64_t 
     }
     ranked *list = td_allocate(context, count, sizeof *list);
     task->contests = list ? td_allocate(context, distinct, sizeof *task->contests) : NULL;
-    for (size_t i = 0; task->contests && i < count && goes_on_at(context, i); i++) {
+    for (size_t i = 0; task->contests && i < count && td_keep_going_at(context, i); i++) {
         if (starts_class(&sorted, i)) {
             task->contests[task->contest_count++] = (contest){.candidates = list + i};
         }
@@ -75,10 +69,10 @@ static bool rank_winners(td_context *context, const suppression *task, td_tensor
             heap[size++] = contest_winner(&task->contests[number], place);
         }
     }
-    for (size_t at = size / 2; at-- > 0 && goes_on_at(context, at);) {
+    for (size_t at = size / 2; at-- > 0 && td_keep_going_at(context, at);) {
         heap_sift(BEST_FIRST, heap, size, at, heap[at]);
     }
-    for (size_t i = 0; i < indices->count && goes_on_at(context, i); i++) {
+    for (size_t i = 0; i < indices->count && td_keep_going_at(context, i); i++) {
         ((int64_t *)indices->data)[i] = heap[0].index;
         size--;
         heap_sift(BEST_FIRST, heap, size, 0, heap[size]);
@@ -91,7 +85,7 @@ static bool take_rows(td_context *context, const td_tensor *x, const td_tensor *
         return false;
     }
     size_t width = td_dtype_size(x->dtype) * (x->rank == 2 ? 4 : 1);
-    for (size_t i = 0; i < indices->count && goes_on_at(context, i); i++) {
+    for (size_t i = 0; i < indices->count && td_keep_going_at(context, i); i++) {
         size_t row = (size_t)((const int64_t *)indices->data)[i];
         memcpy((char *)y->data + i * width, (const char *)x->data + row * width, width);
     }
