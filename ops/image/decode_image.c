@@ -1,3 +1,4 @@
+#include "ops/image/decode_image.h"
 #include "ops/core/descriptor.h"
 #include "ops/image/images.h"
 #include "ops/image/upright.h"
@@ -5,7 +6,6 @@
 
 #define PIXELS_A_PIECE ((size_t)1 << 17)
 
-enum { X, MODE, EXIF, BACKGROUND };
 static const char *const modes[] = {"rgb", "bgr", "gray", "rgba", "stored", NULL};
 
 typedef struct {

@@ -1,12 +1,11 @@
 // decode_image into resize_image or letterbox. Those get the files, and resize the rows as they are decoded.
 #include "ops/core/fusion.h"
+#include "ops/image/decode_image.h"
 #include "ops/image/images.h"
 #include "ops/image/upright.h"
 #include "tensord/image_files.h"
 
 #include <string.h>
-
-enum { X, MODE, EXIF, BACKGROUND };
 
 extern const td_op td_op_decode_image, td_op_resize_image, td_op_letterbox;
 

@@ -1,3 +1,4 @@
+#include "ops/linear/matmul.h"
 #include "ops/core/axes.h"
 #include "ops/core/descriptor.h"
 #include "ops/elementwise/working_cast.h"
@@ -5,8 +6,6 @@
 #include "ops/linear/batched.h"
 
 #include <inttypes.h>
-
-enum { A, B, TRANS_A, TRANS_B };
 
 // An operand as a stack of matrices, after any transposition.
 typedef struct {

@@ -2,7 +2,9 @@
 // sketch rules out most of it, and only the products of the rest are computed.
 #include "ops/core/fusion.h"
 #include "ops/linear/batched.h"
+#include "ops/linear/matmul.h"
 #include "ops/linear/sketched.h"
+#include "ops/search/top_k.h"
 
 #include <math.h>
 #include <string.h>
@@ -17,10 +19,6 @@
 #define CANDIDATE_SHARE 32
 // A query leaves a few times k.
 #define CANDIDATES_PER_RESULT 8
-
-enum { A, B, TRANS_A, TRANS_B };
-enum { X, K, AXIS, LARGEST, SORTED, ALLOW_FEWER, TOP_K_PARAMETERS };
-enum { VALUES, INDICES };
 
 extern const td_op td_op_matmul, td_op_top_k;
 

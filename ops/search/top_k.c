@@ -1,3 +1,4 @@
+#include "ops/search/top_k.h"
 #include "ops/core/descriptor.h"
 #include "ops/search/heap.h"
 #include "ops/search/ordering.h"
@@ -7,9 +8,6 @@
 
 // Up to this k, a heap on the stack keeps the best so far. Beyond it, sorting everything is faster.
 #define MAX_HEAP 4096
-
-enum { X, K, AXIS, LARGEST, SORTED, ALLOW_FEWER };
-enum { VALUES, INDICES };
 
 typedef struct {
     slices all;
