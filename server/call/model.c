@@ -21,7 +21,7 @@ static bool check_status(td_context *context, model_calls *calls, byte_span body
     return false;
 }
 
-static bool is_wanted(const value_picker *picker, const char *name) {
+static bool uses_none(const value_picker *picker, const char *name) {
     (void)picker, (void)name;
     return false;
 }
@@ -46,9 +46,9 @@ static const td_value *find_output(td_context *context, const td_values *sent, c
     return found;
 }
 
-// With a picker, an output that cannot be read is a fault only if the step takes it.
+// The picker uses no output in advance, so one that cannot be read is a fault only once the step takes it.
 static td_tensor *read_outputs(td_context *context, const model_call *call, byte_span body) {
-    static const value_picker picker = {is_wanted};
+    static const value_picker picker = {uses_none};
     const char *json_length = call->transfer.reply.json_length;
     td_links wanted = call->model->outputs;
     size_t count = TD_MAX(wanted.count, 1);

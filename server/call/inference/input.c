@@ -49,14 +49,21 @@ static bool read_data(json_cursor *cursor, void *state) {
                              : json_array_survey(cursor, input->name, &input->data);
 }
 
-static bool read_binary_size(json_cursor *cursor, void *state) {
-    input_object *input = state;
+bool inference_take_size(json_cursor *cursor, uint64_t *size) {
     element token;
-    if (input->is_binary || !element_scan(cursor->at, cursor->end, &token) || token.kind != ELEMENT_NUMBER ||
-        element_store(&token, TD_UINT64, &input->binary_size, 0) != ELEMENT_FITS) {
-        return json_expected(cursor, "one binary_data_size, a whole number of bytes");
+    if (!element_scan(cursor->at, cursor->end, &token) || token.kind != ELEMENT_NUMBER ||
+        element_store(&token, TD_UINT64, size, 0) != ELEMENT_FITS) {
+        return false;
     }
     cursor->at = token.end;
+    return true;
+}
+
+static bool read_binary_size(json_cursor *cursor, void *state) {
+    input_object *input = state;
+    if (input->is_binary || !inference_take_size(cursor, &input->binary_size)) {
+        return json_expected(cursor, "one binary_data_size, a whole number of bytes");
+    }
     input->is_binary = true;
     return true;
 }

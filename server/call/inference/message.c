@@ -15,6 +15,7 @@ static bool is_unprintable(ucs4_t c) {
 
 inference_message inference_plain_message(const char *text, size_t size) {
     inference_message message = {{0}};
+    // The loop may still add a space and a character of four bytes, and then come the dots.
     const size_t room = sizeof message.text - sizeof " 1234...";
     size_t used = 0, at = 0;
     for (bool has_gap = false; at < TD_MIN(size, MOST_SEARCHED) && used <= room;) {

@@ -18,6 +18,9 @@ typedef struct {
 TD_CHECKED bool inference_read_json_size(td_context *context, const char *header, size_t body_size,
                                          size_t *size);
 
+// Takes a whole number from 0 to 2^64-1. Anything else gives false, with no error and the cursor unmoved.
+bool inference_take_size(json_cursor *cursor, uint64_t *size);
+
 // Sets a `const char *` to a copy that the scope holds.
 bool inference_read_name(json_cursor *cursor, void *name);
 

@@ -64,9 +64,8 @@ bool inference_is_response(json_cursor cursor) {
 // A size that is no whole number adds nothing here, and is refused when its output is read.
 static bool add_binary_size(json_cursor *cursor, void *state) {
     uint64_t *total = state, size;
-    element token;
-    if (element_scan(cursor->at, cursor->end, &token) && token.kind == ELEMENT_NUMBER &&
-        element_store(&token, TD_UINT64, &size, 0) == ELEMENT_FITS) {
+    json_cursor ahead = *cursor;
+    if (inference_take_size(&ahead, &size)) {
         *total += TD_MIN(size, UINT64_MAX - *total);
     }
     return inference_skip(cursor, NULL);

@@ -1,16 +1,10 @@
 // The extension's JSON: a tensor's parameters, and the request to register a region.
 #include "server/call/inference/reader.h"
-#include "server/text/element.h"
 
 static bool read_count(json_cursor *cursor, void *count) {
-    element token;
     json_peek(cursor);
-    if (!element_scan(cursor->at, cursor->end, &token) || token.kind != ELEMENT_NUMBER ||
-        element_store(&token, TD_UINT64, count, 0) != ELEMENT_FITS) {
-        return json_expected(cursor, "a whole number of bytes, from 0 to 2^64-1");
-    }
-    cursor->at = token.end;
-    return true;
+    return inference_take_size(cursor, count) ||
+           json_expected(cursor, "a whole number of bytes, from 0 to 2^64-1");
 }
 
 // R writes a lone number as a list of one.
