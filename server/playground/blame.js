@@ -46,6 +46,8 @@ export function blame(form, problem, unreadable) {
     const isAboutArguments = problem.status === 400 || problem.status === 415;
     culprit = form.field(problem.argument ?? "");
     if (isAboutArguments) culprit = unreadable ?? fieldNamedIn(form, problem.message);
+    if (unreadable)
+      problem.message = `${unreadable.name}: ${problem.message.replace(`in ${unreadable.name}, `, "")}`;
   }
   form.mark(culprit ? [culprit] : []);
 }

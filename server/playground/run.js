@@ -14,6 +14,7 @@ import { showProgress } from "./progress.js";
  * @import { Tensor } from "./tensor.js"
  */
 
+const LEAST_SEEN_PIXELS = 120;
 const drawing = find("div", "drawing");
 const errorBox = find("div", "error");
 const invitation = find("p", "invitation");
@@ -122,12 +123,12 @@ function tellOfExample({ fields }) {
   notice.hidden = !left.length || fields.every(({ isExample, isEmpty }) => isExample || isEmpty);
 }
 
-/** In a single column, as on a phone, the results are below the form and out of sight. */
+/** Below the form on a phone, or below large inputs, the results are out of sight. */
 export function revealResults() {
-  const isBelow =
-    view.getBoundingClientRect().top >= find("section", "request").getBoundingClientRect().bottom;
   if (!invitation.hidden) invitation.scrollIntoView({ block: "nearest" });
-  else if (isBelow && drawing.dataset.state === "done") find("h2", "results-title").scrollIntoView();
+  if (drawing.dataset.state !== "done") return;
+  const isHidden = find("div", "results").getBoundingClientRect().top > innerHeight - LEAST_SEEN_PIXELS;
+  if (isHidden) find("h2", "results-title").scrollIntoView();
 }
 
 /** @param {Form} form */

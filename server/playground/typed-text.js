@@ -60,6 +60,8 @@ export function mistakeIn(text, argument) {
       if (token === ":" && awaited.at(-1) !== "}") return mistake("a colon belongs only within { }");
       if (!awaited.length && !takesBareList) return mistake("several lists need [ ] around them all");
     } else {
+      if (followsValue && !awaited.length && ["integer", "number"].includes(argument.kind))
+        return "it takes only one number";
       if (followsValue) return mistake(`a comma is missing before ${token.slice(0, 20)}`);
       if (token === "[" || token === "{") awaited.push(CLOSERS[token]);
     }

@@ -129,6 +129,8 @@ pageTest(
     assert.deepEqual(await markedFields(page), []);
     assert.doesNotMatch(await playground.run({ strides: "2, two" }), /byte|multipart/);
     assert.deepEqual(await markedFields(page), ["strides"]);
+    await playground.choose("reorg");
+    assert.equal(await playground.run({ stride: "2 2" }), "stride: it takes only one number.");
   },
   { expectedStatuses: [400] },
 );
