@@ -147,7 +147,7 @@ pageTest(
     assert.match(await playground.run({ strides: "2,2,2" }), /^400 invalid_argument.*strides has 3 entries/);
     assert.deepEqual(await playground.figures("results"), {});
     assert.deepEqual(await playground.figures("inputs"), { "x int64 [2, 2]": "1 2 3 4" });
-    assert.match(await playground.run({ strides: "2,2", x: "[[1,2],[3]]" }), /^400 malformed_bodyx: /);
+    assert.match(await playground.run({ strides: "2,2", x: "[[1,2],[3]]" }), /^400 malformed_body.*x\[1\]/);
     assert.equal(await playground.field("x").getAttribute("aria-invalid"), "true");
     assert.equal(await playground.run({ x: "[[1]]" }), "");
     assert.equal(await page.locator("[aria-invalid=true]").count(), 0);

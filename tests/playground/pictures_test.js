@@ -50,8 +50,8 @@ pageTest("a photo and a model's input are pictures", async (playground, page) =>
 
 pageTest("a grey photo stays a picture, and a slider chooses within a batch", async (playground, page) => {
   await playground.choose("transpose");
-  await playground.openFiles({ "grey.png": await pngOf((row) => row) });
-  assert.equal(await playground.run({ perm: "1,0,2" }), "");
+  await playground.field("perm").fill("1,0,2");
+  assert.equal(await playground.openFiles({ "grey.png": await pngOf((row) => row) }), "");
   const { size, at } = await download(page, "results");
   assert.deepEqual(
     [size, at(0, 7)],
