@@ -2,7 +2,8 @@
 
 const route routes[] = {
     {"POST", "/v1/ops/{op}", answer_run_op, false, "Runs an op."},
-    {"GET", "/v1/ops/{op}", answer_describe_op, false, "Describes an op, with an example."},
+    {"GET", "/v1/ops/{op}", answer_describe_op, false,
+     "Describes an op, with an example, and its names in ONNX and NumPy as other_names."},
     {"GET", "/v1/ops", answer_list_ops, false, "Describes every op."},
     {"POST", "/v1/pipeline", answer_run_pipeline, false,
      "Runs the pipeline that is defined in the argument pipeline."},
