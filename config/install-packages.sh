@@ -27,6 +27,7 @@ packages_of() {
         echo curl python3-requests fonts-inter fonts-dejavu-core
         node_packages
         [ -n "${CHROMIUM:-}" ] || echo chromium
+        [ -n "${FIREFOX:-}" ] || echo firefox-esr
         ;;
     replicas) echo haproxy dnsmasq-base ;;
     bench) echo wrk darknet ;;

@@ -1,4 +1,4 @@
-# `make check-playground` drives the page in headless Chromium. ONLY="files export" picks test files.
+# `make check-playground` drives the page in headless Chromium and Firefox. ONLY="files export" picks test files.
 PLAYGROUND_NODE = TENSORD=$(abspath $(BUILD)/tensord) node
 
 .PHONY: check-playground playground-picture browser-packages

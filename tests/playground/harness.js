@@ -43,13 +43,19 @@ export async function startDaemon(...flags) {
   };
 }
 
-export function startBrowser() {
-  const executablePath =
-    process.env.CHROMIUM ??
+/** The program that the variable names, or else the one on PATH. */
+export function browserPath(program, variable) {
+  const path =
+    process.env[variable] ??
     process.env.PATH.split(":")
-      .map((folder) => join(folder, "chromium"))
+      .map((folder) => join(folder, program))
       .find(existsSync);
-  assert.ok(executablePath, "no chromium is on PATH; install it, or set CHROMIUM to a browser's path");
+  assert.ok(path, `no ${program} is on PATH; install it, or set ${variable} to a browser's path`);
+  return path;
+}
+
+export function startBrowser() {
+  const executablePath = browserPath("chromium", "CHROMIUM");
   const naming = [`--host-resolver-rules=MAP ${LOOPBACK_NAME} 127.0.0.1`, "--no-proxy-server"];
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic", ...naming] });
 }
