@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: install-packages.sh [--list] build|test|check|browser|replicas|bench|install|image|arm64...
+# Usage: install-packages.sh [--list] build|test|check|browser|replicas|bench|install|image|bare|arm64...
 # Installs the missing packages of those groups on Debian or Ubuntu, and lists the groups elsewhere.
 # --list only prints the packages, one a line.
 set -eu
@@ -33,9 +33,10 @@ packages_of() {
     bench) echo wrk darknet ;;
     install) echo git mandoc systemd procps ;;
     image) echo buildah debootstrap iproute2 procps ;;
+    bare) echo debootstrap git ;;
     arm64) echo gcc-aarch64-linux-gnu g++-aarch64-linux-gnu qemu-user ;;
     *)
-        echo "$0: unknown group '$1'; the groups are build, test, check, browser, replicas, bench, install, image and arm64" >&2
+        echo "$0: unknown group '$1'; the groups are build, test, check, browser, replicas, bench, install, image, bare and arm64" >&2
         exit 2
         ;;
     esac

@@ -10,14 +10,8 @@ release=$(sed -n 's/^FROM debian:\([a-z]*\).*/\1/p' Dockerfile)
 
 # Stands in for the Dockerfile's base, so that no image registry is needed.
 make_base() {
-    local folder=$archive.base mirror container
-    # shellcheck disable=SC2016 # The $(...) is apt's.
-    mirror=${DEBIAN_MIRROR:-$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)}
-    if [[ -z $mirror ]]; then
-        echo "$0: apt knows no Debian mirror; run apt-get update, or set DEBIAN_MIRROR to the URL of one" >&2
-        exit 1
-    fi
-    debootstrap --variant=minbase "$release" "$folder" "$mirror"
+    local folder=$archive.base container
+    tests/debian.sh "$release" "$folder"
     container=$(buildah from scratch)
     buildah add "$container" "$folder" /
     buildah commit --rm "$container" "$base:$release"
