@@ -46,6 +46,23 @@ is_installed() {
     dpkg-query --show --showformat '${db:Status-Status}\n' "$1" 2>/dev/null | grep -qx installed
 }
 
+is_offered() {
+    LC_ALL=C apt-cache policy "$1" | grep -q 'Candidate: [0-9]'
+}
+
+# apt installs nothing when it lacks one package of a list.
+explain_failure() {
+    absent=
+    for package in $missing; do
+        is_offered "$package" || absent="$absent $package"
+    done
+    [ -n "$absent" ] || return 0
+    echo "Nothing was installed, since apt has no package of these names:$absent"
+    [ "$lists" = complete ] || echo "apt could not read all of its sources, so check them and the network first."
+    echo "Debian 12 and 13 have all that tensord needs. On another system, use the container image (docs/install.md):"
+    echo "  docker build -t tensord . && docker run --rm -p 127.0.0.1:8000:8000 tensord"
+}
+
 if [ "${1:-}" = --list ]; then
     shift
     for group in "$@"; do
@@ -82,6 +99,10 @@ fi
 
 echo "Installing missing packages with ${as_root:+sudo }apt-get:$missing"
 # One unreachable source fails the update, yet the others may hold all that is needed.
-$as_root apt-get update -qq || true
+lists=complete
+$as_root apt-get update -qq -o APT::Update::Error-Mode=any || lists=partial
 # shellcheck disable=SC2086 # The list is split into words on purpose.
-$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $missing >/dev/null
+if ! $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $missing >/dev/null; then
+    explain_failure >&2
+    exit 1
+fi
