@@ -3,13 +3,15 @@ WORKDIR /src
 COPY config/install-packages.sh config/
 RUN config/install-packages.sh build
 COPY . .
-RUN make -j"$(nproc)" CFLAGS=-O2 LDFLAGS=-s
+# The compiler and the linker list the files that they read, so that notices.sh finds what is compiled in.
+RUN make -j"$(nproc)" CFLAGS=-O2 DEPENDENCIES=-MD LDFLAGS='-s -Wl,--dependency-file=build/link.d'
 
 # ldd names the dynamic loader too. Each library keeps its path, so the loader needs no cache to find it.
 RUN install -D build/tensord /image/usr/bin/tensord \
     && install -D -m 644 -t /image/usr/share/tensord/pipelines config/pipelines/*.json \
     && install -D -m 644 -t /image/etc/ssl/certs /etc/ssl/certs/ca-certificates.crt \
-    && ldd build/tensord | grep -o '/[^ ]*' | xargs cp --parents --dereference --target-directory /image
+    && ldd build/tensord | grep -o '/[^ ]*' | xargs cp --parents --dereference --target-directory /image \
+    && config/install/notices.sh build /image
 
 FROM scratch
 COPY --from=build /image /

@@ -7,6 +7,8 @@ PKG_CONFIG ?= pkg-config
 SANITIZE ?=
 # CI sets it to -Werror; a newer compiler's warning must not stop a user's build.
 WERROR ?=
+# The image sets it to -MD, which lists the system's headers too.
+DEPENDENCIES := -MMD
 
 LIBRARIES := libmicrohttpd gnutls nettle libuv jansson zlib libdeflate sleef libjpeg libpng libcurl
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wundef $(WERROR)
@@ -20,7 +22,7 @@ C_ONLY := -std=c17 -Wstrict-prototypes -Wmissing-prototypes
 CXX_ONLY := -std=c++17 -fno-exceptions -fno-rtti
 AVX2 := -DTD_AVX2 -mavx2 -mbmi -mbmi2 -mlzcnt -mpopcnt -mf16c -mfma
 AVX512 := $(AVX2) -DTD_AVX512 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mprefer-vector-width=512
-COMPILE = $(CC) $(C_ONLY) $(COMMON) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+COMPILE = $(CC) $(C_ONLY) $(COMMON) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) $(DEPENDENCIES) -MP
 LINK = $(CC) $(COMMON) $(CFLAGS) -Wl,--as-needed,-z,relro,-z,now $(LDFLAGS)
 # ops/image/codec/webp_library.c says why libwebp is linked statically, with these functions wrapped.
 WEBP_WRAPPED := WebPSafeMalloc WebPSafeCalloc WebPSafeFree VP8ProcessRow VP8LConvertFromBGRA
@@ -82,7 +84,7 @@ $(BUILD)/obj/playground_files.o: server/playground $(wildcard server/playground/
 
 $(BUILD)/obj/%.o: %.cpp
 	@mkdir -p $(@D) && echo "CXX $<"
-	@$(CXX) $(CXX_ONLY) $(COMMON) $(INCLUDES) $(CPPFLAGS) $(CXXFLAGS) -MMD -MP -c -o $@ $<
+	@$(CXX) $(CXX_ONLY) $(COMMON) $(INCLUDES) $(CPPFLAGS) $(CXXFLAGS) $(DEPENDENCIES) -MP -c -o $@ $<
 
 clean:
 	rm -rf $(BUILD)

@@ -24,6 +24,8 @@ process_status() {
     sed -n "s/^$1:\t//p" "$process/status"
 }
 
+read -r resident _ < <(process_status VmRSS)
+check "idle, its $resident KiB are under 15 MiB" test "$resident" -lt $((15 * 1024))
 check_equal "its user and group" "$(process_status '[UG]id' | tr '\t' '\n' | sort -u)" 65532
 check_match "it has no capability" "$(process_status CapEff)" '^0+$'
 check_match "the daemon is PID 1" "$(process_status Name) $(process_status NSpid)" $'^tensord .*\t1$'
@@ -32,9 +34,22 @@ check_match "its root is read-only" "$(awk '$5 == "/" { print $6 }' "$process/mo
 loader=$(find "$files" -name 'ld-linux*' -printf '/%P')
 libraries=$(run_beside "$daemon" "$loader" --list /usr/bin/tensord | grep -o '/[^ ]*')
 shipped=$(cd "$root/config" && printf '/usr/share/tensord/%s\n' pipelines/*.json)
-check_equal "it holds the daemon, its libraries, the certificates and the pipelines, and nothing else" \
-    "$(find "$files" ! -type d -printf '/%P\n' | sort)" \
-    "$(printf '%s\n' /usr/bin/tensord /etc/ssl/certs/ca-certificates.crt "$libraries" "$shipped" | sort)"
+list=/usr/share/doc/tensord/packages.tsv
+packages=$(tail -n +2 "$files$list" | cut -f 1)
+notices=$(xargs printf '/usr/share/doc/%s/copyright\n' <<<"$packages")
+check_equal "it holds the daemon, its libraries, the certificates, the pipelines and the notices, and nothing else" \
+    "$(find "$files" ! -type d ! -path '*/usr/share/common-licenses/*' -printf '/%P\n' | sort)" \
+    "$(printf '%s\n' /usr/bin/tensord /etc/ssl/certs/ca-certificates.crt "$libraries" "$shipped" $list "$notices" | sort)"
+
+check_equal "each package has a version and a source" \
+    "$(tail -n +2 "$files$list" | grep -vP '^(\S+\t\d\S*)\t(?1)$')" ''
+# Some that the daemon links, some that only its libraries do, and those of which ldd sees nothing.
+for package in libc6 libmicrohttpd12 libgnutls30 libgmp10 libssl3 ca-certificates \
+    libwebp-dev libnanopb-dev libfast-float-dev libdragonbox-dev libdivide-dev libsleef-dev 'libstdc++-12-dev'; do
+    check "it lists $package" grep -qxF "$package" <<<"$packages"
+done
+mapfile -t licences < <(cat "$files"/usr/share/doc/*/copyright | grep -oP '/usr/share/common-licenses/[\w.-]*\w' | sort -u)
+check "it has the licences that the notices point to" env -C "$files" stat --dereference "${licences[@]#/}"
 
 for file in $shipped; do
     name=$(basename "$file" .json)
