@@ -16,7 +16,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wundef $(WERROR)
 COPY_BY_CALL := $(shell $(CC) -mstringop-strategy=libcall -E -x c /dev/null >/dev/null 2>&1 && echo -mstringop-strategy=libcall)
 COMMON := $(COPY_BY_CALL) -pthread -ffp-contract=off -fno-math-errno -fstack-protector-strong $(WARNINGS) \
 	$(if $(SANITIZE),-DTD_SANITIZED -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
-INCLUDES := -D_GNU_SOURCE -I. -Iinclude $(addprefix -isystem ,$(wildcard /usr/include/dragonbox-*)) \
+INCLUDES := -D_GNU_SOURCE -I. -Iinclude $(addprefix -isystem ,$(wildcard /usr/include/dragonbox-* /usr/include/nanopb)) \
 	$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null)
 C_ONLY := -std=c17 -Wstrict-prototypes -Wmissing-prototypes
 CXX_ONLY := -std=c++17 -fno-exceptions -fno-rtti
