@@ -8,6 +8,7 @@ mount_and_run='set -e
     mount --bind "$0" "$0"
     mount -t proc proc "$0/proc"
     mount -t tmpfs shm "$0/dev/shm"
+    mount -t devpts devpts "$0/dev/pts"
     chroot "$0" env --chdir /tensord "$@"'
 
 exec unshare --mount --pid --kill-child env -i HOME=/root PATH=/usr/sbin:/usr/bin:/sbin:/bin \
