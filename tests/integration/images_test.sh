@@ -56,7 +56,7 @@ check_equal "a nested pipeline gets the file" "$(jq -c '.y.data | flatten' reply
 post nested @deep.png
 check_equal "16 bits are kept" "$(jq -c '.y | [.dtype, (.data | flatten)]' reply.body)" '["uint16",[0,257,65535]]'
 post 'image_to_nchw?mean=0&std=1' @flag.png
-check_equal "image_to_nchw takes a file" "$(jq -c '.y.data | flatten' reply.body)" '[1,0,0,0,0,1]'
+check_equal "image_to_nchw takes a file" "$(jq -c '.y.data | flatten | map(. + 0)' reply.body)" '[1,0,0,0,0,1]'
 
 both=$(pixels 2,1,2,3 "[$flag,$other]")
 request /v1/ops/pixels -F photo=@flag.png -F photo=@other.png

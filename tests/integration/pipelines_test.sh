@@ -29,7 +29,7 @@ check "it is in OpenAPI" jq -e '.paths["/v1/ops/spread"].post and .paths["/v1/pi
 request /v2/models/spread
 check_equal "it is a model" "$(jq -c '[.inputs[0].name, .outputs[0].name]' reply.body)" '["x","y"]'
 request /v2/models/spread/infer -d '{"inputs":[{"name":"x","datatype":"FP32","shape":[2],"data":[1,2]}],"parameters":{"fill":9}}'
-check_equal "which runs" "$(jq -c '.outputs[0].data' reply.body)" '[1,9,2]'
+check_equal "which runs" "$(jq -c '.outputs[0].data | map(. + 0)' reply.body)" '[1,9,2]'
 
 post 'identity?format=npy' '[1.5,2]'
 cp reply.body x.npy
