@@ -26,14 +26,16 @@ for name in root stranger; do
 done
 here=subjectAltName=IP:127.0.0.1
 issue middle root 2 basicConstraints=critical,CA:true
-issue lapsed_middle root -1 basicConstraints=critical,CA:true
+issue lapsed_middle root 0 basicConstraints=critical,CA:true
 issue good middle 2 $here
 issue elsewhere root 2 subjectAltName=IP:127.0.0.2,DNS:localhost basicConstraints=CA:false
-issue expired root -1 $here
+issue expired root 0 $here
 issue untrusted stranger 2 $here
 issue for_clients root 2 $here extendedKeyUsage=clientAuth
 issue below_leaf elsewhere 2 $here
 issue below_lapsed lapsed_middle 2 $here
+# Those of 0 days have expired a second later. Newer versions of openssl refuse to issue one for -1 days.
+sleep 1
 
 # serve CERTIFICATE CHAIN FLAG...: takes the place of the server before it, on the same port.
 serve() {
