@@ -2,8 +2,14 @@
 #ifndef OPS_IMAGE_IMAGES_H
 #define OPS_IMAGE_IMAGES_H
 
+#include "ops/core/descriptor.h"
 #include "ops/image/codec/decoder.h"
 #include "tensord/op.h"
+
+#define IMAGES_PARAMETER                                                                                     \
+    TD_PARAMETER("x", TD_TENSOR,                                                                             \
+                 "Image files, or pixels as [H,W], [H,W,C] or [N,H,W,C] with 1 to 4 channels.",              \
+                 .takes_images = true, .dtypes = TD_ALL_DTYPES)
 
 typedef struct {
     size_t count;

@@ -59,9 +59,7 @@ const td_op td_op_letterbox = {
     .name = "letterbox",
     .summary = "Scales images to fit a frame and pads them to its size, as Ultralytics' centred LetterBox.",
     .parameters = TD_PARAMETERS(
-        TD_PARAMETER("x", TD_TENSOR,
-                     "Image files, or pixels as [H,W], [H,W,C] or [N,H,W,C] with 1 to 4 channels.",
-                     .takes_images = true, .dtypes = TD_ALL_DTYPES),
+        IMAGES_PARAMETER,
         TD_PARAMETER("size", TD_LIST, "The frame, as one number or [height,width].", .fallback = "640"),
         TD_PARAMETER("fill", TD_INTEGER, "The value of the padding, from 0 to 255.", .fallback = "114")),
     .results = TD_RESULTS(

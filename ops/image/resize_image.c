@@ -49,9 +49,7 @@ const td_op td_op_resize_image = {
     .name = "resize_image",
     .summary = "Resizes images as Pillow or OpenCV does, and may crop their centre.",
     .parameters = TD_PARAMETERS(
-        TD_PARAMETER("x", TD_TENSOR,
-                     "Image files, or pixels as [H,W], [H,W,C] or [N,H,W,C] with 1 to 4 channels.",
-                     .takes_images = true, .dtypes = TD_ALL_DTYPES),
+        IMAGES_PARAMETER,
         TD_PARAMETER("size", TD_LIST,
                      "[height,width], or one number for the shorter side, the longer being rounded down."),
         TD_PARAMETER("filter", TD_WORD, "How neighbouring pixels are weighted.", .words = filters,
